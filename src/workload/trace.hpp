@@ -29,11 +29,20 @@ struct Behaviour {
   bool operator==(const Behaviour&) const = default;
 };
 
+// A stretch in which the site's own scheduler let a job hold its GPUs.
+struct RecordedRun {
+  Time start;
+  Time end;
+
+  bool operator==(const RecordedRun&) const = default;
+};
+
 struct TraceJob {
   std::string id;
   Time submit;
   std::shared_ptr<const JobRequest> request;  // Shared between jobs that ask for the same.
   Behaviour behaviour;
+  std::vector<RecordedRun> recorded;  // In order. Empty: the history does not say when it ran.
 };
 
 struct Trace {
@@ -41,6 +50,8 @@ struct Trace {
   std::string format;              // As people call it: "native", "Helios".
   bool synthetic = false;          // The file says so, and results from it are labelled.
   std::vector<std::string> notes;  // What the reader assumed or left out, for the user to see.
+  // Queues that the history itself implies, such as Slurm's partitions with the nodes that they used.
+  std::vector<QueueSpec> queues;
 };
 
 // Ties keep their order.

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/replay_summary.hpp"
+#include "sim/history.hpp"
+
+namespace quoin {
+
+enum class Standing {
+  recorded,   // What really happened. Its pods have no seats.
+  baseline,   // A model of another scheduler.
+  candidate,  // Quoin, in some configuration.
+  reference,  // The oracle, which no real scheduler can be.
+};
+
+// One way of running the trace, and what came of it.
+struct Contender {
+  Standing standing = Standing::candidate;
+  Cluster cluster;  // A variant may have other nodes than the rest.
+  History history;
+  PolicyResult result;
+};
+
+// How closely the nearest baseline reproduces what really happened.
+struct Fidelity {
+  std::string baseline;
+  double mean_wait_factor = 1;     // The larger mean over the smaller.
+  double p90_wait_factor = 1;      // Likewise.
+  double allocated_difference = 0;  // Between the two shares of GPU time.
+  bool close = false;
+  std::string sentence;  // All of that, for a reader.
+};
+
+// All that `replay` or `compare` found. The trace must outlive it.
+struct Comparison {
+  const Trace* trace = nullptr;
+  std::string trace_name;             // The file's, without its folder.
+  std::vector<Contender> contenders;  // At least one. What really happened comes first, if it is known.
+  std::optional<Fidelity> fidelity;
+  std::vector<std::string> assumptions;  // As checkpoint=30m. Results that rest on any are labelled.
+  std::optional<double> price;           // Of a GPU-hour.
+};
+
+}  // namespace quoin
