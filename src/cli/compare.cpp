@@ -1,40 +1,38 @@
-#include <boost/json/array.hpp>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
-#include <future>
 #include <memory>
 
+#include "base/format.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/progress_bar.hpp"
-#include "cli/replay_input.hpp"
+#include "cli/entrants.hpp"
 #include "config/policy.hpp"
 #include "report/json_text.hpp"
 #include "report/replay_summary.hpp"
-#include "sim/replay.hpp"
+#include "sim/recorded.hpp"
 
 namespace quoin {
 namespace {
 
 constexpr std::array kCapabilities = {"usage", "gang", "coschedule", "preemption", "health"};
+constexpr std::array kSiteSchedulers = {"fifo", "backfill", "stock"};
+constexpr const char* kRecordedName = "actual";
 
 struct CompareFlags {
   ReplayFlags input;
   std::vector<std::string> policies;
+  std::vector<std::string> variants;
   bool ladder = false;
 };
 
-// One column of the comparison.
-struct Entrant {
-  std::string name;
-  Cluster cluster;
-};
-
 std::vector<Entrant> ladder_of(const ReplayInput& input) {
-  std::vector<Entrant> rungs = {{"stock", input.under("stock")}, {"quoin", input.under("quoin")}};
+  std::vector<Entrant> rungs = {entrant_for(input, "stock"), entrant_for(input, "quoin")};
   for (const std::string capability : kCapabilities) {
-    rungs.push_back({"no-" + capability, input.under("quoin")});
-    apply_assignments(rungs.back().cluster.rules.settings, {capability + "=off"});
+    Entrant& rung = rungs.emplace_back(entrant_for(input, "quoin"));
+    rung.name = "no-" + capability;
+    apply_assignments(rung.cluster.rules.settings, {capability + "=off"});
   }
   return rungs;
 }
@@ -46,47 +44,60 @@ std::string describe_ladder(const Settings& settings) {
   return fmt::format("quoin is the whole pipeline, with{}. Each no-NAME is the same with NAME=off.", changed);
 }
 
-std::vector<PolicyResult> replay_side_by_side(const ReplayInput& input,
-                                              const std::vector<Entrant>& entrants) {
-  ProgressBar bar(entrants.size());
-  std::vector<std::future<PolicyResult>> runs;
-  runs.reserve(entrants.size());
-  for (std::size_t task = 0; task < entrants.size(); ++task) {
-    runs.push_back(std::async(std::launch::async, [&, task] {
-      const auto& [name, cluster] = entrants[task];
-      const ReplayOptions options{.until = input.until,
-                                  .faults = input.faults,
-                                  .on_progress = [&](double share) { bar.report(task, share); }};
-      return summarize(name, input.trace, cluster, replay(input.trace, cluster, options));
-    }));
+std::vector<Entrant> chosen_entrants(const CompareFlags& flags, const ReplayInput& input) {
+  std::vector<std::string> policies = flags.policies;
+  if (policies.empty() && !flags.ladder) {
+    if (!flags.variants.empty()) {
+      policies = {"quoin"};
+    } else if (has_recorded_runs(input.trace)) {
+      policies = {"fifo", "backfill", "stock", "quoin"};
+    } else {
+      policies = {"fifo", "stock", "quoin"};
+    }
   }
-  std::vector<PolicyResult> results;
-  results.reserve(runs.size());
-  for (auto& run : runs) results.push_back(run.get());
-  return results;
+  std::vector<Entrant> entrants = flags.ladder ? ladder_of(input) : std::vector<Entrant>();
+  for (const std::string& policy : policies) entrants.push_back(entrant_for(input, policy));
+  for (const std::string& variant : flags.variants) {
+    Entrant entrant = variant_entrant(input, variant);
+    if (entrant.name == kRecordedName || std::ranges::count(preset_names(), entrant.name) > 0 ||
+        std::ranges::count(entrants, entrant.name, &Entrant::name) > 0)
+      throw InputError(fmt::format("--variant: the name {} is taken", in_quotes(entrant.name)));
+    entrants.push_back(std::move(entrant));
+  }
+  return entrants;
+}
+
+// What really happened goes first. If no baseline was asked for, the one nearest to it is added.
+void run_beside_the_past(Comparison& comparison, const ReplayInput& input, std::vector<Entrant> entrants,
+                         Histories histories) {
+  const bool adds_baseline = std::ranges::count(entrants, Standing::baseline, &Entrant::standing) == 0;
+  if (adds_baseline) {
+    auto at = entrants.begin();
+    for (const char* policy : kSiteSchedulers) at = entrants.insert(at, entrant_for(input, policy)) + 1;
+  }
+  entrants.insert(entrants.begin(), {kRecordedName, Standing::recorded, input.cluster});
+  comparison.contenders = run_entrants(input, entrants, histories);
+  comparison.fidelity = fidelity_of(comparison.contenders);
+  if (!adds_baseline || !comparison.fidelity) return;
+  std::erase_if(comparison.contenders, [&](const Contender& one) {
+    return one.standing == Standing::baseline && one.result.policy != comparison.fidelity->baseline;
+  });
 }
 
 int run_compare(const CompareFlags& flags) {
-  std::vector<std::string> policies = flags.policies;
-  if (policies.empty() && !flags.ladder) policies = {"fifo", "stock", "quoin"};
-  ReplayInput input = load_replay_input(flags.input, policies,
+  ReplayInput input = load_replay_input(flags.input, flags.policies,
                                         flags.ladder ? Settings{.usage = UsageMode::reclaim} : Settings());
-  std::vector<Entrant> entrants;
-  if (flags.ladder) {
-    entrants = ladder_of(input);
-    input.trace.notes.push_back(describe_ladder(input.cluster.rules.settings));
-  }
-  for (const std::string& policy : policies) entrants.push_back({policy, input.under(policy)});
+  if (flags.ladder) input.trace.notes.push_back(describe_ladder(input.cluster.rules.settings));
+  std::vector<Entrant> entrants = chosen_entrants(flags, input);
 
-  const std::vector<PolicyResult> results = replay_side_by_side(input, entrants);
-  if (!flags.input.json) {
-    fmt::print("{}", render_results(input.trace, input.cluster, results, input.price));
-    return 0;
+  Comparison comparison = empty_comparison(flags.input, input);
+  const Histories histories = Histories::dropped;
+  if (has_recorded_runs(input.trace)) {
+    run_beside_the_past(comparison, input, std::move(entrants), histories);
+  } else {
+    comparison.contenders = run_entrants(input, entrants, histories);
   }
-  boost::json::array rows;
-  for (const PolicyResult& result : results)
-    rows.emplace_back(result_json(input.trace, input.cluster, result, input.price));
-  fmt::print("{}", json_text(boost::json::object{{"results", std::move(rows)}}));
+  fmt::print("{}", flags.input.json ? json_text(comparison_json(comparison)) : render_results(comparison));
   return 0;
 }
 
@@ -98,6 +109,10 @@ Command compare_command() {
   arguments.push_back({"--policy", "NAME",
                        fmt::format("One of {}; may be repeated", fmt::join(preset_names(), ", ")),
                        &flags->policies});
+  arguments.push_back(
+      {"--variant", "NAME=FILE",
+       "Quoin with this file's nodes, queues or policy in place of the cluster's; may be repeated",
+       &flags->variants});
   arguments.push_back({"--ladder", "",
                        "Show stock, the whole pipeline, and the pipeline without each capability",
                        &flags->ladder});

@@ -6,6 +6,8 @@
 #include "base/parse.hpp"
 #include "config/cluster_file.hpp"
 #include "config/policy.hpp"
+#include "workload/assumptions.hpp"
+#include "workload/implied_queues.hpp"
 #include "workload/trace_file.hpp"
 
 namespace quoin {
@@ -33,8 +35,16 @@ std::vector<Argument> ReplayFlags::arguments() {
       {"--from", "TIME", "Keep only jobs submitted at or after this time or date", &from},
       {"--to", "TIME", "Keep only jobs submitted before this time or date", &to},
       {"--drop-column", "NAME", "Replay as if the trace lacked this column", &dropped_columns},
+      {"--assume", "COLUMN=VALUE",
+       "Give this value to jobs that lack one, as checkpoint=30m; labels the result", &assumptions},
       {"--json", "", "Print JSON, and nothing else", &json},
   };
+}
+
+std::vector<std::string> ReplayFlags::files() const {
+  std::vector<std::string> paths = {trace, cluster};
+  if (faults) paths.push_back(*faults);
+  return paths;
 }
 
 Cluster ReplayInput::under(const std::string& policy) const {
@@ -60,6 +70,10 @@ ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::s
   for (const NodeSpec& node : input.cluster.nodes)
     options.gpus_per_node = std::max(options.gpus_per_node, node.gpus);
   input.trace = read_trace(flags.trace, options);
+  for (const std::string& assumption : flags.assumptions)
+    or_input_error(assume(input.trace, assumption), "--assume");
+  adopt_implied_queues(input.trace, input.cluster);
+  note_what_is_missing(input.trace);
 
   if (input.until && !input.trace.jobs.empty() && *input.until <= input.trace.jobs.front().submit) {
     throw InputError(

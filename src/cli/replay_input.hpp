@@ -24,9 +24,11 @@ struct ReplayFlags {
   std::optional<std::string> from;
   std::optional<std::string> to;
   std::vector<std::string> dropped_columns;
+  std::vector<std::string> assumptions;
   bool json = false;
 
   std::vector<Argument> arguments();
+  [[nodiscard]] std::vector<std::string> files() const;  // All that are read.
 };
 
 struct ReplayInput {

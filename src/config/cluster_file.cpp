@@ -48,12 +48,12 @@ bool labelled_synthetic(std::string_view text) {
   return false;
 }
 
-Cluster from_file(const std::string& file, const Settings& defaults) {
+Cluster from_file(const std::string& file, Cluster cluster) {
   using Value = const YamlValue&;
   std::string text = read_text(file, kLargestClusterFile);
   // YAML allows lines that end in CR alone, but yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
-  Cluster cluster{.rules = {.settings = defaults}, .synthetic = labelled_synthetic(text)};
+  cluster.synthetic = cluster.synthetic || labelled_synthetic(text);
   // Read last, since they name nodes and levels.
   std::optional<YamlValue> queues;
   std::optional<YamlValue> shared;
@@ -64,7 +64,8 @@ Cluster from_file(const std::string& file, const Settings& defaults) {
           {"shared_resources", [&](Value value) { shared.emplace(value); }},
           {"queues", [&](Value value) { queues.emplace(value); }},
           {"xids", [&](Value value) { cluster.rules.xids = read_xids(value); }},
-          {"policy", [&](Value value) { cluster.rules.settings = read_policy(value, defaults); }},
+          {"policy",
+           [&](Value value) { cluster.rules.settings = read_policy(value, cluster.rules.settings); }},
       });
   if (shared) cluster.rules.shared_resources = read_shared_resources(*shared, cluster);
   if (queues) cluster.rules.queues = read_queues(*queues, cluster.nodes);
@@ -73,15 +74,19 @@ Cluster from_file(const std::string& file, const Settings& defaults) {
 
 }  // namespace
 
-Cluster load_cluster_rules(const std::string& file, const Settings& defaults) {
+Cluster load_cluster_over(const std::string& file, Cluster base) {
   if (std::optional<Cluster> cluster = from_shorthand(file)) {
-    cluster->rules.settings = defaults;
-    return *std::move(cluster);
+    base.nodes = std::move(cluster->nodes);
+    return base;
   }
   if (access(file.c_str(), F_OK) != 0) {
     throw InputError(fmt::format("{}: no such file, and not a shorthand such as 64x8 or 64x8xH100", file));
   }
-  return from_file(file, defaults);
+  return from_file(file, std::move(base));
+}
+
+Cluster load_cluster_rules(const std::string& file, const Settings& defaults) {
+  return load_cluster_over(file, {.rules = {.settings = defaults}});
 }
 
 Cluster load_cluster(const std::string& file_or_shorthand, const Settings& defaults) {

@@ -16,6 +16,9 @@ Cluster load_cluster(const std::string& file_or_shorthand, const Settings& defau
 // The same for a file that may list no nodes, because the driver finds its own.
 Cluster load_cluster_rules(const std::string& file, const Settings& defaults = {});
 
+// The same again, with `base` standing for every section and policy key that the file does not give.
+Cluster load_cluster_over(const std::string& file_or_shorthand, Cluster base);
+
 // Writes a file that load_cluster reads back as the same cluster.
 void write_cluster(std::ostream& out, const Cluster& cluster);
 

@@ -5,14 +5,14 @@
 #include <span>
 #include <string>
 
-#include "report/replay_summary.hpp"
+#include "report/comparison.hpp"
 #include "report/table.hpp"
 
 // Where the GPU time went. `per_gpu_hour` is 1 for hours, or a price.
 namespace quoin {
 
-// A column for each result must follow the first.
-void add_account_rows(Table& table, const std::string& title, std::span<const PolicyResult> results,
+// A column for each contender must follow the first.
+void add_account_rows(Table& table, const std::string& title, std::span<const Contender> contenders,
                       double per_gpu_hour);
 
 boost::json::object account_json(const Figures& figures, double per_gpu_hour);

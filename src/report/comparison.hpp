@@ -1,13 +1,26 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "report/replay_summary.hpp"
+#include "report/findings.hpp"
+#include "sim/figures.hpp"
 #include "sim/history.hpp"
 
 namespace quoin {
+
+// One policy's replay of a trace.
+struct PolicyResult {
+  std::string policy;
+  Figures figures;
+  Findings findings;
+  std::vector<std::string> notes;
+};
+
+PolicyResult summarize(std::string policy, const Trace& trace, const Cluster& cluster,
+                       const History& history);
 
 enum class Standing {
   recorded,   // What really happened. Its pods have no seats.
@@ -27,8 +40,8 @@ struct Contender {
 // How closely the nearest baseline reproduces what really happened.
 struct Fidelity {
   std::string baseline;
-  double mean_wait_factor = 1;     // The larger mean over the smaller.
-  double p90_wait_factor = 1;      // Likewise.
+  double mean_wait_factor = 1;      // The larger mean over the smaller.
+  double p90_wait_factor = 1;       // Likewise.
   double allocated_difference = 0;  // Between the two shares of GPU time.
   bool close = false;
   std::string sentence;  // All of that, for a reader.
@@ -42,6 +55,11 @@ struct Comparison {
   std::optional<Fidelity> fidelity;
   std::vector<std::string> assumptions;  // As checkpoint=30m. Results that rest on any are labelled.
   std::optional<double> price;           // Of a GPU-hour.
+
+  [[nodiscard]] bool is_synthetic() const;
 };
+
+// Sets each baseline beside what really happened. Empty unless there is one of each.
+std::optional<Fidelity> fidelity_of(std::span<const Contender> contenders);
 
 }  // namespace quoin

@@ -14,9 +14,6 @@
 namespace quoin {
 namespace {
 
-std::string span_cell(double seconds) {
-  return describe_span(std::chrono::round<Duration>(std::chrono::duration<double>(seconds)));
-}
 std::string percent_cell(double share) { return fmt::format("{:.1f}%", 100 * share); }
 std::string hours_cell(double seconds) {
   return describe_count(static_cast<std::int64_t>(seconds + 1800) / 3600);
@@ -37,7 +34,9 @@ struct FigureRow {
   bool hide_if_zero = false;
 };
 
-constexpr FigureRow kFigureRows[] = {
+// What a history of real start times tells.
+
+constexpr FigureRow kOutcomeRows[] = {
     {"Jobs finished", [](const Figures& f) { return describe_count(f.jobs.finished); }},
     {"  unfinished",
      [](const Figures& f) { return describe_count(f.jobs.read - f.jobs.finished - f.jobs.unschedulable); },
@@ -52,6 +51,10 @@ constexpr FigureRow kFigureRows[] = {
     {"GPU time allocated", [](const Figures& f) { return percent_cell(f.utilization.allocated); }},
     {"  computing", [](const Figures& f) { return percent_cell(f.utilization.busy); }},
     {"  goodput", [](const Figures& f) { return percent_cell(f.utilization.goodput); }},
+    {"Time replayed", [](const Figures& f) { return describe_span(f.window); }},
+};
+
+constexpr FigureRow kSimulatedRows[] = {
     {"GPUs stranded, mean", [](const Figures& f) { return amount_cell(f.all_stranded_gpus()); }},
     {"  by cpus", stranded_cell<StrandCause::cpus>, true},
     {"  by memory", stranded_cell<StrandCause::memory>, true},
@@ -66,23 +69,52 @@ constexpr FigureRow kFigureRows[] = {
      true},
     {"Forecasts within 2x",
      [](const Figures& f) { return f.prediction.jobs > 0 ? percent_cell(f.prediction.within_2x) : "-"; }},
-    {"Time replayed", [](const Figures& f) { return describe_span(f.window); }},
 };
 
-std::string heading(const Trace& trace, const Cluster& cluster) {
-  std::int64_t gpus = 0;
-  for (const NodeSpec& node : cluster.nodes) gpus += node.gpus;
-  return fmt::format("{} ({} trace) on {} with {}\n{}", plural(std::ssize(trace.jobs), "job"), trace.format,
-                     plural(std::ssize(cluster.nodes), "node"), plural(gpus, "GPU"),
-                     trace.synthetic || cluster.synthetic
-                         ? "Synthetic input: these figures describe no real cluster.\n"
-                         : "");
+void add_figure_rows(Table& table, std::span<const FigureRow> rows, std::span<const Contender> contenders,
+                     bool known_of_the_past) {
+  for (const FigureRow& row : rows) {
+    std::vector<std::string> cells = {row.title};
+    bool all_zero = true;
+    for (const Contender& contender : contenders) {
+      const bool known = known_of_the_past || contender.standing != Standing::recorded;
+      cells.push_back(known ? row.cell(contender.result.figures) : "-");
+      all_zero = all_zero && (!known || cells.back() == "0");
+    }
+    if (!row.hide_if_zero || !all_zero) table.add_row(std::move(cells));
+  }
 }
 
-std::vector<std::string> all_notes(const Trace& trace, std::span<const PolicyResult> results) {
+std::int64_t gpus_in(const Cluster& cluster) {
+  std::int64_t gpus = 0;
+  for (const NodeSpec& node : cluster.nodes) gpus += node.gpus;
+  return gpus;
+}
+
+double gpu_seconds_in(const Trace& trace) {
+  double total = 0;
+  for (const TraceJob& job : trace.jobs)
+    total += in_gpus(job.request->gpus()) * in_seconds(job.behaviour.duration);
+  return total;
+}
+
+std::string heading(const Comparison& comparison) {
+  const Trace& trace = *comparison.trace;
+  const Cluster& cluster = comparison.contenders.front().cluster;
+  std::string text =
+      fmt::format("{} ({} trace) on {} with {}\n", plural(std::ssize(trace.jobs), "job"), trace.format,
+                  plural(std::ssize(cluster.nodes), "node"), plural(gpus_in(cluster), "GPU"));
+  if (comparison.is_synthetic()) text += "Synthetic input: these figures describe no real cluster.\n";
+  for (const std::string& assumption : comparison.assumptions)
+    text += fmt::format("Assumed, not recorded: {}\n", printable(assumption));
+  if (comparison.fidelity) text += printable(comparison.fidelity->sentence) + "\n";
+  return text;
+}
+
+std::vector<std::string> all_notes(const Trace& trace, std::span<const Contender> contenders) {
   std::vector<std::string> notes = trace.notes;
-  for (const PolicyResult& result : results) {
-    for (const std::string& note : result.notes) {
+  for (const Contender& contender : contenders) {
+    for (const std::string& note : contender.result.notes) {
       if (std::ranges::count(notes, note) == 0) notes.push_back(note);
     }
   }
@@ -104,73 +136,10 @@ boost::json::object stranded_json(const Figures& figures) {
   return json;
 }
 
-}  // namespace
-
-PolicyResult summarize(std::string policy, const Trace& trace, const Cluster& cluster,
-                       const History& history) {
-  PolicyResult result{.policy = std::move(policy),
-                      .figures = compute_figures(trace, cluster, history),
-                      .findings = findings_of(trace, cluster, history)};
-  if (history.first_misfit) {
-    result.notes.push_back(fmt::format("{} can never run on this cluster. The first is job {}: {}.",
-                                       plural(result.figures.jobs.unschedulable, "job"),
-                                       trace.jobs[history.first_misfit->job].id,
-                                       history.first_misfit->reason));
-  }
-  if (cluster.rules.settings.foresight == Foresight::told) {
-    result.notes.push_back(
-        result.policy +
-        " is told each job's true duration. It is a reference only: no real scheduler can be.");
-  }
-  if (history.deadlocked) {
-    result.notes.push_back(fmt::format(
-        "The replay of {} was cut short: the jobs that were left got nowhere for a week.", result.policy));
-  }
-  return result;
-}
-
-std::string render_results(const Trace& trace, const Cluster& cluster, std::span<const PolicyResult> results,
-                           std::optional<double> price) {
-  std::vector<Table::Column> columns(1);
-  for (const PolicyResult& result : results) columns.push_back({result.policy, Table::Align::right});
-  Table table(columns);
-  for (const FigureRow& row : kFigureRows) {
-    std::vector<std::string> cells = {row.title};
-    for (const PolicyResult& result : results) cells.push_back(row.cell(result.figures));
-    if (!row.hide_if_zero || std::ranges::count(cells, "0") < std::ssize(results))
-      table.add_row(std::move(cells));
-  }
-  add_account_rows(table, "GPU-hours", results, 1);
-  if (price) add_account_rows(table, fmt::format("Cost, at {:g} a GPU-hour", *price), results, *price);
-  std::string text = heading(trace, cluster) + "\n" + table.render();
-  if (results.size() == 1) text += render_findings(cluster, results.front().findings);
-  const std::vector<std::string> notes = all_notes(trace, results);
-  if (!notes.empty()) text += "\n";
-  for (const std::string& note : notes) text += "Note: " + printable(note) + "\n";
-  return text;
-}
-
-boost::json::object result_json(const Trace& trace, const Cluster& cluster, const PolicyResult& result,
-                                std::optional<double> price) {
-  const Figures& figures = result.figures;
-  const std::vector<std::string> notes = all_notes(trace, {&result, 1});
-  boost::json::object json;
-  json["policy"] = result.policy;
-  json["synthetic"] = trace.synthetic || cluster.synthetic;
-  json["jobs"] = {{"read", figures.jobs.read},
-                  {"started", figures.jobs.started},
-                  {"finished", figures.jobs.finished},
-                  {"unschedulable", figures.jobs.unschedulable}};
-  json["window_seconds"] = in_seconds(figures.window);
-  json["wait"] = spread_json(figures.wait);
-  json["completion"] = spread_json(figures.completion);
-  json["utilization"] = {{"allocated", figures.utilization.allocated},
-                         {"busy", figures.utilization.busy},
-                         {"goodput", figures.utilization.goodput}};
-  json["gpu_hours"] = account_json(figures, 1);
-  if (price) json["cost"] = account_json(figures, *price);
-  json["usage"] = usage_json(result.findings);
-  json["health"] = health_json(cluster, result.findings);
+void add_simulated_json(boost::json::object& json, const Contender& contender) {
+  const Figures& figures = contender.result.figures;
+  json["usage"] = usage_json(contender.result.findings);
+  json["health"] = health_json(contender.cluster, contender.result.findings);
   json["evictions"] = figures.evictions;
   json["failures"] = figures.failures;
   json["lost_gpu_seconds"] = figures.lost_gpu_seconds;
@@ -183,7 +152,74 @@ boost::json::object result_json(const Trace& trace, const Cluster& cluster, cons
   json["prediction"] = {{"jobs", figures.prediction.jobs},
                         {"median_factor", figures.prediction.median_factor},
                         {"within_2x", figures.prediction.within_2x}};
+}
+
+}  // namespace
+
+std::string render_results(const Comparison& comparison) {
+  const std::span<const Contender> contenders = comparison.contenders;
+  std::vector<Table::Column> columns(1);
+  std::vector<std::string> sizes = {"GPUs"};
+  for (const Contender& contender : contenders) {
+    columns.push_back({contender.result.policy, Table::Align::right});
+    sizes.push_back(describe_count(gpus_in(contender.cluster)));
+  }
+  Table table(columns);
+  if (std::ranges::count(sizes, sizes.back()) < std::ssize(contenders)) table.add_row(std::move(sizes));
+  add_figure_rows(table, kOutcomeRows, contenders, true);
+  add_figure_rows(table, kSimulatedRows, contenders, false);
+  add_account_rows(table, "GPU-hours", contenders, 1);
+  if (const std::optional<double> price = comparison.price)
+    add_account_rows(table, fmt::format("Cost, at {:g} a GPU-hour", *price), contenders, *price);
+  std::string text = heading(comparison) + "\n" + table.render();
+  if (contenders.size() == 1)
+    text += render_findings(contenders.front().cluster, contenders.front().result.findings);
+  const std::vector<std::string> notes = all_notes(*comparison.trace, contenders);
+  if (!notes.empty()) text += "\n";
+  for (const std::string& note : notes) text += "Note: " + printable(note) + "\n";
+  return text;
+}
+
+boost::json::object result_json(const Comparison& comparison, const Contender& contender) {
+  const Trace& trace = *comparison.trace;
+  const Figures& figures = contender.result.figures;
+  const std::vector<std::string> notes = all_notes(trace, {&contender, 1});
+  boost::json::object json;
+  json["policy"] = contender.result.policy;
+  json["recorded"] = contender.standing == Standing::recorded;
+  json["synthetic"] = comparison.is_synthetic();
+  json["assumptions"] = boost::json::array(comparison.assumptions.begin(), comparison.assumptions.end());
+  json["trace"] = {{"format", trace.format}, {"gpu_seconds", gpu_seconds_in(trace)}};
+  json["cluster"] = {{"nodes", contender.cluster.nodes.size()}, {"gpus", gpus_in(contender.cluster)}};
+  json["jobs"] = {{"read", figures.jobs.read},
+                  {"started", figures.jobs.started},
+                  {"finished", figures.jobs.finished},
+                  {"unschedulable", figures.jobs.unschedulable}};
+  json["window_seconds"] = in_seconds(figures.window);
+  json["wait"] = spread_json(figures.wait);
+  json["completion"] = spread_json(figures.completion);
+  json["utilization"] = {{"allocated", figures.utilization.allocated},
+                         {"busy", figures.utilization.busy},
+                         {"goodput", figures.utilization.goodput}};
+  json["gpu_hours"] = account_json(figures, 1);
+  if (comparison.price) json["cost"] = account_json(figures, *comparison.price);
+  if (contender.standing != Standing::recorded) add_simulated_json(json, contender);
   json["notes"] = boost::json::array(notes.begin(), notes.end());
+  return json;
+}
+
+boost::json::object comparison_json(const Comparison& comparison) {
+  boost::json::array results;
+  for (const Contender& contender : comparison.contenders)
+    results.emplace_back(result_json(comparison, contender));
+  boost::json::object json = {{"results", std::move(results)}};
+  if (const std::optional<Fidelity>& fidelity = comparison.fidelity) {
+    json["fidelity"] = {{"baseline", fidelity->baseline},
+                        {"close", fidelity->close},
+                        {"mean_wait_factor", fidelity->mean_wait_factor},
+                        {"p90_wait_factor", fidelity->p90_wait_factor},
+                        {"allocated_difference", fidelity->allocated_difference}};
+  }
   return json;
 }
 

@@ -46,4 +46,8 @@ std::string Table::render() const {
   return text;
 }
 
+std::string span_cell(double seconds) {
+  return describe_span(std::chrono::round<Duration>(std::chrono::duration<double>(seconds)));
+}
+
 }  // namespace quoin

@@ -25,4 +25,6 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
+std::string span_cell(double seconds);  // "3h 51m"
+
 }  // namespace quoin

@@ -70,7 +70,7 @@ Figures compute_figures(const Trace& trace, const Cluster& cluster, const Histor
       .window = history.end - history.begin, .prediction = history.prediction, .account = history.metered};
   count_jobs(trace, history, figures);
   average_stranding(cluster, history.stranding, figures);
-  figures.energy_kwh = modelled_energy_kwh(trace, cluster, history);
+  if (!history.recorded) figures.energy_kwh = modelled_energy_kwh(trace, cluster, history);
 
   Figures::Utilization seconds;
   for (const AttemptRecord& attempt : history.attempts) {
@@ -99,6 +99,10 @@ Figures compute_figures(const Trace& trace, const Cluster& cluster, const Histor
   double gpu_time = 0;
   for (const NodeSpec& node : cluster.nodes) gpu_time += node.gpus * in_seconds(figures.window);
   figures.gpu_seconds = gpu_time;
+  if (history.recorded) {
+    figures.account[GpuUse::idle] = std::max(seconds.allocated - seconds.busy, 0.0);
+    figures.account[GpuUse::unallocated] = std::max(gpu_time - seconds.allocated, 0.0);
+  }
   if (gpu_time > 0) {
     figures.utilization = {seconds.allocated / gpu_time, seconds.busy / gpu_time, seconds.goodput / gpu_time};
   }

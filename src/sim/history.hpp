@@ -70,6 +70,7 @@ struct History {
   UsageFindings usage;
   std::vector<Gate> gates;  // As they were raised.
   std::int64_t probes = 0;
+  bool recorded = false;    // It really happened, and its pods have no seats.
   bool deadlocked = false;  // Cut short, because the jobs that were left could never finish.
 };
 

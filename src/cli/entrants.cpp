@@ -1,0 +1,100 @@
+#include "cli/entrants.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <future>
+#include <thread>
+#include <unordered_map>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "cli/progress_bar.hpp"
+#include "config/cluster_variant.hpp"
+#include "sim/recorded.hpp"
+#include "sim/replay.hpp"
+
+namespace quoin {
+namespace {
+
+// Faults name nodes by their place in the cluster, which a variant may change.
+std::vector<Fault> faults_moved_to(const Cluster& variant, const ReplayInput& input) {
+  std::unordered_map<std::string_view, std::size_t> places;
+  for (std::size_t at = 0; at < variant.nodes.size(); ++at) places.emplace(variant.nodes[at].name, at);
+  std::vector<Fault> moved;
+  for (Fault fault : input.faults) {
+    const auto place = places.find(input.cluster.nodes[fault.node.value()].name);
+    if (place == places.end()) continue;
+    if (fault.kind != FaultKind::down && fault.device >= variant.nodes[place->second].gpus) continue;
+    fault.node = NodeId(place->second);
+    moved.push_back(fault);
+  }
+  return moved;
+}
+
+Contender run_entrant(const ReplayInput& input, const Entrant& entrant,
+                      const std::function<void(double)>& on_progress) {
+  Contender contender{.standing = entrant.standing, .cluster = entrant.cluster};
+  contender.history =
+      entrant.standing == Standing::recorded
+          ? recorded_history(input.trace, input.until)
+          : replay(input.trace, entrant.cluster,
+                   {.until = input.until, .faults = entrant.faults, .on_progress = on_progress});
+  contender.result = summarize(entrant.name, input.trace, entrant.cluster, contender.history);
+  contender.result.notes.insert(contender.result.notes.begin(), entrant.notes.begin(), entrant.notes.end());
+  on_progress(1);
+  return contender;
+}
+
+}  // namespace
+
+Entrant entrant_for(const ReplayInput& input, const std::string& policy) {
+  const Standing standing = policy == "quoin"    ? Standing::candidate
+                            : policy == "oracle" ? Standing::reference
+                                                 : Standing::baseline;
+  return {policy, standing, input.under(policy), input.faults};
+}
+
+Entrant variant_entrant(const ReplayInput& input, const std::string& variant) {
+  const std::size_t equals = variant.find('=');
+  if (equals == 0 || equals == std::string::npos || equals + 1 == variant.size())
+    throw InputError(fmt::format("--variant: {} is not NAME=FILE, such as larger=96x8", in_quotes(variant)));
+  Entrant entrant{.name = variant.substr(0, equals)};
+  entrant.cluster = load_variant(variant.substr(equals + 1), input.cluster);
+  entrant.faults = faults_moved_to(entrant.cluster, input);
+  if (entrant.faults.size() < input.faults.size()) {
+    entrant.notes.push_back(
+        fmt::format("{} is spared {} on hardware that it lacks.", entrant.name,
+                    plural(std::ssize(input.faults) - std::ssize(entrant.faults), "fault")));
+  }
+  return entrant;
+}
+
+std::vector<Contender> run_entrants(const ReplayInput& input, const std::vector<Entrant>& entrants,
+                                    Histories histories) {
+  ProgressBar bar(entrants.size());
+  std::vector<Contender> contenders(entrants.size());
+  std::atomic<std::size_t> taken = 0;
+  const auto work = [&] {
+    // From the last, since Quoin's own runs come last and take longest.
+    for (std::size_t count = ++taken; count <= entrants.size(); count = ++taken) {
+      const std::size_t task = entrants.size() - count;
+      contenders[task] = run_entrant(input, entrants[task], [&](double share) { bar.report(task, share); });
+      if (histories == Histories::dropped) contenders[task].history = {};
+    }
+  };
+  std::vector<std::future<void>> workers(
+      std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, entrants.size()));
+  for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+  for (std::future<void>& worker : workers) worker.get();
+  return contenders;
+}
+
+Comparison empty_comparison(const ReplayFlags& flags, const ReplayInput& input) {
+  return {.trace = &input.trace,
+          .trace_name = std::filesystem::path(flags.trace).filename(),
+          .assumptions = flags.assumptions,
+          .price = input.price};
+}
+
+}  // namespace quoin

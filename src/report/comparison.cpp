@@ -1,0 +1,103 @@
+#include "report/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/format.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr double kCloseMeanFactor = 1.5;
+constexpr double kCloseTailFactor = 2;
+constexpr double kCloseAllocation = 0.05;
+// A real scheduler looks at its queue about once a minute, and a replayed one decides at once.
+constexpr double kSchedulingCycleSeconds = 60;
+
+double factor_between(double one, double other) {
+  return std::max({one, other, 1.0}) / std::max(std::min(one, other), 1.0);
+}
+
+bool waits_agree(double one, double other, double factor) {
+  return std::abs(one - other) <= kSchedulingCycleSeconds || factor_between(one, other) <= factor;
+}
+
+Fidelity measure_fidelity(const Figures& real, const PolicyResult& baseline) {
+  const Figures& model = baseline.figures;
+  Fidelity fidelity{
+      .baseline = baseline.policy,
+      .mean_wait_factor = factor_between(real.wait.mean, model.wait.mean),
+      .p90_wait_factor = factor_between(real.wait.p90, model.wait.p90),
+      .allocated_difference = std::abs(real.utilization.allocated - model.utilization.allocated)};
+  const bool runs_the_same_jobs = model.jobs.unschedulable * 100 <= model.jobs.read;
+  fidelity.close = waits_agree(real.wait.mean, model.wait.mean, kCloseMeanFactor) &&
+                   waits_agree(real.wait.p90, model.wait.p90, kCloseTailFactor) &&
+                   fidelity.allocated_difference <= kCloseAllocation && runs_the_same_jobs;
+  fidelity.sentence = fmt::format(
+      "The nearest baseline, {}, {}: a mean wait of {} against the real {}, a 90th percentile of {} against "
+      "{}, and {:.1f}% of GPU time allocated against {:.1f}%.",
+      baseline.policy,
+      fidelity.close ? "is close to what really happened" : "is not close to what really happened",
+      span_cell(model.wait.mean), span_cell(real.wait.mean), span_cell(model.wait.p90),
+      span_cell(real.wait.p90), 100 * model.utilization.allocated, 100 * real.utilization.allocated);
+  if (!runs_the_same_jobs)
+    fidelity.sentence += fmt::format(" It cannot run {} at all.", plural(model.jobs.unschedulable, "job"));
+  if (!fidelity.close) {
+    fidelity.sentence +=
+        " The site has rules, outages or nodes that these files do not show, so compare the replayed "
+        "policies "
+        "only with each other.";
+  }
+  return fidelity;
+}
+
+// Lower is nearer.
+std::pair<bool, double> distance_of(const Fidelity& fidelity) {
+  return {!fidelity.close, fidelity.mean_wait_factor * fidelity.p90_wait_factor *
+                               (1 + fidelity.allocated_difference / kCloseAllocation)};
+}
+
+}  // namespace
+
+PolicyResult summarize(std::string policy, const Trace& trace, const Cluster& cluster,
+                       const History& history) {
+  PolicyResult result{.policy = std::move(policy),
+                      .figures = compute_figures(trace, cluster, history),
+                      .findings = findings_of(trace, cluster, history)};
+  if (history.first_misfit) {
+    result.notes.push_back(fmt::format("{} can never run on this cluster. The first is job {}: {}.",
+                                       plural(result.figures.jobs.unschedulable, "job"),
+                                       trace.jobs[history.first_misfit->job].id,
+                                       history.first_misfit->reason));
+  }
+  if (cluster.rules.settings.foresight == Foresight::told) {
+    result.notes.push_back(
+        result.policy +
+        " is told each job's true duration. It is a reference only: no real scheduler can be.");
+  }
+  if (history.deadlocked) {
+    result.notes.push_back(fmt::format(
+        "The replay of {} was cut short: the jobs that were left got nowhere for a week.", result.policy));
+  }
+  return result;
+}
+
+bool Comparison::is_synthetic() const {
+  return trace->synthetic ||
+         std::ranges::any_of(contenders, [](const Contender& one) { return one.cluster.synthetic; });
+}
+
+std::optional<Fidelity> fidelity_of(std::span<const Contender> contenders) {
+  if (contenders.empty() || contenders.front().standing != Standing::recorded) return std::nullopt;
+  std::optional<Fidelity> nearest;
+  for (const Contender& contender : contenders) {
+    if (contender.standing != Standing::baseline) continue;
+    Fidelity fidelity = measure_fidelity(contenders.front().result.figures, contender.result);
+    if (!nearest || distance_of(fidelity) < distance_of(*nearest)) nearest = std::move(fidelity);
+  }
+  return nearest;
+}
+
+}  // namespace quoin

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/cluster.hpp"
+#include "workload/trace.hpp"
+
+namespace quoin {
+
+// Adds to the cluster each queue that the trace implies and the cluster does not declare, and notes it.
+void adopt_implied_queues(Trace& trace, Cluster& cluster);
+
+}  // namespace quoin
