@@ -7,6 +7,7 @@ option(QUOIN_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Pages.cmake)
 
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
 find_package(fmt REQUIRED)

@@ -37,18 +37,6 @@ void count_jobs(const Trace& trace, const History& history, Figures& figures) {
   figures.completion = spread_of(std::move(completions));
 }
 
-// GPU-seconds of computing in the attempt's first `progress`.
-double gpu_seconds_computed(const TraceJob& job, const AttemptRecord& attempt, Duration progress) {
-  double total = 0;
-  for (const PodGroup& group : job.request->groups) {
-    const MilliGpus share = group.shape.share();
-    total += group.count * group.shape.devices() *
-             (seconds_computed(job.behaviour, share, attempt.resumed_at + progress) -
-              seconds_computed(job.behaviour, share, attempt.resumed_at));
-  }
-  return total;
-}
-
 void average_stranding(const Cluster& cluster, const StrandingRecord& record, Figures& figures) {
   const auto gpu_nodes =
       std::ranges::count_if(cluster.nodes, [](const NodeSpec& node) { return node.gpus > 0; });
@@ -60,6 +48,17 @@ void average_stranding(const Cluster& cluster, const StrandingRecord& record, Fi
 }
 
 }  // namespace
+
+double gpu_seconds_computed(const TraceJob& job, const AttemptRecord& attempt, Duration progress) {
+  double total = 0;
+  for (const PodGroup& group : job.request->groups) {
+    const MilliGpus share = group.shape.share();
+    total += group.count * group.shape.devices() *
+             (seconds_computed(job.behaviour, share, attempt.resumed_at + progress) -
+              seconds_computed(job.behaviour, share, attempt.resumed_at));
+  }
+  return total;
+}
 
 double Figures::all_stranded_gpus() const {
   return std::accumulate(stranded_gpus.begin(), stranded_gpus.end(), 0.0);

@@ -52,6 +52,9 @@ struct Figures {
   [[nodiscard]] double all_stranded_gpus() const;
 };
 
+// GPU-seconds of computing in the attempt's first `progress`.
+double gpu_seconds_computed(const TraceJob& job, const AttemptRecord& attempt, Duration progress);
+
 Figures compute_figures(const Trace& trace, const Cluster& cluster, const History& history);
 
 }  // namespace quoin

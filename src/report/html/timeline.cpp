@@ -1,0 +1,80 @@
+#include "report/html/timeline.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "report/html/waits.hpp"
+
+namespace quoin {
+
+TimeAxis axis_of(const Comparison& comparison) {
+  const Time begin = comparison.contenders.front().history.begin;
+  TimeAxis axis{begin, begin + 1s};
+  for (const Contender& contender : comparison.contenders)
+    axis = {std::min(axis.begin, contender.history.begin), std::max(axis.end, contender.history.end)};
+  return axis;
+}
+
+void SteppedLoad::add(Time from, Time to, double load) {
+  if (to <= from) return;
+  change_at(from, load);
+  change_at(to, -load);
+}
+
+void SteppedLoad::change_at(Time time, double load) {
+  const double place = in_seconds(std::clamp(time, axis_.begin, axis_.end) - axis_.begin) /
+                       in_seconds(axis_.end - axis_.begin) * kTimelineSteps;
+  const auto step = static_cast<std::size_t>(place);
+  const double missed = place - static_cast<double>(step);
+  changes_[step] += load * (1 - missed);
+  changes_[step + 1] += load * missed;
+}
+
+std::vector<double> SteppedLoad::means() const {
+  std::vector<double> means(kTimelineSteps);
+  std::partial_sum(changes_.begin(), changes_.begin() + kTimelineSteps, means.begin());
+  return means;
+}
+
+std::vector<double> gpus_allocated(const History& history, TimeAxis axis) {
+  SteppedLoad load(axis);
+  for (const AttemptRecord& attempt : history.attempts) {
+    if (attempt.role != Role::owner) continue;
+    for (const PodRecord& pod : attempt.pods) load.add(pod.start, attempt.end, in_gpus(pod.gpus));
+  }
+  return load.means();
+}
+
+std::vector<double> gpus_waited_for(const Trace& trace, const Contender& contender, TimeAxis axis) {
+  SteppedLoad load(axis);
+  for_each_wait(trace, contender, [&](std::size_t job, Time from, Time to) {
+    load.add(from, to, in_gpus(trace.jobs[job].request->gpus()));
+  });
+  return load.means();
+}
+
+std::vector<MapRow> map_rows(const Contender& contender, TimeAxis axis) {
+  const std::vector<NodeSpec>& nodes = contender.cluster.nodes;
+  const auto with_gpus = static_cast<std::size_t>(std::ranges::count_if(nodes, &NodeSpec::gpus));
+  const std::size_t per_row = (with_gpus + kMostMapRows - 1) / kMostMapRows;
+  std::vector<MapRow> rows;
+  std::vector<std::size_t> row_of(nodes.size());
+  for (std::size_t node = 0, placed = 0; node < nodes.size(); ++node) {
+    if (nodes[node].gpus == 0) continue;
+    if (placed++ % per_row == 0) rows.push_back({.first_node = node});
+    rows.back().last_node = node;
+    rows.back().gpus += nodes[node].gpus;
+    row_of[node] = rows.size() - 1;
+  }
+  std::vector<SteppedLoad> loads(rows.size(), SteppedLoad(axis));
+  for (const AttemptRecord& attempt : contender.history.attempts) {
+    for (const PodRecord& pod : attempt.pods) {
+      if (attempt.role == Role::owner && pod.gpus > MilliGpus())
+        loads[row_of[pod.seat.node.value()]].add(pod.start, attempt.end, in_gpus(pod.gpus));
+    }
+  }
+  for (std::size_t row = 0; row < rows.size(); ++row) rows[row].allocated = loads[row].means();
+  return rows;
+}
+
+}  // namespace quoin

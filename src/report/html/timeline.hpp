@@ -1,0 +1,47 @@
+#pragma once
+
+#include <vector>
+
+#include "report/comparison.hpp"
+
+// A history in a fixed number of steps, so that the page's size does not depend on the trace's.
+namespace quoin {
+
+constexpr std::size_t kTimelineSteps = 240;
+constexpr std::size_t kMostMapRows = 128;
+
+struct TimeAxis {
+  Time begin;
+  Time end;  // After `begin`.
+};
+TimeAxis axis_of(const Comparison& comparison);
+
+// The mean, in each step, of loads that come and go.
+class SteppedLoad {
+ public:
+  explicit SteppedLoad(TimeAxis axis) : axis_(axis) {}
+
+  void add(Time from, Time to, double load);
+  [[nodiscard]] std::vector<double> means() const;
+
+ private:
+  void change_at(Time time, double load);
+
+  TimeAxis axis_;
+  std::vector<double> changes_ =
+      std::vector<double>(kTimelineSteps + 2);  // From each step's mean to the next.
+};
+
+std::vector<double> gpus_allocated(const History& history, TimeAxis axis);
+std::vector<double> gpus_waited_for(const Trace& trace, const Contender& contender, TimeAxis axis);
+
+// Neighbouring nodes with GPUs.
+struct MapRow {
+  std::size_t first_node = 0;
+  std::size_t last_node = 0;
+  int gpus = 0;
+  std::vector<double> allocated;  // GPUs, in each step.
+};
+std::vector<MapRow> map_rows(const Contender& contender, TimeAxis axis);
+
+}  // namespace quoin

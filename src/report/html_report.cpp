@@ -1,0 +1,180 @@
+#include "report/html_report.hpp"
+
+#include <boost/json/array.hpp>
+#include <boost/json/serialize.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "report/account_summary.hpp"
+#include "report/html/matchup.hpp"
+#include "report/html/node_map.hpp"
+
+namespace quoin {
+
+std::string_view report_page();  // Built from web/report.
+
+namespace {
+
+constexpr std::string_view kDataMark = "@DATA@";
+constexpr std::array kStandingKeys = {"recorded", "baseline", "candidate", "reference"};
+
+boost::json::array steps_json(const std::vector<double>& steps) {
+  boost::json::array json;
+  for (const double step : steps) json.emplace_back(std::max(0.0, std::round(step * 100) / 100));
+  return json;
+}
+
+// The figures that the page draws. web/report/types.d.ts describes them.
+class PageData {
+ public:
+  PageData(const Comparison& comparison, const ReportOptions& options)
+      : comparison_(comparison), trace_(*comparison.trace), anonymize_(options.anonymize) {
+    for (std::size_t place = 0; place < waits_.size(); ++place)
+      scores_.push_back(score_contender(trace_, comparison.contenders[place], waits_[place], cutoff_));
+  }
+
+  boost::json::object json() {
+    boost::json::object json;
+    json["name"] = anonymize_ ? "" : names_.name("file", comparison_.trace_name);
+    json["format"] = trace_.format;
+    json["jobs"] = trace_.jobs.size();
+    json["anonymized"] = anonymize_;
+    json["synthetic"] = trace_.synthetic || comparison_.contenders[matchup_.subject].cluster.synthetic;
+    json["assumptions"] = notes_json(comparison_.assumptions);
+    if (comparison_.price) json["price"] = *comparison_.price;
+    if (const std::optional<Fidelity>& fidelity = comparison_.fidelity)
+      json["fidelity"] = {{"close", fidelity->close}, {"sentence", fidelity->sentence}};
+    json["begin"] = in_seconds(axis_.begin);
+    json["end"] = in_seconds(axis_.end);
+    json["cutoff"] = in_seconds(cutoff_);
+    json["subject"] = matchup_.subject;
+    json["groups"] = {{"size", groups_json(GroupBy::size)},
+                      {"queue", groups_json(GroupBy::queue)},
+                      {"user", groups_json(GroupBy::user)}};
+    if (matchup_.rival) json["verdict"] = verdict_json(*matchup_.rival);
+    boost::json::array contenders;
+    std::vector<std::string> notes = trace_.notes;
+    for (std::size_t place = 0; place < scores_.size(); ++place) {
+      contenders.emplace_back(contender_json(place));
+      const std::vector<std::string>& own = comparison_.contenders[place].result.notes;
+      notes.insert(notes.end(), own.begin(), own.end());
+    }
+    json["contenders"] = std::move(contenders);
+    json["notes"] = notes_json(notes);
+    return json;
+  }
+
+ private:
+  [[nodiscard]] boost::json::array notes_json(const std::vector<std::string>& notes) const {
+    boost::json::array json;
+    for (const std::string& note : notes) {
+      boost::json::value shown(names_.note(note));
+      if (std::ranges::count(json, shown) == 0) json.push_back(std::move(shown));
+    }
+    return json;
+  }
+
+  boost::json::object contender_json(std::size_t place) {
+    const Contender& contender = comparison_.contenders[place];
+    const Figures& figures = contender.result.figures;
+    const Scorecard& score = scores_[place];
+    std::int64_t gpus = 0;
+    for (const NodeSpec& node : contender.cluster.nodes) gpus += node.gpus;
+    boost::json::object json;
+    json["name"] = contender.result.policy;
+    json["standing"] = kStandingKeys.at(static_cast<std::size_t>(contender.standing));
+    json["nodes"] = contender.cluster.nodes.size();
+    json["gpus"] = gpus;
+    json["finished"] = figures.jobs.finished;
+    json["unschedulable"] = figures.jobs.unschedulable;
+    json["evictions"] = figures.evictions;
+    json["wait"] = {{"mean", score.waits.mean}, {"p90", score.waits.p90}, {"longest", score.waits.longest}};
+    json["hours"] = {{"waiting", score.waits.gpu_hours},
+                     {"work", score.work_gpu_hours},
+                     {"wasted", score.wasted_gpu_hours}};
+    json["account"] = account_json(figures, 1);
+    json["allocated"] = steps_json(gpus_allocated(contender.history, axis_));
+    json["queued"] = steps_json(gpus_waited_for(trace_, contender, axis_));
+    if (contender.standing != Standing::recorded && (place == matchup_.subject || place == matchup_.rival))
+      json["map"] = node_map_json(trace_, contender, axis_, names_);
+    return json;
+  }
+
+  boost::json::array groups_json(GroupBy by) {
+    boost::json::array json;
+    for (const WaitGroup& group : group_waits(trace_, waits_, by)) {
+      boost::json::array means;
+      for (const std::optional<double>& mean : group.mean_waits)
+        means.push_back(mean ? boost::json::value(*mean) : boost::json::value());
+      const std::string name = by == GroupBy::size
+                                   ? std::string(group.name)
+                                   : names_.name(by == GroupBy::user ? "user" : "queue", group.name);
+      json.emplace_back(boost::json::object{
+          {"name", name}, {"merged", group.merged}, {"jobs", group.jobs}, {"waits", std::move(means)}});
+    }
+    return json;
+  }
+
+  boost::json::object verdict_json(std::size_t rival) {
+    const Edges edges = compare_scores(scores_[matchup_.subject], scores_[rival]);
+    const Setbacks setbacks = find_setbacks(comparison_, matchup_, waits_);
+    boost::json::array users;
+    for (const Setbacks::LateUser& user : setbacks.worst_users) {
+      users.emplace_back(boost::json::object{
+          {"name", names_.name("user", user.name)}, {"jobs", user.jobs}, {"delay", user.mean_delay}});
+    }
+    boost::json::array jobs;
+    for (const Setbacks::LateJob& late : setbacks.worst_jobs) {
+      const TraceJob& job = trace_.jobs[late.job];
+      jobs.emplace_back(boost::json::object{{"name", names_.name("job", job.id)},
+                                            {"gpus", in_gpus(job.request->gpus())},
+                                            {"duration", in_seconds(job.behaviour.duration)},
+                                            {"delay", late.delay}});
+    }
+    boost::json::object json;
+    json["rival"] = rival;
+    json["overall"] = edges.overall();
+    json["edges"] = {{"meanWait", static_cast<int>(edges.mean_wait)},
+                     {"waiting", static_cast<int>(edges.waiting)},
+                     {"work", static_cast<int>(edges.work)},
+                     {"waste", static_cast<int>(edges.waste)}};
+    json["jobs"] = {
+        {"sooner", setbacks.jobs_sooner}, {"level", setbacks.jobs_level}, {"later", setbacks.jobs_later}};
+    json["users"] = {{"all", setbacks.users}, {"later", setbacks.users_later}};
+    json["worstUsers"] = std::move(users);
+    json["worstJobs"] = std::move(jobs);
+    return json;
+  }
+
+  const Comparison& comparison_;
+  const Trace& trace_;
+  bool anonymize_;
+  PageNames names_{comparison_, anonymize_};
+  Matchup matchup_ = choose_matchup(comparison_);
+  std::vector<JobWaits> waits_ = comparable_waits(comparison_, matchup_);
+  Time cutoff_ = work_cutoff(comparison_);
+  TimeAxis axis_ = axis_of(comparison_);
+  std::vector<Scorecard> scores_;
+};
+
+}  // namespace
+
+void write_html_report(std::ostream& out, const Comparison& comparison, const ReportOptions& options) {
+  const std::string_view page = report_page();
+  const std::size_t mark = page.find(kDataMark);
+  out << page.substr(0, mark);
+  // Without a "<", no text can end the element that holds the data.
+  for (const char letter : valid_utf8(boost::json::serialize(PageData(comparison, options).json()))) {
+    if (letter == '<') {
+      out << "\\u003c";
+    } else {
+      out << letter;
+    }
+  }
+  out << page.substr(mark + kDataMark.size());
+}
+
+}  // namespace quoin

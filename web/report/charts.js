@@ -1,0 +1,102 @@
+import { card, element, keepDrawn, themeColour } from "../shared/dom.js";
+import { amount, isDate, moment, span } from "../shared/format.js";
+import { featured, report, seriesOf } from "./data.js";
+
+const DASHES = [[], [6, 3], [2, 3], [10, 3, 2, 3], [12, 6]];
+const TICK_SECONDS = [
+  1,
+  10,
+  60,
+  300,
+  900,
+  3600,
+  10800,
+  21600,
+  ...[1, 2, 7, 14, 30, 90, 365].map((days) => days * 86400),
+];
+
+/** @returns {import("uplot").Axis} */
+function plainAxis() {
+  const line = { stroke: themeColour("line"), width: 1 };
+  return { stroke: themeColour("muted"), font: "12px system-ui, sans-serif", grid: line, ticks: line };
+}
+
+/** @param {number} seconds @param {number} step */
+function tickText(seconds, step) {
+  if (!isDate(report.begin)) return span(seconds).replace(/ 0.$/, "");
+  return step < 86400 ? moment(seconds).slice(5) : moment(seconds).slice(0, 10);
+}
+
+/** @param {Contender} contender @param {string} unit @returns {import("uplot").Series} */
+function lineOf(contender, unit) {
+  const series = seriesOf(contender);
+  return {
+    label: contender.name,
+    show: featured.includes(contender),
+    stroke: themeColour(`series-${series % 6}`),
+    dash: DASHES[series % DASHES.length].map((length) => length * devicePixelRatio),
+    width: 1.5,
+    points: { show: false },
+    value: (_, value) => (value === null ? "" : amount(value) + unit),
+  };
+}
+
+/**
+ * @param {string} title
+ * @param {string} unit
+ * @param {(contender: Contender) => number[]} valuesOf
+ */
+function timeChart(title, unit, valuesOf) {
+  const columns = report.contenders.map(valuesOf);
+  const step = (report.end - report.begin) / columns[0].length;
+  const times = columns[0].map((_, place) => report.begin + (place + 0.5) * step);
+  const holder = element("div", {});
+  /** @type {import("uplot") | undefined} */
+  let chart;
+  keepDrawn(holder, (width) => {
+    chart?.destroy();
+    /** @type {import("uplot").Options} */
+    const options = {
+      width,
+      height: 220,
+      padding: [10, 30, 0, 0],
+      scales: {
+        x: { time: false },
+        y: { range: (_, __, most) => [0, unit === "%" ? Math.max(100, most) : Math.max(1, most)] },
+      },
+      axes: [
+        {
+          ...plainAxis(),
+          size: 32,
+          space: 90,
+          incrs: TICK_SECONDS,
+          values: (_, ticks, __, ___, gap) => ticks.map((tick) => tickText(tick, gap)),
+        },
+        { ...plainAxis(), size: 60, values: (_, ticks) => ticks.map((tick) => amount(tick) + unit) },
+      ],
+      legend: {
+        markers: {
+          dash: (_, place) =>
+            ["solid", "dashed", "dotted"][Math.min(2, seriesOf(report.contenders[place - 1]))],
+        },
+      },
+      series: [
+        { label: " ", value: (_, time) => (time === null ? "" : moment(time)) },
+        ...report.contenders.map((contender) => lineOf(contender, unit)),
+      ],
+    };
+    chart = new uPlot(options, [times, ...columns], holder);
+  });
+  return element("figure", {}, element("h3", {}, title), holder);
+}
+
+export function timelineCard() {
+  return card(
+    "Utilization over time",
+    "Drag across a chart to zoom, and double-click to zoom out. Click a name to show or hide its line.",
+    timeChart("GPUs allocated", "%", (one) =>
+      one.allocated.map((gpus) => (100 * gpus) / Math.max(1, one.gpus)),
+    ),
+    timeChart("GPUs that waiting jobs ask for", "", (one) => one.queued),
+  );
+}

@@ -1,0 +1,66 @@
+// What src/report/html_report.cpp puts in the page. Times and spans are in seconds.
+
+declare const uPlot: typeof import("uplot");
+
+/** Better, level or worse. */
+type Edge = 1 | 0 | -1;
+
+interface NodeMap {
+  rows: { first: string; last: string; gpus: number; percents: number[] }[];
+  /** Only if they are few. */
+  pods?: { job: number; name: string; start: number; end: number; gpus: number[] }[];
+}
+
+interface Contender {
+  name: string;
+  standing: "recorded" | "baseline" | "candidate" | "reference";
+  nodes: number;
+  gpus: number;
+  finished: number;
+  unschedulable: number;
+  evictions: number;
+  wait: { mean: number; p90: number; longest: number };
+  hours: { waiting: number; work: number; wasted: number };
+  /** GPU-hours by use, and their total. */
+  account: Record<string, number>;
+  /** GPUs, in equal steps from `begin` to `end`. */
+  allocated: number[];
+  queued: number[];
+  map?: NodeMap;
+}
+
+interface WaitGroup {
+  name: string;
+  merged: number;
+  jobs: number;
+  waits: (number | null)[];
+}
+
+interface Verdict {
+  rival: number;
+  overall: "better" | "worse" | "mixed" | "level";
+  edges: Record<"meanWait" | "waiting" | "work" | "waste", Edge>;
+  jobs: { sooner: number; level: number; later: number };
+  users: { all: number; later: number };
+  worstUsers: { name: string; jobs: number; delay: number }[];
+  worstJobs: { name: string; gpus: number; duration: number; delay: number }[];
+}
+
+interface ReportData {
+  name: string;
+  format: string;
+  jobs: number;
+  anonymized: boolean;
+  synthetic: boolean;
+  assumptions: string[];
+  price?: number;
+  fidelity?: { close: boolean; sentence: string };
+  begin: number;
+  end: number;
+  cutoff: number;
+  subject: number;
+  verdict?: Verdict;
+  contenders: Contender[];
+  groups: Record<"size" | "queue" | "user", WaitGroup[]>;
+  notes: string[];
+}
