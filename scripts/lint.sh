@@ -27,7 +27,7 @@ check_type_names_are_unique() {
 
 check_python() {
   local files
-  mapfile -t files < <(find "$root" -name '*.py' -not -path "$root/build/*")
+  mapfile -t files < <(find "$root" -name '*.py' -not -path "$root/build/*" -not -path '*/node_modules/*')
   flake8 --max-line-length 110 "${files[@]}"
   mypy --strict --ignore-missing-imports --no-error-summary --cache-dir "$root/build/mypy" "${files[@]}"
 }
@@ -45,7 +45,9 @@ lint_all() {
   check_core_is_pure
   check_type_names_are_unique
   check_python
-  (cd "$root" && find . -name '*.sh' -not -path './build/*' -print0 | xargs -0 shellcheck -x dev .ci/run)
+  npm --prefix "$root/web" run --silent lint
+  (cd "$root" && find . -name '*.sh' -not -path './build/*' -not -path '*/node_modules/*' -print0 |
+    xargs -0 shellcheck -x dev .ci/run)
   run_clang_tidy
   echo "lint: clean"
 }

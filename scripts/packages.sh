@@ -6,7 +6,12 @@ distribution() {
   (source /etc/os-release 2>/dev/null && echo "${ID:-}-${VERSION_ID:-}") || true
 }
 
-# packages_for PURPOSE: package names for build, test or lint.
+# unless_on_path PROGRAM PACKAGE...: the packages, if the program is missing.
+unless_on_path() {
+  command -v "$1" >/dev/null || echo "${@:2}"
+}
+
+# packages_for PURPOSE: package names for build, test, browser or lint.
 packages_for() {
   local boost=1.83
   if [[ $(distribution) == debian-12 ]]; then boost=1.81; fi
@@ -15,7 +20,10 @@ packages_for() {
       echo g++ cmake ninja-build pkgconf ccache "libboost$boost-dev" "libboost-json$boost-dev" libcli11-dev \
         libcurl4-openssl-dev libexpected-dev libfmt-dev libhowardhinnant-date-dev libspdlog-dev \
         libsqlite3-dev libsqlitecpp-dev libyaml-cpp-dev libzstd-dev zlib1g-dev
+      unless_on_path npm nodejs npm
       ;;
+    # Ubuntu has Chromium only as a snap, so there the browser's tests skip unless one is on the path.
+    browser) [[ $(distribution) == ubuntu-* ]] || unless_on_path chromium chromium fonts-liberation ;;
     test) echo libgtest-dev libgmock-dev python3-yaml ;;
     lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck ;;
   esac
@@ -39,7 +47,7 @@ install_packages() {
 # require_packages PURPOSE...
 require_packages() {
   local purpose package wanted=() missing=()
-  for purpose in "$@"; do read -ra wanted <<<"${wanted[*]} $(packages_for "$purpose")"; done
+  for purpose in "$@"; do read -ra wanted <<<"${wanted[*]} $(packages_for "$purpose" | xargs)"; done
   case $(distribution) in
     debian-12 | debian-13 | ubuntu-24.04) ;;
     *)
@@ -57,4 +65,12 @@ require_packages() {
     grep -qxF "$package installed" <<<"$installed" || missing+=("$package")
   done
   if ((${#missing[@]})); then install_packages "${missing[@]}"; fi
+}
+
+# The npm packages that check the pages. CMake fetches those that the binary embeds.
+require_web_tools() {
+  local web=${root:?}/web
+  if [[ $web/package-lock.json -nt $web/node_modules/.package-lock.json ]]; then
+    (cd "$web" && npm ci --prefer-offline --ignore-scripts >&2)
+  fi
 }
