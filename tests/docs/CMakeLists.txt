@@ -1,0 +1,3 @@
+quoin_test(docs)
+target_compile_definitions(docs_test PRIVATE QUOIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(docs_test quoin)

@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <sstream>
+
+#include "support/files.hpp"
+#include "support/program.hpp"
+
+namespace quoin {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+fs::path in_checkout(const fs::path& path) { return fs::path(QUOIN_SOURCE_DIR) / path; }
+
+// The lines of every block fenced as `sh`, but those of `./dev`, which is what runs this test.
+std::string commands_in(const std::string& page) {
+  std::istringstream lines(contents_of(in_checkout(page)));
+  std::string commands;
+  bool inside = false;
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with("```")) {
+      inside = line == "```sh";
+    } else if (inside && !line.starts_with("./dev ")) {
+      commands += line + "\n";
+    }
+  }
+  return commands;
+}
+
+// An empty home in which to follow a page. Slurm's commands there print the example site's files.
+class Reader {
+ public:
+  Reader() {
+    fs::create_directory_symlink(in_checkout("examples"), home_.path("examples"));
+    fs::create_directory(home_.path("bin"));
+    fs::create_symlink(quoin_binary(), home_.path("bin/quoin"));
+    add_program("sacct", "gzip -cdf examples/slurm/sacct.*");
+    add_program("scontrol", R"(test "$*" = "show nodes" && cat examples/slurm/nodes.txt)");
+  }
+
+  [[nodiscard]] ProgramResult follow(const std::string& page) const {
+    const std::string script = fmt::format(
+        "cd {0}\nexport HOME={0} PATH={0}/bin:$PATH\nunset XDG_STATE_HOME QUOIN_SERVER\n"
+        "trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n{1}",
+        home_.root().string(), commands_in(page));
+    return run_program({"/bin/bash", "-e", "-o", "pipefail", "-c", script});
+  }
+  [[nodiscard]] std::string file(std::string_view name) const { return contents_of(home_.path(name)); }
+
+ private:
+  void add_program(const std::string& name, const std::string& body) const {
+    fs::permissions(home_.write("bin/" + name, "#!/bin/sh\n" + body + "\n"), fs::perms::owner_all);
+  }
+
+  TempDir home_;
+};
+
+TEST(Manual, TheReadmesCommandsWork) {
+  const ProgramResult result = Reader().follow("README.md");
+
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, HasSubstr("pod 1 has GPUs 0,1,2,3,4,5,6,7"));
+}
+
+TEST(Manual, TheHistoryGuideLeadsFromSacctToAPage) {
+  const Reader reader;
+  const ProgramResult result = reader.follow("docs/guide-history.md");
+
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, HasSubstr("what really happened"));
+  EXPECT_THAT(reader.file("report.html"), HasSubstr("<html"));
+}
+
+TEST(Manual, EveryLinkToAFileLeadsSomewhere) {
+  std::vector<fs::path> pages = {in_checkout("README.md")};
+  for (const fs::directory_entry& entry : fs::directory_iterator(in_checkout("docs"))) {
+    if (entry.path().extension() == ".md") pages.push_back(entry.path());
+  }
+  for (const fs::path& page : pages) {
+    const std::string text = contents_of(page);
+    for (std::size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
+      const std::string target = text.substr(at + 2, text.find_first_of("#)", at) - at - 2);
+      if (target.starts_with("http")) continue;
+      EXPECT_TRUE(fs::exists(page.parent_path() / target)) << page << " links to " << target;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace quoin
