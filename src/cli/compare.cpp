@@ -8,6 +8,8 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/entrants.hpp"
+#include "cli/own_files.hpp"
+#include "cli/report_file.hpp"
 #include "config/policy.hpp"
 #include "report/json_text.hpp"
 #include "report/replay_summary.hpp"
@@ -85,18 +87,23 @@ void run_beside_the_past(Comparison& comparison, const ReplayInput& input, std::
 }
 
 int run_compare(const CompareFlags& flags) {
+  std::vector<std::string> inputs = flags.input.files();
+  for (const std::string& variant : flags.variants) inputs.push_back(variant.substr(variant.find('=') + 1));
+  refuse_to_overwrite(inputs, {{"--report", flags.input.report}});
   ReplayInput input = load_replay_input(flags.input, flags.policies,
                                         flags.ladder ? Settings{.usage = UsageMode::reclaim} : Settings());
   if (flags.ladder) input.trace.notes.push_back(describe_ladder(input.cluster.rules.settings));
   std::vector<Entrant> entrants = chosen_entrants(flags, input);
 
   Comparison comparison = empty_comparison(flags.input, input);
-  const Histories histories = Histories::dropped;
+  ReportFile report(flags.input);
+  const Histories histories = report.is_wanted() ? Histories::kept : Histories::dropped;
   if (has_recorded_runs(input.trace)) {
     run_beside_the_past(comparison, input, std::move(entrants), histories);
   } else {
     comparison.contenders = run_entrants(input, entrants, histories);
   }
+  report.write(comparison);
   fmt::print("{}", flags.input.json ? json_text(comparison_json(comparison)) : render_results(comparison));
   return 0;
 }

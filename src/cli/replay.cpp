@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/entrants.hpp"
 #include "cli/own_files.hpp"
+#include "cli/report_file.hpp"
 #include "config/policy.hpp"
 #include "report/json_text.hpp"
 #include "report/replay_summary.hpp"
@@ -23,10 +24,12 @@ struct SingleReplayFlags {
 };
 
 int run_replay(const SingleReplayFlags& flags) {
-  refuse_to_overwrite(flags.input.files(),
-                      {{"--schedule", flags.schedule}, {"--trace-out", flags.trace_out}});
+  refuse_to_overwrite(
+      flags.input.files(),
+      {{"--schedule", flags.schedule}, {"--trace-out", flags.trace_out}, {"--report", flags.input.report}});
   const ReplayInput input = load_replay_input(flags.input, {flags.policy});
   // Opened first, so that a bad path costs no replay.
+  ReportFile report(flags.input);
   std::optional<OutputFile> schedule;
   std::optional<OutputFile> trace_out;
   if (flags.schedule) schedule.emplace(*flags.schedule);
@@ -37,6 +40,7 @@ int run_replay(const SingleReplayFlags& flags) {
   const Contender& run = comparison.contenders.front();
   if (schedule) write_schedule(schedule->stream(), input.trace, run.cluster, run.history);
   if (trace_out) write_trace(trace_out->stream(), input.trace);
+  report.write(comparison);
   if (schedule) schedule->commit();
   if (trace_out) trace_out->commit();
 

@@ -37,6 +37,8 @@ std::vector<Argument> ReplayFlags::arguments() {
       {"--drop-column", "NAME", "Replay as if the trace lacked this column", &dropped_columns},
       {"--assume", "COLUMN=VALUE",
        "Give this value to jobs that lack one, as checkpoint=30m; labels the result", &assumptions},
+      {"--report", "OUT.html", "Write a page with the verdict and charts, which works offline", &report},
+      {"--anonymize", "", "Hide the names of users, queues, jobs and nodes in that page", &anonymize},
       {"--json", "", "Print JSON, and nothing else", &json},
   };
 }

@@ -25,6 +25,8 @@ struct ReplayFlags {
   std::optional<std::string> to;
   std::vector<std::string> dropped_columns;
   std::vector<std::string> assumptions;
+  std::optional<std::string> report;
+  bool anonymize = false;
   bool json = false;
 
   std::vector<Argument> arguments();
