@@ -42,7 +42,7 @@ class PageData {
     json["format"] = trace_.format;
     json["jobs"] = trace_.jobs.size();
     json["anonymized"] = anonymize_;
-    json["synthetic"] = trace_.synthetic || comparison_.contenders[matchup_.subject].cluster.synthetic;
+    json["synthetic"] = comparison_.is_synthetic();
     json["assumptions"] = notes_json(comparison_.assumptions);
     if (comparison_.price) json["price"] = *comparison_.price;
     if (const std::optional<Fidelity>& fidelity = comparison_.fidelity)

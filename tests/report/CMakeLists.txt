@@ -1,0 +1,1 @@
+quoin_test(report quoin_report)

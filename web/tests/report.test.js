@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { launchChromium, visitQuietly } from "./browser.js";
+
+const browser = await launchChromium();
+const folder = mkdtempSync(join(tmpdir(), "quoin-report-"));
+after(async () => {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+});
+
+/** @param {string[]} args */
+function quoin(...args) {
+  execFileSync(process.env.QUOIN ?? "quoin", args, { cwd: folder });
+}
+
+/** The address of a report on one node of 8 GPUs. @param {string} command @param {string} jobs @param {string[]} flags */
+function reportOn(command, jobs, ...flags) {
+  writeFileSync(join(folder, "jobs.csv"), jobs);
+  quoin(command, "jobs.csv", "--cluster", "1x8", "--report", "report.html", ...flags);
+  return pathToFileURL(join(folder, "report.html")).href;
+}
+
+// The site kept its order, so `small` waited behind `wide` while four GPUs stood free.
+const BLOCKED = `id,user,submit,start,duration,gpus,time_limit
+long,ada,0,0,10h,4,10h
+wide,ada,1,10h,1h,8,1h
+small,bo,2,11h,5h,4,5h
+last,bo,9h,11h,1h,1,1h
+`;
+
+test("gives the verdict in GPU-hours, and in money at a price that the reader can change", () =>
+  visitQuietly(browser, reportOn("compare", BLOCKED), {}, async (page) => {
+    assert.equal(await page.innerText("h1"), "Quoin does better than what really happened");
+    assert.match(await page.innerText(".tile"), /\+20\s+36 → 56\s+Worth 40 at the assumed price/);
+    await page.getByLabel("Assumed price").fill("3.5");
+    assert.equal(await page.innerText(".money"), "70");
+    assert.equal(await page.locator(".caution").count(), 0);
+  }));
+
+test("warns before the verdict if no baseline reproduces the past, and then compares models", () => {
+  const url = reportOn("compare", "submit,start,duration\n0,9h,1h\n1,9h,1h\n", "--assume", "checkpoint=30m");
+  return visitQuietly(browser, url, {}, async (page) => {
+    assert.match(await page.innerText("main"), /does not reproduce[^]*checkpoint=30m[^]*Quoin is no better than/);
+    assert.doesNotMatch(await page.innerText("h1"), /really happened/);
+  });
+});
+
+test("shows users' text as text, and hides it when asked", async () => {
+  const name = "</script><img src=x><!--";
+  const jobs = BLOCKED.replaceAll("bo", name).replace("wide", "<b>wide</b>");
+  await visitQuietly(browser, reportOn("compare", jobs), {}, async (page) => {
+    assert.ok((await page.innerText("main")).includes(name));
+    assert.equal(await page.locator("img, b").count(), 0);
+  });
+  await visitQuietly(browser, reportOn("compare", jobs, "--anonymize"), {}, async (page) => {
+    assert.match(await page.innerText("main"), /user 2/);
+    assert.doesNotMatch(await page.content(), /\bada\b|img src=x|jobs\.csv|wide/);
+  });
+});
+
+test("a replay has no verdict, and its map names the job under the pointer", () =>
+  visitQuietly(browser, reportOn("replay", "id,submit,duration,gpus\nonly,0,1h,8\n"), {}, async (page) => {
+    assert.match(await page.innerText("#verdict"), /has no verdict/);
+    await page.hover(".map canvas");
+    assert.match((await page.getAttribute(".map canvas", "title")) ?? "", /^only: from 0s to 1h/);
+  }));
+
+test("draws a trace in which nothing can run", () =>
+  visitQuietly(browser, reportOn("compare", "submit,duration,pods,gpus\n0,1,9,8\n"), {}, async (page) => {
+    assert.match(await page.innerText("#notes"), /can never run/);
+    assert.doesNotMatch(await page.innerText("main"), /NaN|undefined|Infinity/);
+  }));
+
+test("a generated history gives the same bytes twice, and fits a phone in light and dark", async () => {
+  quoin("generate", "--out", "made");
+  const pages = ["one.html", "two.html"].map((name) => join(folder, name));
+  for (const path of pages) quoin("compare", "made/jobs.csv", "--cluster", "made/cluster.yaml", "--report", path);
+  assert.ok(readFileSync(pages[0]).equals(readFileSync(pages[1])));
+
+  const phone = { viewport: { width: 375, height: 700 } };
+  await visitQuietly(browser, pathToFileURL(pages[0]).href, phone, async (page) => {
+    assert.match(await page.innerText(".caution"), /Synthetic input/);
+    assert.equal(await page.locator(".uplot canvas").count(), 2);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
+    const light = await page.locator(".map canvas").first().evaluate((/** @type {HTMLCanvasElement} */ map) => map.toDataURL());
+    await page.emulateMedia({ colorScheme: "dark" });
+    await page.waitForFunction(
+      (before) => /** @type {HTMLCanvasElement} */ (document.querySelector(".map canvas")).toDataURL() !== before,
+      light,
+    );
+  });
+});
