@@ -27,6 +27,14 @@ boost::json::array steps_json(const std::vector<double>& steps) {
   return json;
 }
 
+boost::json::object edges_json(const Edges& edges) {
+  return {{"overall", edges.overall()},
+          {"meanWait", static_cast<int>(edges.mean_wait)},
+          {"waiting", static_cast<int>(edges.waiting)},
+          {"work", static_cast<int>(edges.work)},
+          {"waste", static_cast<int>(edges.waste)}};
+}
+
 // The figures that the page draws. web/report/types.d.ts describes them.
 class PageData {
  public:
@@ -95,6 +103,7 @@ class PageData {
     json["hours"] = {{"waiting", score.waits.gpu_hours},
                      {"work", score.work_gpu_hours},
                      {"wasted", score.wasted_gpu_hours}};
+    json["edges"] = edges_json(compare_scores(scores_[matchup_.subject], score));
     json["account"] = account_json(figures, 1);
     json["allocated"] = steps_json(gpus_allocated(contender.history, axis_));
     json["queued"] = steps_json(gpus_waited_for(trace_, contender, axis_));
@@ -119,7 +128,6 @@ class PageData {
   }
 
   boost::json::object verdict_json(std::size_t rival) {
-    const Edges edges = compare_scores(scores_[matchup_.subject], scores_[rival]);
     const Setbacks setbacks = find_setbacks(comparison_, matchup_, waits_);
     boost::json::array users;
     for (const Setbacks::LateUser& user : setbacks.worst_users) {
@@ -136,11 +144,6 @@ class PageData {
     }
     boost::json::object json;
     json["rival"] = rival;
-    json["overall"] = edges.overall();
-    json["edges"] = {{"meanWait", static_cast<int>(edges.mean_wait)},
-                     {"waiting", static_cast<int>(edges.waiting)},
-                     {"work", static_cast<int>(edges.work)},
-                     {"waste", static_cast<int>(edges.waste)}};
     json["jobs"] = {
         {"sooner", setbacks.jobs_sooner}, {"level", setbacks.jobs_level}, {"later", setbacks.jobs_later}};
     json["users"] = {{"all", setbacks.users}, {"later", setbacks.users_later}};

@@ -6,11 +6,17 @@ export const report = JSON.parse(document.getElementById("data")?.textContent ??
 export const subject = report.contenders[report.subject];
 export const rival = report.verdict && report.contenders[report.verdict.rival];
 
-/** The contenders that the verdict is about. */
-export const featured = rival ? [rival, subject] : report.contenders;
+const candidates = report.contenders.filter((one) => one.standing === "candidate");
+
+/** Those that the verdict is about, and the variants if they are few. */
+export const featured = rival
+  ? [rival, ...(candidates.length <= 3 ? candidates : [subject])]
+  : report.contenders;
 
 /** When work is counted up to. */
-export const cutoffText = isDate(report.cutoff) ? moment(report.cutoff).slice(0, 10) : moment(report.cutoff);
+export const cutoffText = isDate(report.cutoff)
+  ? moment(report.cutoff).slice(0, 10)
+  : `the ${moment(report.cutoff)} mark`;
 
 /** The subject has the theme's first colour, and its rival the second. @param {Contender} contender */
 export function seriesOf(contender) {

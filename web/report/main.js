@@ -22,7 +22,6 @@ function notesCard() {
   const notes = [
     ...report.notes,
     "A replay keeps each job's submit time and length. Real users would react to shorter or longer waits.",
-    "A job counts as busy all the time that it runs, unless the trace says how busy it kept its GPUs.",
   ];
   const items = notes.map((note) => element("li", {}, note));
   return card("What to keep in mind", "", element("ul", { id: "notes" }, ...items));

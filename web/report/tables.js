@@ -44,7 +44,7 @@ const GPU_USES = {
   slowed: "Slowed by placement or sharing",
   waiting_for_gang: "Held by part of a gang",
   lost_to_eviction: "Lost to eviction",
-  lost_to_faults: "Lost to faults",
+  lost_to_faults: "Lost to faults or health probes",
   unallocated: "Free",
 };
 
@@ -99,7 +99,12 @@ function waitsTable(noun, groups) {
       Math.abs(change) <= 60 ? "level" : element("span", { class: change > 0 ? "bad" : "good" }, words);
     return [name, amount(group.jobs), ...cells, edge];
   });
-  const titles = [noun, "Jobs", ...featured.map((one) => one.name), ...(rival ? ["Change"] : [])];
+  const titles = [
+    noun,
+    "Jobs",
+    ...featured.map((one) => one.name),
+    ...(rival ? [`Under ${subject.name}`] : []),
+  ];
   return element("div", { class: "waits" }, table(titles, rows));
 }
 

@@ -21,6 +21,10 @@ interface Contender {
   evictions: number;
   wait: { mean: number; p90: number; longest: number };
   hours: { waiting: number; work: number; wasted: number };
+  /** How the subject fares against this one. */
+  edges: Record<"meanWait" | "waiting" | "work" | "waste", Edge> & {
+    overall: "better" | "worse" | "mixed" | "level";
+  };
   /** GPU-hours by use, and their total. */
   account: Record<string, number>;
   /** GPUs, in equal steps from `begin` to `end`. */
@@ -38,8 +42,6 @@ interface WaitGroup {
 
 interface Verdict {
   rival: number;
-  overall: "better" | "worse" | "mixed" | "level";
-  edges: Record<"meanWait" | "waiting" | "work" | "waste", Edge>;
   jobs: { sooner: number; level: number; later: number };
   users: { all: number; later: number };
   worstUsers: { name: string; jobs: number; delay: number }[];

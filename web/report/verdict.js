@@ -8,7 +8,7 @@ const ASSUMED_PRICE = 2;
 const KNOWN_NAMES = {
   quoin: "Quoin",
   fifo: "first come, first served",
-  stock: "a stock Kubernetes scheduler",
+  stock: "a model of stock Kubernetes",
 };
 
 /** @param {Contender} contender */
@@ -67,8 +67,9 @@ function pricing() {
   const input = element("input", { type: "number", min: "0", step: "any", value, id: "price" });
   const label =
     report.price === undefined ? "Assumed price of a GPU-hour (enter yours): " : "Price of a GPU-hour: ";
-  /** @param {number} gpuHours @param {string} words */
-  const worth = (gpuHours, words) => {
+  const suffix = report.price === undefined ? " (assumed price)" : "";
+  /** @param {string} words @param {number} gpuHours */
+  const worth = (words, gpuHours) => {
     const sum = element("strong", { class: "money" });
     const update = () => {
       const price = input.valueAsNumber;
@@ -76,14 +77,15 @@ function pricing() {
     };
     input.addEventListener("input", update);
     update();
-    return element("span", {}, "Worth ", sum, words);
+    return element("span", {}, words, " ", sum, suffix);
   };
   const control = element("p", {}, element("label", {}, label, input), " in your currency.");
-  return { worth, control, suffix: report.price === undefined ? " at the assumed price" : " at your price" };
+  return { worth, control };
 }
 
 /** @param {Verdict} verdict @param {Contender} other */
-function findings({ edges, jobs }, other) {
+function findings({ jobs }, other) {
+  const { edges } = other;
   const work = subject.hours.work - other.hours.work;
   const waste = subject.hours.wasted - other.hours.wasted;
   const waiting = subject.hours.waiting / other.hours.waiting - 1;
@@ -96,6 +98,8 @@ function findings({ edges, jobs }, other) {
       edges.waiting < 0 &&
       waiting < Infinity &&
       `Weighed by job size, waiting rises by ${percent(waiting)}.`,
+    subject.wait.longest > 1.1 * other.wait.longest + 60 &&
+      `The longest wait rises to ${span(subject.wait.longest)}.`,
     edges.work === 0
       ? "The cluster gets about the same work done."
       : `The cluster gets ${amount(Math.abs(work))} ${work > 0 ? "more" : "fewer"} GPU-hours of work done by the same date.`,
@@ -109,6 +113,27 @@ function findings({ edges, jobs }, other) {
     .join(" ");
 }
 
+/** Where a baseline or a variant beats the subject, so that the choice of rival hides nothing. */
+function betterElsewhere() {
+  const others = report.contenders.filter(
+    (one) => one !== rival && (one.standing === "baseline" || one.standing === "candidate"),
+  );
+  const sentences = others.flatMap(({ name, edges }) => {
+    const wins = [
+      edges.meanWait < 0 && "mean wait",
+      edges.waiting < 0 && "GPU-hours spent waiting",
+      edges.work < 0 && "work done",
+      edges.waste < 0 && "waste",
+    ].filter((win) => win !== false);
+    return wins.length > 0
+      ? `${name} beats ${spoken(subject)} on ${new Intl.ListFormat("en").format(wins)}`
+      : [];
+  });
+  return (
+    sentences.length > 0 && element("p", { id: "elsewhere" }, `In the table below, ${sentences.join("; ")}.`)
+  );
+}
+
 /** Why this rival. @param {Contender} other */
 function basis(other) {
   if (other.standing === "recorded")
@@ -120,19 +145,20 @@ function basis(other) {
 
 /** @param {Verdict} verdict @param {Contender} other */
 function contest(verdict, other) {
-  const { worth, control, suffix } = pricing();
-  const { edges } = verdict;
+  const { worth, control } = pricing();
+  const { edges } = other;
   const [ours, theirs] = [spoken(subject), spoken(other)];
   const headline = {
     better: `${ours} does better than ${theirs}`,
     worse: `${ours} does worse than ${theirs}`,
     mixed: `${ours} is better than ${theirs} in some ways, and worse in others`,
     level: `${ours} is no better than ${theirs}, and no worse`,
-  }[verdict.overall];
+  }[edges.overall];
   /** @param {keyof Contender["hours"]} key @param {string} title @param {Edge} edge @param {boolean} priced */
   const hoursTile = (key, title, edge, priced) => {
     const change = subject.hours[key] - other.hours[key];
-    const money = priced ? worth(change, suffix) : "A delay, so not priced";
+    const gain = key === "work" ? change : -change;
+    const money = priced ? worth(gain > -0.05 ? "Gains" : "Loses", gain) : "A delay, so not priced";
     return tile(
       title,
       signed(change, amount),
@@ -146,6 +172,7 @@ function contest(verdict, other) {
   return [
     element("h1", {}, headline),
     element("p", { class: "lead" }, findings(verdict, other)),
+    betterElsewhere(),
     element(
       "div",
       { class: "tiles" },
@@ -165,7 +192,7 @@ function contest(verdict, other) {
 }
 
 function lonePolicy() {
-  const { worth, control, suffix } = pricing();
+  const { worth, control } = pricing();
   const { hours, wait, account } = subject;
   return [
     element("h1", {}, `Under ${spoken(subject)}, the mean wait is ${span(wait.mean)}`),
@@ -174,11 +201,12 @@ function lonePolicy() {
       { class: "lead" },
       "This page has no verdict, which takes Quoin and a baseline side by side.",
     ),
+    betterElsewhere(),
     element(
       "div",
       { class: "tiles" },
-      tile("GPU-hours of work done", amount(account.useful), undefined, worth(account.useful, suffix)),
-      tile("GPU-hours wasted", amount(hours.wasted), undefined, worth(hours.wasted, suffix)),
+      tile("GPU-hours of work done", amount(account.useful), undefined, worth("Worth", account.useful)),
+      tile("GPU-hours wasted", amount(hours.wasted), undefined, worth("Worth", hours.wasted)),
       tile("GPU-hours spent waiting", amount(hours.waiting), undefined, "A delay, so not priced"),
       tile("Longest wait", span(wait.longest), undefined, `9 in 10 wait at most ${span(wait.p90)}`),
     ),

@@ -37,7 +37,7 @@ last,bo,9h,11h,1h,1,1h
 test("gives the verdict in GPU-hours, and in money at a price that the reader can change", () =>
   visitQuietly(browser, reportOn("compare", BLOCKED), {}, async (page) => {
     assert.equal(await page.innerText("h1"), "Quoin does better than what really happened");
-    assert.match(await page.innerText(".tile"), /\+20\s+36 → 56\s+Worth 40 at the assumed price/);
+    assert.match(await page.innerText(".tile"), /\+20\s+36 → 56\s+Gains 40 \(assumed price\)/);
     await page.getByLabel("Assumed price").fill("3.5");
     assert.equal(await page.innerText(".money"), "70");
     assert.equal(await page.locator(".caution").count(), 0);
@@ -46,9 +46,24 @@ test("gives the verdict in GPU-hours, and in money at a price that the reader ca
 test("warns before the verdict if no baseline reproduces the past, and then compares models", () => {
   const url = reportOn("compare", "submit,start,duration\n0,9h,1h\n1,9h,1h\n", "--assume", "checkpoint=30m");
   return visitQuietly(browser, url, {}, async (page) => {
-    assert.match(await page.innerText("main"), /does not reproduce[^]*checkpoint=30m[^]*Quoin is no better than/);
+    assert.match(
+      await page.innerText("main"),
+      /does not reproduce[^]*checkpoint=30m[^]*Quoin is no better than/,
+    );
     assert.doesNotMatch(await page.innerText("h1"), /really happened/);
   });
+});
+
+test("says so when another column beats Quoin", () => {
+  writeFileSync(join(folder, "more.yaml"), "nodes: [{names: 'n[1-4]', gpus: 8}]");
+  return visitQuietly(
+    browser,
+    reportOn("compare", BLOCKED, "--variant", "more=more.yaml"),
+    {},
+    async (page) => {
+      assert.match(await page.innerText("#elsewhere"), /more beats Quoin on mean wait/);
+    },
+  );
 });
 
 test("shows users' text as text, and hides it when asked", async () => {
@@ -80,7 +95,8 @@ test("draws a trace in which nothing can run", () =>
 test("a generated history gives the same bytes twice, and fits a phone in light and dark", async () => {
   quoin("generate", "--out", "made");
   const pages = ["one.html", "two.html"].map((name) => join(folder, name));
-  for (const path of pages) quoin("compare", "made/jobs.csv", "--cluster", "made/cluster.yaml", "--report", path);
+  for (const path of pages)
+    quoin("compare", "made/jobs.csv", "--cluster", "made/cluster.yaml", "--report", path);
   assert.ok(readFileSync(pages[0]).equals(readFileSync(pages[1])));
 
   const phone = { viewport: { width: 375, height: 700 } };
@@ -88,10 +104,14 @@ test("a generated history gives the same bytes twice, and fits a phone in light 
     assert.match(await page.innerText(".caution"), /Synthetic input/);
     assert.equal(await page.locator(".uplot canvas").count(), 2);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
-    const light = await page.locator(".map canvas").first().evaluate((/** @type {HTMLCanvasElement} */ map) => map.toDataURL());
+    const light = await page
+      .locator(".map canvas")
+      .first()
+      .evaluate((/** @type {HTMLCanvasElement} */ map) => map.toDataURL());
     await page.emulateMedia({ colorScheme: "dark" });
     await page.waitForFunction(
-      (before) => /** @type {HTMLCanvasElement} */ (document.querySelector(".map canvas")).toDataURL() !== before,
+      (before) =>
+        /** @type {HTMLCanvasElement} */ (document.querySelector(".map canvas")).toDataURL() !== before,
       light,
     );
   });
