@@ -99,6 +99,7 @@ class PageData {
     json["finished"] = figures.jobs.finished;
     json["unschedulable"] = figures.jobs.unschedulable;
     json["evictions"] = figures.evictions;
+    json["window"] = in_seconds(figures.window);
     json["wait"] = {{"mean", score.waits.mean}, {"p90", score.waits.p90}, {"longest", score.waits.longest}};
     json["hours"] = {{"waiting", score.waits.gpu_hours},
                      {"work", score.work_gpu_hours},

@@ -14,9 +14,7 @@ export const featured = rival
   : report.contenders;
 
 /** When work is counted up to. */
-export const cutoffText = isDate(report.cutoff)
-  ? moment(report.cutoff).slice(0, 10)
-  : `the ${moment(report.cutoff)} mark`;
+export const cutoffText = isDate(report.cutoff) ? moment(report.cutoff) : `the ${moment(report.cutoff)} mark`;
 
 /** The subject has the theme's first colour, and its rival the second. @param {Contender} contender */
 export function seriesOf(contender) {

@@ -11,7 +11,7 @@ function masthead() {
   const facts = [
     `${plural(report.jobs, "job")} (${report.format} trace)`,
     `${plural(subject.gpus, "GPU")} on ${plural(subject.nodes, "node")}`,
-    isDate(report.begin) ? days.join(" to ") : span(report.cutoff - report.begin),
+    isDate(report.begin) ? [...new Set(days)].join(" to ") : span(report.cutoff - report.begin),
   ];
   const name = report.anonymized ? "Names hidden" : element("bdi", {}, report.name);
   const about = element("span", { class: "muted" }, name, ` · ${facts.join(" · ")}`);

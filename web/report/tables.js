@@ -25,6 +25,7 @@ export function contendersCard() {
     row("GPU-hours spent waiting", (one) => amount(one.hours.waiting)),
     row(`GPU-hours of work done by ${cutoffText}`, (one) => amount(one.hours.work)),
     row("GPU-hours wasted", (one) => amount(one.hours.wasted)),
+    row("Time to the end of the run", (one) => span(one.window)),
     all.some((one) => one.evictions) && row("Evictions", (one) => amount(one.evictions)),
   ];
   return card(
@@ -66,7 +67,7 @@ export function hoursCard() {
   ]);
   return card(
     "Where the GPU-hours went",
-    "Each run is counted until its last job ends, so a run that ends sooner has fewer hours in all.",
+    "Each run is counted to its own end, so a run that ends sooner has fewer hours in all.",
     element("figure", { class: "stacks", "aria-hidden": "true" }, ...bars),
     table(
       ["", ...all.map((one) => one.name)],
@@ -140,7 +141,7 @@ export function setbacksCard({ jobs, users, worstJobs, worstUsers }) {
     title,
     `${plural(jobs.later, "job")} (${share}) would end over a minute later ${than}.` +
       (users.all > 1
-        ? ` On average over their jobs, so would ${amount(users.later)} of ${plural(users.all, "user")}.`
+        ? ` On average over their jobs, so would ${users.later > 0 ? amount(users.later) : "none"} of ${plural(users.all, "user")}.`
         : ""),
     element(
       "div",

@@ -19,6 +19,7 @@ interface Contender {
   finished: number;
   unschedulable: number;
   evictions: number;
+  window: number;
   wait: { mean: number; p90: number; longest: number };
   hours: { waiting: number; work: number; wasted: number };
   /** How the subject fares against this one. */

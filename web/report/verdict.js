@@ -126,7 +126,7 @@ function betterElsewhere() {
       edges.waste < 0 && "waste",
     ].filter((win) => win !== false);
     return wins.length > 0
-      ? `${name} beats ${spoken(subject)} on ${new Intl.ListFormat("en").format(wins)}`
+      ? `“${name}” beats ${spoken(subject)} on ${new Intl.ListFormat("en").format(wins)}`
       : [];
   });
   return (

@@ -61,7 +61,7 @@ test("says so when another column beats Quoin", () => {
     reportOn("compare", BLOCKED, "--variant", "more=more.yaml"),
     {},
     async (page) => {
-      assert.match(await page.innerText("#elsewhere"), /more beats Quoin on mean wait/);
+      assert.match(await page.innerText("#elsewhere"), /“more” beats Quoin on mean wait/);
     },
   );
 });
