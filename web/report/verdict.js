@@ -158,7 +158,9 @@ function contest(verdict, other) {
   const hoursTile = (key, title, edge, priced) => {
     const change = subject.hours[key] - other.hours[key];
     const gain = key === "work" ? change : -change;
-    const money = priced ? worth(gain > -0.05 ? "Gains" : "Loses", gain) : "A delay, so not priced";
+    const money = priced
+      ? worth(gain > -0.05 ? "In money, gains" : "In money, loses", gain)
+      : "A delay, so not priced";
     return tile(
       title,
       signed(change, amount),
@@ -205,8 +207,8 @@ function lonePolicy() {
     element(
       "div",
       { class: "tiles" },
-      tile("GPU-hours of work done", amount(account.useful), undefined, worth("Worth", account.useful)),
-      tile("GPU-hours wasted", amount(hours.wasted), undefined, worth("Worth", hours.wasted)),
+      tile("GPU-hours of work done", amount(account.useful), undefined, worth("In money,", account.useful)),
+      tile("GPU-hours wasted", amount(hours.wasted), undefined, worth("In money,", hours.wasted)),
       tile("GPU-hours spent waiting", amount(hours.waiting), undefined, "A delay, so not priced"),
       tile("Longest wait", span(wait.longest), undefined, `9 in 10 wait at most ${span(wait.p90)}`),
     ),

@@ -37,7 +37,7 @@ last,bo,9h,11h,1h,1,1h
 test("gives the verdict in GPU-hours, and in money at a price that the reader can change", () =>
   visitQuietly(browser, reportOn("compare", BLOCKED), {}, async (page) => {
     assert.equal(await page.innerText("h1"), "Quoin does better than what really happened");
-    assert.match(await page.innerText(".tile"), /\+20\s+36 → 56\s+Gains 40 \(assumed price\)/);
+    assert.match(await page.innerText(".tile"), /\+20\s+36 → 56\s+In money, gains 40 \(assumed price\)/);
     await page.getByLabel("Assumed price").fill("3.5");
     assert.equal(await page.innerText(".money"), "70");
     assert.equal(await page.locator(".caution").count(), 0);
