@@ -3,4 +3,4 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 
 quoin_library(base fmt::fmt tl::expected)
-target_link_libraries(quoin_base PRIVATE date::date ZLIB::ZLIB PkgConfig::zstd)
+target_link_libraries(quoin_base PRIVATE date::date date::date-tz ZLIB::ZLIB PkgConfig::zstd)

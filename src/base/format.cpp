@@ -5,6 +5,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/utf8.hpp"
+
 namespace quoin {
 namespace {
 
@@ -66,17 +68,22 @@ std::string describe_gpus(MilliGpus gpus) {
 
 std::string printable(std::string_view text) {
   std::string safe;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    const auto next = static_cast<unsigned char>(at + 1 < text.size() ? text[at + 1] : 0);
-    if (byte < 0x20 || byte == 0x7f) {
-      safe += fmt::format("\\x{:02x}", byte);
-    } else if (byte == 0xc2 && next >= 0x80 && next <= 0x9f) {  // The C1 controls, in UTF-8.
-      safe += fmt::format("\\x{:02x}", next);
-      ++at;
+  while (!text.empty()) {
+    const std::size_t length = utf8_length(text);
+    const std::string_view letter = text.substr(0, length == 0 ? 1 : length);
+    const auto last = static_cast<unsigned char>(letter.back());
+    const bool is_control =
+        length == 1 ? last < 0x20 || last == 0x7f : letter.starts_with('\xc2') && last < 0xa0;
+    const bool turns_text = (letter.starts_with("\xe2\x80") && last >= 0xaa && last <= 0xae) ||
+                            (letter.starts_with("\xe2\x81") && last >= 0xa6 && last <= 0xa9);
+    if (length == 0 || is_control) {
+      safe += fmt::format("\\x{:02x}", last);
+    } else if (turns_text) {  // These would show the rest of the line backwards.
+      safe += fmt::format("\\u20{:02x}", (letter[1] & 1) << 6 | (last & 0x3f));
     } else {
-      safe += text[at];
+      safe += letter;
     }
+    text.remove_prefix(letter.size());
   }
   return safe;
 }

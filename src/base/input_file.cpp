@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/decode.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/unpack.hpp"
@@ -60,8 +61,6 @@ class PeekedSource : public ByteSource {
 
 std::optional<std::string_view> why_not_text(std::string_view head) {
   constexpr auto kSignatures = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"\xff\xfe", "the file is UTF-16; save it as UTF-8"},
-      {"\xfe\xff", "the file is UTF-16; save it as UTF-8"},
       {"PK\x03\x04", "the file is a zip archive or a spreadsheet; unpack it, or export it as text"},
       {"BZh9", "the file is packed with bzip2; use gzip or zstd"},
       {"\xfd"
@@ -71,7 +70,8 @@ std::optional<std::string_view> why_not_text(std::string_view head) {
   for (const auto& [signature, cause] : kSignatures) {
     if (head.starts_with(signature)) return cause;
   }
-  if (head.find('\0') != std::string_view::npos) return "the file is not UTF-8 text: it holds zero bytes";
+  if (head.find('\0') != std::string_view::npos)
+    return "the file is not text in UTF-8, UTF-16 or Latin-1: it holds zero bytes";
   return std::nullopt;
 }
 
@@ -86,9 +86,11 @@ std::unique_ptr<ByteSource> open_text(const std::string& path) {
     // The second is the skippable frame that pzstd puts first.
     source = std::make_unique<PeekedSource>(unpack_zstd(std::move(source)), path);
   }
+  if (const std::optional<std::endian> order = utf16_order(source->head()))
+    source = std::make_unique<PeekedSource>(decode_utf16(std::move(source), *order), path);
   if (const auto cause = why_not_text(source->head())) throw InputError(path, 1, *cause);
   source->skip_prefix("\xef\xbb\xbf");
-  return source;
+  return decode_stray_bytes(std::move(source));
 }
 
 std::string read_text(const std::string& path, std::size_t most) {

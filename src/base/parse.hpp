@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "base/error.hpp"
@@ -18,6 +19,9 @@ Result<bool> parse_switch(std::string_view text);  // yes, no, on, off, true, fa
 Result<Duration> parse_span(std::string_view text);  // "90", "90m", "1h30m", "1-12:00:00"
 Result<Duration> parse_positive_span(std::string_view text);
 Result<Time> parse_time(std::string_view text);  // A span since zero, or a date as Unix time
+// The first of those alone. Unset if the text is no span.
+std::optional<Result<Time>> parse_time_since_zero(std::string_view text);
+constexpr Time kLatestTime = Time(std::chrono::days(84'006));  // The year 2200 begins.
 
 Result<MilliGpus> parse_gpus(std::string_view text);
 Result<MilliCpus> parse_cpus(std::string_view text);

@@ -1,7 +1,6 @@
-#include <date/date.h>
-
 #include <array>
 
+#include "base/date_reader.hpp"
 #include "base/parse.hpp"
 #include "base/scanner.hpp"
 
@@ -9,7 +8,6 @@ namespace quoin {
 namespace {
 
 constexpr Duration kLongestSpan = std::chrono::days(3653);
-constexpr Duration kLatestTime = date::sys_days(date::year(2200) / 1 / 1).time_since_epoch();
 
 std::optional<Duration> span_unit(std::string_view word) {
   struct Unit {
@@ -62,51 +60,42 @@ std::optional<Duration> unit_span(std::string_view text) {
     const std::optional<Duration> unit = first && scanner.done() ? 1s : span_unit(scanner.take_word());
     if (!number || !unit) return std::nullopt;
     total = std::min(total + Duration(number->times(unit->count())), kForever);
+    if (scanner.rest().starts_with(", ")) scanner = Scanner(scanner.rest().substr(1));
   }
   return total;
 }
 
+// Python's "1 day, 2:03:04" and pandas' "1 days 02:03:04".
+std::optional<Duration> days_and_clock_span(std::string_view text) {
+  Scanner scanner(text);
+  const std::optional<int> days = scanner.take_digits(1, 9);
+  if (!days || span_unit(scanner.take_word()) != 24h) return std::nullopt;
+  scanner.take(',');
+  const std::optional<Duration> clock = clock_span(scanner.rest());
+  return clock ? std::optional(*days * 24h + *clock) : std::nullopt;
+}
+
+// ISO 8601's P1DT2H30M. An M before the T is a month, which has no one length.
+std::optional<Duration> iso_span(std::string_view text) {
+  if (!text.starts_with('P') || text.find('M') < text.find('T')) return std::nullopt;
+  std::string units(text.substr(1));
+  std::erase(units, 'T');
+  return units.empty() || is_digit(units.back()) ? std::nullopt : unit_span(units);
+}
+
+std::optional<Duration> unsigned_span(std::string_view text) {
+  for (const auto form : {unit_span, clock_span, days_and_clock_span, iso_span}) {
+    if (const std::optional<Duration> span = form(text)) return span;
+  }
+  return std::nullopt;
+}
+
 Result<Duration> any_span(std::string_view text, std::string_view example) {
   const bool negative = text.starts_with('-');
-  const std::string_view size = text.substr(negative ? 1 : 0);
-  std::optional<Duration> span = unit_span(size);
-  if (!span) span = clock_span(size);
+  const std::optional<Duration> span = unsigned_span(text.substr(negative ? 1 : 0));
   if (!span) return failure("{} is not {}", in_quotes(text), example);
   if (negative && *span > 0s) return failure("{} is negative", in_quotes(text));
   return *span;
-}
-
-// How far ahead of UTC: nothing, Z, UTC, +02, +0200 or +02:00.
-std::optional<Duration> take_zone(Scanner& scanner) {
-  const std::string name = lowercase(scanner.take_word());
-  if (!name.empty() && name != "z" && name != "utc" && name != "gmt") return std::nullopt;
-  if (scanner.done()) return 0s;
-  const bool behind = scanner.take('-');
-  if (!behind && !scanner.take('+')) return std::nullopt;
-  const std::optional<int> hours = scanner.take_digits(2, 2);
-  scanner.take(':');
-  const std::optional<int> minutes = scanner.done() ? 0 : scanner.take_digits(2, 2);
-  if (!hours || *hours > 23 || !minutes || *minutes > 59 || !scanner.done()) return std::nullopt;
-  return (behind ? -1 : 1) * (*hours * 1h + *minutes * 1min);
-}
-
-bool starts_with_year(std::string_view text) {
-  Scanner scanner(text);
-  return scanner.take_digits(4, 4) && (scanner.take('-') || scanner.take('/'));
-}
-
-std::optional<Duration> since_epoch(std::string_view text) {
-  Scanner scanner(text);
-  const auto take_part = [&] {
-    return scanner.take('-') || scanner.take('/') ? scanner.take_digits(1, 2).value_or(0) : 0;
-  };
-  const int year = scanner.take_digits(4, 4).value_or(0);
-  const int month = take_part();
-  const date::year_month_day day = date::year(year) / month / take_part();
-  const std::optional<Duration> clock = scanner.take('T') || scanner.take(' ') ? take_clock(scanner) : 0s;
-  const std::optional<Duration> zone = take_zone(scanner);
-  if (!day.ok() || !clock || *clock > 24h || !zone) return std::nullopt;
-  return date::sys_days(day).time_since_epoch() + *clock - *zone;
 }
 
 }  // namespace
@@ -123,19 +112,17 @@ Result<Duration> parse_positive_span(std::string_view text) {
   return span;
 }
 
-Result<Time> parse_time(std::string_view text) {
-  if (starts_with_year(text)) {
-    const std::optional<Duration> date = since_epoch(text);
-    if (!date)
-      return failure("{} is not a date, such as 2024-03-01 or 2024-03-01T09:30:00Z", in_quotes(text));
-    if (*date < 0s || *date > kLatestTime) return failure("{} is not between 1970 and 2200", in_quotes(text));
-    return Time(*date);
-  }
-  const Result<Duration> span =
-      any_span(trim(text), "a time: seconds, a span such as 90m, or a date such as 2024-03-01T09:30:00Z");
-  if (!span) return tl::unexpected(span.error());
-  if (*span > kLatestTime) return failure("{} is absurdly late: times count seconds", in_quotes(text));
+std::optional<Result<Time>> parse_time_since_zero(std::string_view text) {
+  const std::string_view trimmed = trim(text);
+  const bool negative = trimmed.starts_with('-');
+  if (trimmed.size() > 7 && trimmed[4] == '-' && trimmed[7] == '-') return std::nullopt;  // The usual date.
+  const std::optional<Duration> span = unsigned_span(trimmed.substr(negative ? 1 : 0));
+  if (!span) return std::nullopt;
+  if (negative && *span > 0s) return failure("{} is negative", in_quotes(text));
+  if (Time(*span) > kLatestTime) return failure("{} is absurdly late: times count seconds", in_quotes(text));
   return Time(*span);
 }
+
+Result<Time> parse_time(std::string_view text) { return DateReader().read(text); }
 
 }  // namespace quoin

@@ -49,7 +49,9 @@ int run_pack(const PackFlags& flags) {
   constexpr std::int64_t kLargestSeed = std::numeric_limits<std::uint32_t>::max();
   Random random(or_input_error(parse_integer(flags.seed.value_or("1"), 0, kLargestSeed), "--seed"));
   Cluster cluster = cluster_to_pack(flags);
-  const PodList listed = read_pod_list(flags.pods);
+  std::vector<std::string> notes;
+  const PodList listed = read_pod_list(flags.pods, &notes);
+  for (const std::string& note : notes) fmt::print(stderr, "Note: {}\n", note);
   const PodList pods =
       flags.inflate ? inflate(listed, inflation_target(*flags.inflate, cluster), random) : listed;
   // After the pods are drawn, so that a seed gives every placer the same pods.

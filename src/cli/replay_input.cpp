@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/date_reader.hpp"
 #include "base/format.hpp"
 #include "base/parse.hpp"
 #include "config/cluster_file.hpp"
@@ -15,9 +16,11 @@ namespace {
 
 constexpr double kHighestPrice = 1e6;
 
-std::optional<Time> time_flag(const std::optional<std::string>& text, std::string_view flag) {
+std::optional<Time> time_flag(const std::optional<std::string>& text, std::string_view flag,
+                              const ReplayFlags& flags) {
   if (!text) return std::nullopt;
-  return or_input_error(parse_time(*text), flag);
+  DateReader dates = or_input_error(DateReader::in_zone(flags.time_zone), "--time-zone");
+  return or_input_error(dates.read(*text), flag);
 }
 
 }  // namespace
@@ -39,6 +42,12 @@ std::vector<Argument> ReplayFlags::arguments() {
        "Give this value to jobs that lack one, as checkpoint=30m; labels the result", &assumptions},
       {"--report", "OUT.html", "Write a page with the verdict and charts, which works offline", &report},
       {"--anonymize", "", "Hide the names of users, queues, jobs and nodes in that page", &anonymize},
+      {"--column", "NATIVE=THEIRS", "Read a native column from one of another name, as submit=Created",
+       &column_sources},
+      {"--time-zone", "ZONE", "Of dates that state none, as Europe/Paris; by default UTC", &time_zone},
+      {"--separator", "NAME", "comma, semicolon, tab or pipe, if the file does not show which", &separator},
+      {"--decimal", "MARK", "point or comma, if the file does not show which", &decimal},
+      {"--date-order", "ORDER", "dmy or mdy, if the file does not show which", &date_order},
       {"--json", "", "Print JSON, and nothing else", &json},
   };
 }
@@ -59,19 +68,23 @@ ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::s
                               const Settings& defaults) {
   for (const std::string& policy : policies) or_input_error(with_preset({}, policy), "--policy");
   ReplayInput input{.cluster = load_cluster(flags.cluster, defaults),
-                    .until = time_flag(flags.until, "--until")};
+                    .until = time_flag(flags.until, "--until", flags)};
   apply_assignments(input.cluster.rules.settings, flags.assignments);
   if (flags.price) input.price = or_input_error(parse_number(*flags.price, 0, kHighestPrice), "--price");
-  if (flags.faults) input.faults = read_faults(*flags.faults, input.cluster.nodes);
 
-  TraceOptions options{
-      .gpus_per_node = 1,
-      .nodes = input.cluster.nodes,
-      .selection = {flags.queues, flags.users, time_flag(flags.from, "--from"), time_flag(flags.to, "--to")},
-      .dropped_columns = flags.dropped_columns};
+  TraceOptions options{.gpus_per_node = 1,
+                       .nodes = input.cluster.nodes,
+                       .selection = {flags.queues, flags.users, time_flag(flags.from, "--from", flags),
+                                     time_flag(flags.to, "--to", flags)},
+                       .dropped_columns = flags.dropped_columns,
+                       .column_sources = flags.column_sources,
+                       .time_zone = flags.time_zone,
+                       .notation = notation_from(flags.separator, flags.decimal, flags.date_order)};
   for (const NodeSpec& node : input.cluster.nodes)
     options.gpus_per_node = std::max(options.gpus_per_node, node.gpus);
   input.trace = read_trace(flags.trace, options);
+  if (flags.faults)
+    input.faults = read_faults(*flags.faults, input.cluster.nodes, options, &input.trace.notes);
   for (const std::string& assumption : flags.assumptions)
     or_input_error(assume(input.trace, assumption), "--assume");
   adopt_implied_queues(input.trace, input.cluster);

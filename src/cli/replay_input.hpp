@@ -27,6 +27,11 @@ struct ReplayFlags {
   std::vector<std::string> assumptions;
   std::optional<std::string> report;
   bool anonymize = false;
+  std::vector<std::string> column_sources;
+  std::optional<std::string> time_zone;
+  std::optional<std::string> separator;
+  std::optional<std::string> decimal;
+  std::optional<std::string> date_order;
   bool json = false;
 
   std::vector<Argument> arguments();

@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "base/input_file.hpp"
 #include "base/scanner.hpp"
+#include "base/utf8.hpp"
 #include "config/cluster_sections.hpp"
 #include "model/device_set.hpp"
 
@@ -50,7 +51,7 @@ bool labelled_synthetic(std::string_view text) {
 
 Cluster from_file(const std::string& file, Cluster cluster) {
   using Value = const YamlValue&;
-  std::string text = read_text(file, kLargestClusterFile);
+  std::string text = with_plain_spaces(read_text(file, kLargestClusterFile));
   // YAML allows lines that end in CR alone, but yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   cluster.synthetic = cluster.synthetic || labelled_synthetic(text);

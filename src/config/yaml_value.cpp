@@ -12,6 +12,7 @@ namespace quoin {
 namespace {
 
 constexpr int kDeepestMerge = 4;
+constexpr std::size_t kMostMerged = 8;
 
 // YAML::Load stops at the end of the first document, and would drop a second in silence.
 void refuse_second_document(std::string_view file, const std::string& text) {
@@ -32,7 +33,6 @@ void refuse_second_document(std::string_view file, const std::string& text) {
 
 // Names the slips that are common in cluster files, which the library's message does not.
 std::string_view syntax_hint(const std::string& text, int line_number) {
-  if (text.find("\xc2\xa0") != std::string::npos) return " (the file has no-break spaces; use plain ones)";
   std::istringstream lines(text);
   std::string line;
   for (int number = 0; number < line_number; ++number) std::getline(lines, line);
@@ -92,6 +92,7 @@ std::vector<YamlValue> YamlValue::merged_entries(int depth) const {
       values.push_back(value);
     }
   }
+  if (bases.size() > kMostMerged) fail(fmt::format("more than {} mappings are merged here", kMostMerged));
   for (const YamlValue& base : bases) {
     for (const YamlValue& value : base.merged_entries(depth + 1)) {
       if (first_lines.emplace(value.key_, value.line_).second) values.push_back(value);

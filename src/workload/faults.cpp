@@ -4,10 +4,11 @@
 #include <array>
 #include <map>
 
+#include "base/numerals.hpp"
 #include "base/parse.hpp"
 #include "base/suggest.hpp"
 #include "base/text.hpp"
-#include "workload/csv_reader.hpp"
+#include "workload/plain_cells.hpp"
 
 namespace quoin {
 namespace {
@@ -18,28 +19,43 @@ constexpr std::array<std::string_view, 6> kFaultColumns = {"time",  "node",    "
 constexpr int kLargestXid = 9999;
 constexpr double kSlowestGpu = 0.001;
 
+bool is_fault_column(std::string_view name) { return std::ranges::count(kFaultColumns, lowercase(name)) > 0; }
+
 class FaultsReader {
  public:
-  FaultsReader(const std::string& path, std::span<const NodeSpec> nodes) : csv_(path), nodes_(nodes) {
+  FaultsReader(const std::string& path, std::span<const NodeSpec> nodes, const TraceOptions& options)
+      : csv_(path, is_fault_column, options.notation.separator),
+        plain_(csv_, options.notation, options.time_zone),
+        nodes_(nodes) {
     for (std::size_t node = 0; node < nodes.size(); ++node) node_ids_[nodes[node].name] = NodeId(node);
-    for (const std::string& name : csv_.header()) {
-      if (!columns_.emplace(lowercase(name), columns_.size()).second)
+    for (std::size_t node = 0; node < nodes.size(); ++node)
+      node_ids_.emplace(lowercase(nodes[node].name), NodeId(node));
+    for (std::size_t at = 0; at < csv_.header().size(); ++at) {
+      const std::string& name = csv_.header()[at];
+      if (!columns_.emplace(lowercase(name), at).second && !name.empty())
         csv_.fail(fmt::format("the column {} appears twice", in_quotes(name)));
     }
     for (const std::string_view name : kFaultColumns) {
       if (!columns_.contains(name)) csv_.fail(fmt::format("a faults file needs the column '{}'", name));
     }
+    plain_.declare(columns_.at("time"), CellKind::time);
+    for (const char* name : {"gpu", "noticed", "repair"}) plain_.declare(columns_.at(name), CellKind::number);
   }
 
-  std::vector<Fault> read() {
+  std::vector<Fault> read(std::vector<std::string>* notes) {
     std::vector<Fault> faults;
     while (csv_.next_row()) faults.push_back(read_row());
+    for (const std::vector<std::string>& list : {csv_.notes(), plain_.notes()}) {
+      for (const std::string& note : list) {
+        if (notes != nullptr) notes->push_back("Faults file: " + note);
+      }
+    }
     return faults;
   }
 
  private:
-  [[nodiscard]] std::string_view cell(std::string_view column) const {
-    return csv_.cells()[columns_.find(column)->second];
+  [[nodiscard]] std::string_view cell(std::string_view column) {
+    return plain_.read(columns_.find(column)->second);
   }
 
   template <typename T>
@@ -48,8 +64,9 @@ class FaultsReader {
     return *value;
   }
 
-  [[nodiscard]] Fault read_row() const {
-    const auto node = node_ids_.find(cell("node"));
+  [[nodiscard]] Fault read_row() {
+    auto node = node_ids_.find(cell("node"));
+    if (node == node_ids_.end()) node = node_ids_.find(lowercase(cell("node")));
     if (node == node_ids_.end())
       csv_.fail(fmt::format("node: the cluster has no node {}", in_quotes(cell("node"))));
     Fault fault{.time = checked("time", parse_time(cell("time"))),
@@ -65,8 +82,8 @@ class FaultsReader {
     return fault;
   }
 
-  void read_kind(Fault& fault) const {
-    const std::string text = lowercase(cell("fault"));
+  void read_kind(Fault& fault) {
+    const std::string text = lowercase(with_plain_numbers(cell("fault"), '.'));
     const std::size_t colon = std::min(text.find(':'), text.size());
     const std::string name = text.substr(0, colon);
     const auto* kind = std::ranges::find(kFaultKinds, name);
@@ -84,15 +101,17 @@ class FaultsReader {
   }
 
   CsvReader csv_;
+  PlainCells plain_;
   std::span<const NodeSpec> nodes_;
-  std::map<std::string_view, NodeId> node_ids_;
+  std::map<std::string, NodeId, std::less<>> node_ids_;
   std::map<std::string, std::size_t, std::less<>> columns_;
 };
 
 }  // namespace
 
-std::vector<Fault> read_faults(const std::string& path, std::span<const NodeSpec> nodes) {
-  return FaultsReader(path, nodes).read();
+std::vector<Fault> read_faults(const std::string& path, std::span<const NodeSpec> nodes,
+                               const TraceOptions& options, std::vector<std::string>* notes) {
+  return FaultsReader(path, nodes, options).read(notes);
 }
 
 }  // namespace quoin

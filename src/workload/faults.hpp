@@ -6,6 +6,7 @@
 
 #include "model/cluster.hpp"
 #include "model/ids.hpp"
+#include "workload/trace_file.hpp"
 
 namespace quoin {
 
@@ -24,7 +25,8 @@ struct Fault {
   Duration repair{};     // For which the node must be out.
 };
 
-// In file order. Throws InputError.
-std::vector<Fault> read_faults(const std::string& path, std::span<const NodeSpec> nodes);
+// In file order, with the notation and time zone of `options`. Throws InputError.
+std::vector<Fault> read_faults(const std::string& path, std::span<const NodeSpec> nodes,
+                               const TraceOptions& options = {}, std::vector<std::string>* notes = nullptr);
 
 }  // namespace quoin

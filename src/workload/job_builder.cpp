@@ -16,13 +16,15 @@ bool in_family(std::string_view name, std::string_view prefix) {
 }
 
 bool is_request_column(std::string_view name) {
-  return name == kTotalGpusColumn || in_family(name, kNeedsPrefix) ||
-         std::ranges::count(request_fields(), name, &RequestField::name) > 0;
+  return name == kTotalGpusColumn || name == "total_cpus" || name == "total_memory" ||
+         in_family(name, kNeedsPrefix) || std::ranges::count(request_fields(), name, &RequestField::name) > 0;
 }
 
 // Over `pods` if the row gives them, and otherwise over the fewest nodes.
 Result<void> spread_total(JobRequest& request, std::string_view text, bool pods_given,
                           const NodeSizes& sizes) {
+  if (const Result<MilliGpus> share = parse_gpus(text); share && *share > MilliGpus() && *share < kOneGpu)
+    return set_request_field(request, "gpus", text);
   const std::int64_t most = std::int64_t{kMaxPodsPerJob} * sizes.usual();
   const Result<std::int64_t> parsed = parse_integer(text, 0, most);
   if (!parsed) return failure("{}: {}", kTotalGpusColumn, parsed.error());
@@ -35,10 +37,22 @@ Result<void> spread_total(JobRequest& request, std::string_view text, bool pods_
   return {};
 }
 
+// Gives each pod an equal part of what the whole job had.
+Result<void> spread_over_pods(JobRequest& request, std::string_view column, std::string_view text) {
+  Result<void> set = set_request_field(request, column.substr(column.find('_') + 1), text);
+  if (!set) return set;
+  for (PodGroup& group : request.groups) {
+    PodShape& shape = group.shape;
+    if (column == "total_cpus") shape.cpus = MilliCpus(shape.cpus->count() / request.pods());
+    if (column == "total_memory") shape.memory = Bytes(shape.memory->count() / request.pods());
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<std::string_view> native_columns() {
-  std::vector<std::string_view> names = {"id", "submit", "duration"};
+  std::vector<std::string_view> names = {"id", "submit", "start", "duration"};
   for (const RequestField& field : request_fields()) names.push_back(field.name);
   names.insert(names.end(), {kTotalGpusColumn, "needs.NAME"});
   for (const BehaviourField& field : behaviour_fields()) names.push_back(field.name);
@@ -76,6 +90,11 @@ JobBuilder::CellReader JobBuilder::reader_for(const std::string& column) {
       return parse_time(text).map([&](Time time) { job.submit = time; });
     };
   }
+  if (column == "start") {
+    return [](TraceJob& job, std::string_view text) {
+      return parse_time(text).map([&](Time time) { job.recorded = {{time, time}}; });
+    };
+  }
   if (column == "duration") {
     return [](TraceJob& job, std::string_view text) {
       return parse_span(text).map([&](Duration span) { job.behaviour.duration = span; });
@@ -102,6 +121,10 @@ Result<TraceJob> JobBuilder::build(std::span<const std::string_view> cells) {
       return failure("{}: {}", printable(columns_[at]), done.error());
     }
   }
+  for (RecordedRun& run : job.recorded) {
+    run.start = std::max(run.start, job.submit);  // Two machines' clocks may differ a little.
+    run.end = run.start + job.behaviour.duration;
+  }
   Result<SharedRequest> request = shared_request(cells);
   if (!request) return tl::unexpected(request.error());
   job.request = *std::move(request);
@@ -125,20 +148,27 @@ Result<JobRequest> JobBuilder::parse_request(std::span<const std::string_view> c
   std::string_view total;
   std::string_view gpus;
   bool pods_given = false;
+  std::vector<std::size_t> other_totals;
   for (const std::size_t at : request_cells_) {
     if (cells[at].empty()) continue;
     pods_given = pods_given || columns_[at] == "pods";
     if (columns_[at] == "gpus") gpus = cells[at];
     if (columns_[at] == kTotalGpusColumn) {
       total = cells[at];
+    } else if (columns_[at].starts_with("total_")) {
+      other_totals.push_back(at);
     } else if (const Result<void> set = set_request_field(request, columns_[at], cells[at]); !set) {
       return tl::unexpected(set.error());
     }
   }
-  if (total.empty()) return check_auto_gpus(request, gpus).map([&] { return std::move(request); });
-  if (!gpus.empty())
+  if (!total.empty() && !gpus.empty())
     return failure("a row may give gpus, for each pod, or {}, but not both", kTotalGpusColumn);
-  return spread_total(request, total, pods_given, node_sizes_).map([&] { return std::move(request); });
+  Result<void> done =
+      total.empty() ? check_auto_gpus(request, gpus) : spread_total(request, total, pods_given, node_sizes_);
+  for (const std::size_t at : other_totals) {
+    if (done) done = spread_over_pods(request, columns_[at], cells[at]);
+  }
+  return done.map([&] { return std::move(request); });
 }
 
 }  // namespace quoin

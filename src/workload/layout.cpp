@@ -1,40 +1,24 @@
 #include "workload/layout.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
-#include "base/suggest.hpp"
 #include "base/text.hpp"
+#include "workload/column_names.hpp"
 #include "workload/job_builder.hpp"
 
 namespace quoin {
-namespace {
 
-Result<Layout> native_layout(std::span<const std::string> names, const TraceOptions& options) {
-  if (std::ranges::none_of(names, is_native_column)) {
-    return failure("expected a header with the columns 'submit' and 'duration', but found {}",
-                   in_quotes(list_names(std::vector<std::string_view>(names.begin(), names.end()))));
-  }
-  Layout layout{.format = "native"};
-  for (std::size_t cell = 0; cell < names.size(); ++cell) {
-    const std::string& name = names[cell];
-    if (name.empty()) {
-      layout.notes.push_back(fmt::format("Column {} has no name, and is not read.", cell + 1));
-    } else if (is_native_column(name) ||
-               std::ranges::count(options.dropped_columns, name, canonical_column) > 0) {
-      layout.sources.push_back({.column = name, .cell = cell});
-    } else {
-      return tl::unexpected(unknown_name("column", name, native_columns()));
-    }
-  }
-  for (const std::string_view name : native_columns()) {
-    if (is_required_column(name) && std::ranges::count(names, name) == 0)
-      return failure("missing column '{}'", name);
-  }
-  return layout;
+bool is_trace_column(std::string_view name) {
+  return meaning_of(name) || is_native_column(canonical_column(name));
 }
 
-}  // namespace
+bool is_derived_from(std::string_view column) {
+  constexpr auto kColumns = std::to_array<std::string_view>(
+      {"end", "wait", "nodes", "gres", "gpu_util", "total_cpus", "total_memory"});
+  return std::ranges::count(kColumns, column) > 0;
+}
 
 std::string canonical_column(std::string_view name) {
   name = trim(name);
@@ -47,15 +31,16 @@ std::string canonical_column(std::string_view name) {
   return family + resource;
 }
 
-Result<Layout> layout_for(std::span<const std::string> header, const TraceOptions& options) {
+Result<Layout> layout_for(CsvReader& csv, const TraceOptions& options) {
   std::vector<std::string> names;
   std::set<std::string> seen;
-  for (const std::string& written : header) {
+  for (const std::string& written : csv.header()) {
     const std::string& name = names.emplace_back(canonical_column(written));
     if (!name.empty() && !seen.insert(name).second) return failure("duplicate column {}", in_quotes(name));
   }
-  if (std::optional<Layout> layout = public_layout(names, options.gpus_per_node)) return *std::move(layout);
-  return native_layout(names, options);
+  std::optional<Layout> layout = public_layout(names, options.gpus_per_node);
+  if (layout && options.column_sources.empty()) return *std::move(layout);
+  return guessed_layout(csv, names, options);
 }
 
 }  // namespace quoin

@@ -9,6 +9,7 @@
 
 #include "base/csv_cell.hpp"
 #include "base/format.hpp"
+#include "base/numerals.hpp"
 #include "base/parse.hpp"
 #include "base/suggest.hpp"
 #include "config/cluster_file.hpp"
@@ -19,6 +20,10 @@ namespace quoin {
 namespace {
 
 constexpr std::int64_t kMostListedAmount = 1'000'000'000;
+
+bool is_list_column(std::string_view name) {
+  return std::ranges::count(split_list("name sn cpu_milli memory_mib num_gpu gpu", " "), lowercase(name)) > 0;
+}
 
 // One column of a list, and its cell in the current row.
 class ListColumn {
@@ -43,7 +48,7 @@ class ListColumn {
   [[nodiscard]] std::string_view text() const { return at_ ? trim(file_.cells()[*at_]) : ""; }
 
   [[nodiscard]] std::int64_t number(std::int64_t most = kMostListedAmount) const {
-    const Result<std::int64_t> parsed = parse_integer(text(), 0, most);
+    const Result<std::int64_t> parsed = parse_integer(whole_text(), 0, most);
     if (!parsed) fail(parsed.error());
     return *parsed;
   }
@@ -63,6 +68,11 @@ class ListColumn {
   [[noreturn]] void fail(std::string_view cause) const { file_.fail(fmt::format("{}: {}", name_, cause)); }
 
  private:
+  // The lists hold only whole numbers, so the mark in 12.288 separates thousands.
+  [[nodiscard]] std::string whole_text() const {
+    return with_plain_numbers(text(), other_mark(mark_evidence(text()).doubtful.value_or(',')));
+  }
+
   const CsvReader& file_;
   std::string_view name_;
   std::optional<std::size_t> at_;
@@ -78,7 +88,7 @@ MilliGpus listed_gpus(const ListColumn& count, const ListColumn& thousandths) {
 }
 
 std::vector<NodeSpec> read_node_list(const std::string& path) {
-  CsvReader file(path);
+  CsvReader file(path, is_list_column);
   ListColumn name(file, "sn");
   const ListColumn cpus(file, "cpu_milli");
   const ListColumn memory(file, "memory_mib");
@@ -104,7 +114,9 @@ bool is_node_list(const std::string& source) {
   if (std::filesystem::is_fifo(source, ignored)) return true;
   if (!std::filesystem::is_regular_file(source, ignored)) return false;
   const std::unique_ptr<ByteSource> text = open_text(source);
-  for (const std::string_view line : split_list(text->next().value_or(""), "\r\n")) {
+  const std::string head = lowercase(text->next().value_or(""));
+  if (head.find("cpu_milli") != std::string::npos && head.find("nodes:") == std::string::npos) return true;
+  for (const std::string_view line : split_list(head, "\r\n")) {
     if (!line.starts_with('#')) return line.find_first_of(",;\t|") < line.find(':');
   }
   return false;
@@ -112,8 +124,8 @@ bool is_node_list(const std::string& source) {
 
 }  // namespace
 
-PodList read_pod_list(const std::string& path) {
-  CsvReader file(path);
+PodList read_pod_list(const std::string& path, std::vector<std::string>* notes) {
+  CsvReader file(path, is_list_column);
   ListColumn name(file, "name");
   const ListColumn cpus(file, "cpu_milli");
   const ListColumn memory(file, "memory_mib");
@@ -135,6 +147,7 @@ PodList read_pod_list(const std::string& path) {
     pods.push_back({name.unique_text(), shared});
   }
   if (pods.empty()) file.fail("the file lists no pods");
+  if (notes != nullptr) *notes = file.notes();
   return pods;
 }
 

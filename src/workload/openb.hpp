@@ -9,7 +9,7 @@
 // The pod and node lists that Alibaba published with FGD. The readers throw InputError.
 namespace quoin {
 
-PodList read_pod_list(const std::string& path);
+PodList read_pod_list(const std::string& path, std::vector<std::string>* notes = nullptr);
 void write_pod_list(std::ostream& out, const PodList& pods);
 
 // A node list, or else a cluster file or a shorthand.

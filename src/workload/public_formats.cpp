@@ -64,6 +64,7 @@ PublicFormat theta_gpu(int gpus_per_node) {
        {"submit_time", "submit"},
        {"run_time", "duration"},
        {"wall_time", "time_limit"},
+       {"wait_time", "wait"},
        {"gpu_num", "pods"},
        {"node_num", "gpus", whole_node}},
       {fmt::format("gpu_num counts nodes, so each is a pod of {}. Some one-node jobs probably shared theirs.",

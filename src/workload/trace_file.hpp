@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "workload/notation.hpp"
 #include "workload/trace.hpp"
 
 namespace quoin {
@@ -22,8 +23,9 @@ struct TraceOptions {
   std::vector<NodeSpec> nodes;  // If given, a total that the largest cannot hold is split over smaller ones.
   TraceSelection selection;
   std::vector<std::string> dropped_columns;  // By their native names.
-  std::vector<std::string> column_sources;   // As submit=Created: a native column, and the file's name for it.
-  std::optional<std::string> time_zone;      // Of dates that state none, as Europe/Paris. Unset: UTC.
+  std::vector<std::string> column_sources;  // As submit=Created: a native column, and the file's name for it.
+  std::optional<std::string> time_zone;     // Of dates that state none, as Europe/Paris. Unset: UTC.
+  Notation notation;
 };
 
 // Reads a trace in any format that its header identifies, plain, gzip or zstd. Throws InputError.

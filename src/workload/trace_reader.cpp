@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/format.hpp"
 #include "base/suggest.hpp"
@@ -7,44 +8,12 @@
 #include "workload/gpu_total.hpp"
 #include "workload/job_builder.hpp"
 #include "workload/layout.hpp"
+#include "workload/native_rows.hpp"
 #include "workload/row_selector.hpp"
 #include "workload/trace_file.hpp"
 
 namespace quoin {
 namespace {
-
-// The rows of a file in any layout, as native cells.
-class NativeRows {
- public:
-  NativeRows(CsvReader& csv, std::vector<ColumnSource> sources)
-      : csv_(csv), sources_(std::move(sources)), converted_(sources_.size()), cells_(sources_.size()) {}
-
-  [[nodiscard]] std::vector<std::string> columns() const {
-    std::vector<std::string> names(sources_.size());
-    std::ranges::transform(sources_, names.begin(), &ColumnSource::column);
-    return names;
-  }
-  [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
-
-  bool next() {
-    if (!csv_.next_row()) return false;
-    for (std::size_t at = 0; at < sources_.size(); ++at) {
-      const ColumnSource& source = sources_[at];
-      cells_[at] = csv_.cells()[source.cell];
-      if (!source.convert) continue;
-      Result<std::string> native = source.convert(cells_[at]);
-      if (!native) csv_.fail(fmt::format("{}: {}", csv_.header()[source.cell], native.error()));
-      cells_[at] = converted_[at] = *std::move(native);
-    }
-    return true;
-  }
-
- private:
-  CsvReader& csv_;
-  std::vector<ColumnSource> sources_;
-  std::vector<std::string> converted_;
-  std::vector<std::string_view> cells_;
-};
 
 // The columns, with the names of the dropped ones made blank.
 std::vector<std::string> without_dropped(std::vector<std::string> columns,
@@ -54,7 +23,7 @@ std::vector<std::string> without_dropped(std::vector<std::string> columns,
   for (const std::string& written : dropped) {
     const std::string name = canonical_column(written);
     if (is_required_column(name)) throw InputError(fmt::format("cannot drop '{}': every job needs it", name));
-    if (std::ranges::count(present, name) > 0) {
+    if (std::ranges::count(present, name) + std::ranges::count(present, "dropped " + name) > 0) {
       std::ranges::replace(columns, name, std::string());
       notes.push_back(fmt::format("The column {} is dropped.", in_quotes(name)));
     } else if (is_native_column(name)) {
@@ -86,22 +55,29 @@ void refuse_duplicate_ids(const std::string& path, std::span<const TraceJob> job
                    fmt::format("duplicate id {}, first on line {}", in_quotes(id), lines[first]));
 }
 
-// A spreadsheet counts days from 1900, so the years 2009 to 2050 would pass for four hours' worth of seconds.
-bool may_be_spreadsheet_days(std::span<const TraceJob> sorted) {
-  return sorted.front().submit >= Time(40'000s) && sorted.back().submit <= Time(55'000s);
+// Arrays and requeued jobs have several rows under one id.
+std::int64_t rename_repeated_ids(std::span<TraceJob> jobs, std::span<const std::int64_t> lines) {
+  std::unordered_set<std::string_view> seen(jobs.size());
+  std::int64_t renamed = 0;
+  for (std::size_t at = 0; at < jobs.size(); ++at) {
+    if (seen.insert(jobs[at].id).second) continue;
+    jobs[at].id += fmt::format("#{}", lines[at]);
+    ++renamed;
+  }
+  return renamed;
 }
 
 }  // namespace
 
 Trace read_trace(const std::string& path, const TraceOptions& options) {
-  CsvReader csv(path);
-  Result<Layout> layout = layout_for(csv.header(), options);
+  CsvReader csv(path, is_trace_column, options.notation.separator);
+  Result<Layout> layout = layout_for(csv, options);
   if (!layout) csv.fail(layout.error());
   Trace trace{.format = layout->format,
               .synthetic = std::ranges::any_of(csv.comments(), says_synthetic),
               .notes = layout->notes};
 
-  NativeRows rows(csv, std::move(layout->sources));
+  NativeRows rows(csv, *layout, options);
   const NodeSizes sizes(options.gpus_per_node, options.nodes);
   if (std::ranges::count(rows.columns(), kTotalGpusColumn) > 0) {
     trace.notes.push_back(fmt::format(
@@ -122,19 +98,20 @@ Trace read_trace(const std::string& path, const TraceOptions& options) {
     lines.push_back(csv.line());
   }
 
+  for (const std::vector<std::string>& notes : {csv.notes(), rows.notes()})
+    trace.notes.insert(trace.notes.end(), notes.begin(), notes.end());
+  if (row_count == 0 && rows.never_ran() > 0) csv.fail("no job in the trace has both started and ended");
   if (row_count == 0) csv.fail("the trace has a header, but no jobs");
   or_input_error(selector.verdict(), path);
   if (std::ssize(trace.jobs) < row_count) {
     trace.notes.push_back(fmt::format("The selection keeps {} of {}.", describe_count(std::ssize(trace.jobs)),
                                       plural(row_count, "job")));
   }
+  if (const std::int64_t renamed = layout->is_history ? rename_repeated_ids(trace.jobs, lines) : 0;
+      renamed > 0)
+    trace.notes.push_back(fmt::format("The line's number is added to {}.", plural(renamed, "repeated id")));
   refuse_duplicate_ids(path, trace.jobs, lines);
   sort_by_submit(trace.jobs);
-  if (may_be_spreadsheet_days(trace.jobs)) {
-    trace.notes.emplace_back(
-        "Submit times are read as seconds, but look like a spreadsheet's day numbers. "
-        "If they are dates, save them as 2024-03-01 09:30:00.");
-  }
   return trace;
 }
 

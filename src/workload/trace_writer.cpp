@@ -42,6 +42,10 @@ std::vector<WrittenColumn> all_columns(const Trace& trace) {
   std::vector<WrittenColumn> columns = {
       {"id", [](const TraceJob& job) { return job.id; }},
       {"submit", [](const TraceJob& job) { return format_seconds(job.submit); }},
+      {"start",
+       [](const TraceJob& job) {
+         return job.recorded.empty() ? "" : format_seconds(job.recorded.front().start);
+       }},
       {"duration", [](const TraceJob& job) { return format_seconds(job.behaviour.duration); }},
   };
   for (const RequestField& field : request_fields()) {

@@ -70,7 +70,7 @@ TEST(Parse, ReadsDatesInUtcUnlessTheyHaveAZone) {
 
 TEST(Parse, RefusesImpossibleAndAmbiguousDates) {
   for (const char* text : {"2023-02-29", "2024-13-01", "2024-03", "2024-03-01T25:00", "01/02/2024",
-                           "01-02-2024", "2024-03-01 09:30 PM", "2024-03-01 09:30 CST", "1960-01-01"}) {
+                           "01-02-2024", "2024-03-01 13:30 PM", "2024-03-01 09:30 CST", "1960-01-01"}) {
     EXPECT_FALSE(parse_time(text)) << text;
   }
 }
