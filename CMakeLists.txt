@@ -4,6 +4,7 @@ project(quoin VERSION 0.1.0 LANGUAGES C CXX)
 option(QUOIN_TESTS "Build the tests and benchmarks" OFF)
 option(QUOIN_WERROR "Treat warnings as errors" OFF)
 option(QUOIN_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(QUOIN_FUZZ "Build the libFuzzer target, with Clang" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
@@ -16,6 +17,10 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 quoin_add_subdirectories(src)
+
+if(QUOIN_TESTS OR QUOIN_FUZZ)
+  add_subdirectory(fuzz)
+endif()
 
 if(QUOIN_TESTS)
   enable_testing()

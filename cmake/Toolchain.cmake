@@ -28,6 +28,10 @@ if(QUOIN_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(QUOIN_FUZZ)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})

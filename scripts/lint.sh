@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The checks behind `./dev lint`.
 
-cxx_sources() { find "${root:?}"/{src,tests,bench} -name '*.[ch]pp' | sort; }
+cxx_sources() { find "${root:?}"/{src,tests,bench,fuzz} -name '*.[ch]pp' | sort; }
 
 # Fails if a folder of src/ includes one that scripts/include-edges.txt does not allow it.
 check_include_edges() {

@@ -25,6 +25,7 @@ packages_for() {
     # Ubuntu has Chromium only as a snap, so there the browser's tests skip unless one is on the path.
     browser) [[ $(distribution) == ubuntu-* ]] || unless_on_path chromium chromium fonts-liberation ;;
     test) echo libgtest-dev libgmock-dev python3-yaml ;;
+    fuzz) echo clang-19 libclang-rt-19-dev ;;
     lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck ;;
   esac
 }

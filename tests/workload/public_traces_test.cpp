@@ -27,10 +27,11 @@ TEST(PublicFormats, PhillyTakesItsIdsFromTheUnnamedColumn) {
 }
 
 TEST(PublicFormats, ThetaGpuCountsNodesAndItsUserZeroIsUnknown) {
-  EXPECT_EQ(cleaned(",job,user,gpu_num,node_num,submit_time,wait_time,run_time,wall_time\n"
-                    "0,7,42.0,3.0,3.0,20.0,1.0,9.25,600.0\n1,8,0.0,1.0,1.0,10.0,1.0,5.0,300.0\n",
-                    {.gpus_per_node = 4}),
-            "id,submit,duration,user,pods,gpus,time_limit\n8,10,5,,,4,300\n7,20,9.25,42,3,4,600\n");
+  EXPECT_EQ(
+      cleaned(",job,user,gpu_num,node_num,submit_time,wait_time,run_time,wall_time\n"
+              "0,7,42.0,3.0,3.0,20.0,1.0,9.25,600.0\n1,8,0.0,1.0,1.0,10.0,1.0,5.0,300.0\n",
+              {.gpus_per_node = 4}),
+      "id,submit,start,duration,user,pods,gpus,time_limit\n8,10,11,5,,,4,300\n7,20,21,9.25,42,3,4,600\n");
 }
 
 void expect_published(const std::string& path, std::string_view format, std::size_t jobs, int most_gpus) {
