@@ -33,5 +33,6 @@ Table bench_deep_queue();
 Table bench_placement();
 Table bench_packing();
 Table bench_ladder();
+Table bench_sacct();
 
 }  // namespace quoin

@@ -7,6 +7,7 @@
 #include "base/parse.hpp"
 #include "config/cluster_file.hpp"
 #include "config/policy.hpp"
+#include "config/slurm_topology.hpp"
 #include "workload/assumptions.hpp"
 #include "workload/implied_queues.hpp"
 #include "workload/trace_file.hpp"
@@ -27,8 +28,10 @@ std::optional<Time> time_flag(const std::optional<std::string>& text, std::strin
 
 std::vector<Argument> ReplayFlags::arguments() {
   return {
-      {"trace", "FILE", "The job history: CSV, plain, gzip or zstd", &trace, true},
-      {"--cluster", "CLUSTER", "A cluster file, or a shorthand such as 64x8 or 64x8xH100", &cluster, true},
+      {"trace", "FILE", "The job history: CSV or sacct's output; plain, gzip or zstd", &trace, true},
+      {"--cluster", "CLUSTER",
+       "A cluster file, Slurm's list of nodes, or a shorthand such as 64x8 or 64x8xH100", &cluster, true},
+      {"--topology", "FILE", "Slurm's topology.conf, for the cluster's network levels", &topology},
       {"--set", "KEY=VALUE", "Override a key under `policy`", &assignments},
       {"--faults", "FILE", "Hardware faults: CSV with time,node,gpu,fault,noticed,repair", &faults},
       {"--price", "AMOUNT", "Of a GPU-hour, to account for them in money too", &price},
@@ -54,6 +57,7 @@ std::vector<Argument> ReplayFlags::arguments() {
 
 std::vector<std::string> ReplayFlags::files() const {
   std::vector<std::string> paths = {trace, cluster};
+  if (topology) paths.push_back(*topology);
   if (faults) paths.push_back(*faults);
   return paths;
 }
@@ -67,8 +71,10 @@ Cluster ReplayInput::under(const std::string& policy) const {
 ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::string>& policies,
                               const Settings& defaults) {
   for (const std::string& policy : policies) or_input_error(with_preset({}, policy), "--policy");
-  ReplayInput input{.cluster = load_cluster(flags.cluster, defaults),
-                    .until = time_flag(flags.until, "--until", flags)};
+  Site site = load_site(flags.cluster, defaults);
+  if (flags.topology)
+    std::ranges::move(apply_slurm_topology(*flags.topology, site.cluster), std::back_inserter(site.notes));
+  ReplayInput input{.cluster = std::move(site.cluster), .until = time_flag(flags.until, "--until", flags)};
   apply_assignments(input.cluster.rules.settings, flags.assignments);
   if (flags.price) input.price = or_input_error(parse_number(*flags.price, 0, kHighestPrice), "--price");
 
@@ -88,6 +94,8 @@ ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::s
   for (const std::string& assumption : flags.assumptions)
     or_input_error(assume(input.trace, assumption), "--assume");
   adopt_implied_queues(input.trace, input.cluster);
+  if (site.takes_any_queue) admit_every_queue(input.trace, input.cluster);
+  std::ranges::move(site.notes, std::back_inserter(input.trace.notes));
   note_what_is_missing(input.trace);
 
   if (input.until && !input.trace.jobs.empty() && *input.until <= input.trace.jobs.front().submit) {

@@ -17,6 +17,7 @@ struct ReplayFlags {
   std::string cluster;
   std::vector<std::string> assignments;
   std::optional<std::string> until;
+  std::optional<std::string> topology;
   std::optional<std::string> faults;
   std::optional<std::string> price;
   std::vector<std::string> queues;

@@ -9,6 +9,7 @@
 #include "base/scanner.hpp"
 #include "base/utf8.hpp"
 #include "config/cluster_sections.hpp"
+#include "config/slurm_nodes.hpp"
 #include "model/device_set.hpp"
 
 namespace quoin {
@@ -49,12 +50,13 @@ bool labelled_synthetic(std::string_view text) {
   return false;
 }
 
-Cluster from_file(const std::string& file, Cluster cluster) {
+Site from_file(const std::string& file, Cluster cluster) {
   using Value = const YamlValue&;
   std::string text = with_plain_spaces(read_text(file, kLargestClusterFile));
   // YAML allows lines that end in CR alone, but yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   cluster.synthetic = cluster.synthetic || labelled_synthetic(text);
+  if (lists_slurm_nodes(text)) return read_slurm_nodes(file, text, std::move(cluster));
   // Read last, since they name nodes and levels.
   std::optional<YamlValue> queues;
   std::optional<YamlValue> shared;
@@ -70,15 +72,13 @@ Cluster from_file(const std::string& file, Cluster cluster) {
       });
   if (shared) cluster.rules.shared_resources = read_shared_resources(*shared, cluster);
   if (queues) cluster.rules.queues = read_queues(*queues, cluster.nodes);
-  return cluster;
+  return {std::move(cluster)};
 }
 
-}  // namespace
-
-Cluster load_cluster_over(const std::string& file, Cluster base) {
+Site site_over(const std::string& file, Cluster base) {
   if (std::optional<Cluster> cluster = from_shorthand(file)) {
     base.nodes = std::move(cluster->nodes);
-    return base;
+    return {std::move(base)};
   }
   if (access(file.c_str(), F_OK) != 0) {
     throw InputError(fmt::format("{}: no such file, and not a shorthand such as 64x8 or 64x8xH100", file));
@@ -86,14 +86,24 @@ Cluster load_cluster_over(const std::string& file, Cluster base) {
   return from_file(file, std::move(base));
 }
 
+}  // namespace
+
+Cluster load_cluster_over(const std::string& file, Cluster base) {
+  return site_over(file, std::move(base)).cluster;
+}
+
 Cluster load_cluster_rules(const std::string& file, const Settings& defaults) {
   return load_cluster_over(file, {.rules = {.settings = defaults}});
 }
 
+Site load_site(const std::string& file_or_shorthand, const Settings& defaults) {
+  Site site = site_over(file_or_shorthand, {.rules = {.settings = defaults}});
+  if (site.cluster.nodes.empty()) throw InputError(file_or_shorthand, 1, "the file lists no 'nodes'");
+  return site;
+}
+
 Cluster load_cluster(const std::string& file_or_shorthand, const Settings& defaults) {
-  Cluster cluster = load_cluster_rules(file_or_shorthand, defaults);
-  if (cluster.nodes.empty()) throw InputError(file_or_shorthand, 1, "the file lists no 'nodes'");
-  return cluster;
+  return load_site(file_or_shorthand, defaults).cluster;
 }
 
 }  // namespace quoin

@@ -1,1 +1,1 @@
-quoin_library(workload quoin_config)
+quoin_library(workload quoin_config Boost::json)

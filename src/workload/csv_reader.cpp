@@ -32,8 +32,9 @@ bool is_totals(const CsvRecord& record) {
 
 }  // namespace
 
-CsvReader::CsvReader(std::string path, const CsvRecords::IsColumn& is_column, std::optional<char> separator)
-    : records_(std::move(path), is_column, separator) {
+CsvReader::CsvReader(std::string path, std::unique_ptr<ByteSource> text,
+                     const CsvRecords::IsColumn& is_column, std::optional<char> separator)
+    : records_(std::move(path), std::move(text), is_column, separator) {
   if (!next_record()) fail("the file is empty: it needs a header that names its columns");
   for (std::size_t at = 0; at < row_.ends.size(); ++at) header_.emplace_back(trim_all_spaces(row_.cell(at)));
   while (header_.size() > 1 && header_.back().empty()) header_.pop_back();

@@ -11,8 +11,11 @@ class CsvReader {
  public:
   static constexpr std::size_t kLongestRow = CsvRecords::kLongestRow;
 
-  explicit CsvReader(std::string path, const CsvRecords::IsColumn& is_column = {},
-                     std::optional<char> separator = {});
+  explicit CsvReader(const std::string& path, const CsvRecords::IsColumn& is_column = {},
+                     std::optional<char> separator = {})
+      : CsvReader(path, open_text(path), is_column, separator) {}
+  CsvReader(std::string path, std::unique_ptr<ByteSource> text, const CsvRecords::IsColumn& is_column,
+            std::optional<char> separator);
 
   [[nodiscard]] const std::vector<std::string>& comments() const {
     return records_.preamble();

@@ -49,8 +49,9 @@ HeaderGuess best_split(std::string_view line, std::string_view separators,
 
 }  // namespace
 
-CsvRecords::CsvRecords(std::string path, const IsColumn& is_column, std::optional<char> separator)
-    : path_(std::move(path)), source_(open_text(path_)) {
+CsvRecords::CsvRecords(std::string path, std::unique_ptr<ByteSource> text, const IsColumn& is_column,
+                       std::optional<char> separator)
+    : path_(std::move(path)), source_(std::move(text)) {
   while (head_.size() < kHeadSize && refill()) head_ += pending_;
   pending_ = head_;
   skip_to_header(is_column, separator);

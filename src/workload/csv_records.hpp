@@ -33,7 +33,8 @@ class CsvRecords {
   using IsColumn = std::function<bool(std::string_view name)>;
 
   // The header is the first of the leading lines to name the most columns, and it shows the separator.
-  CsvRecords(std::string path, const IsColumn& is_column, std::optional<char> separator);
+  CsvRecords(std::string path, std::unique_ptr<ByteSource> text, const IsColumn& is_column,
+             std::optional<char> separator);
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] char separator() const { return separator_; }

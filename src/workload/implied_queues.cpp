@@ -35,4 +35,17 @@ void adopt_implied_queues(Trace& trace, Cluster& cluster) {
   if (confined > 0 || !declared.empty()) declared.insert(declared.end(), adopted.begin(), adopted.end());
 }
 
+void admit_every_queue(Trace& trace, Cluster& cluster) {
+  std::vector<QueueSpec>& declared = cluster.rules.queues;
+  if (declared.empty()) return;
+  std::set<std::string_view> lacking;
+  for (const TraceJob& job : trace.jobs) lacking.insert(job.request->queue);
+  for (const QueueSpec& queue : declared) lacking.erase(queue.name);
+  if (lacking.empty()) return;
+  for (const std::string_view name : lacking) declared.push_back({.name = std::string(name)});
+  trace.notes.push_back(
+      fmt::format("The cluster has no partition for {} of the trace. Jobs there may use any node.",
+                  plural(std::ssize(lacking), "queue")));
+}
+
 }  // namespace quoin

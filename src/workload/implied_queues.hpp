@@ -8,4 +8,7 @@ namespace quoin {
 // Adds to the cluster each queue that the trace implies and the cluster does not declare, and notes it.
 void adopt_implied_queues(Trace& trace, Cluster& cluster);
 
+// Declares each queue that jobs name and the cluster lacks, free to use any node.
+void admit_every_queue(Trace& trace, Cluster& cluster);
+
 }  // namespace quoin

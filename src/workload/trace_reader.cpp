@@ -10,6 +10,7 @@
 #include "workload/layout.hpp"
 #include "workload/native_rows.hpp"
 #include "workload/row_selector.hpp"
+#include "workload/slurm/sacct.hpp"
 #include "workload/trace_file.hpp"
 
 namespace quoin {
@@ -70,7 +71,9 @@ std::int64_t rename_repeated_ids(std::span<TraceJob> jobs, std::span<const std::
 }  // namespace
 
 Trace read_trace(const std::string& path, const TraceOptions& options) {
-  CsvReader csv(path, is_trace_column, options.notation.separator);
+  auto text = std::make_unique<Lookahead>(open_text(path), kSacctLookahead);
+  if (std::optional<Trace> sacct = read_if_sacct(path, *text, options)) return *std::move(sacct);
+  CsvReader csv(path, std::move(text), is_trace_column, options.notation.separator);
   Result<Layout> layout = layout_for(csv, options);
   if (!layout) csv.fail(layout.error());
   Trace trace{.format = layout->format,
