@@ -56,6 +56,10 @@ MarkEvidence mark_evidence(std::string_view text) {
       leading_numeral(std::string_view(ascii).substr(ascii.starts_with('-') ? 1 : 0), ",.' ");
   const std::size_t mark = numeral.find_first_of(",.");
   if (mark == std::string_view::npos) return {};
+  const std::string_view suffix(numeral.end(), std::string_view(ascii).end());
+  const bool has_exponent = suffix.size() > 1 && to_lower(suffix.front()) == 'e';
+  if (has_exponent) return {.decimal = numeral[mark]};
+  if (!suffix.empty() && numeral.find(',') == std::string_view::npos) return {};  // So is 1.5Gi.
   const bool point = reads_with(numeral, '.');
   const bool comma = reads_with(numeral, ',');
   if (point && comma) return {.doubtful = numeral[mark]};

@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "base/error.hpp"
+#include "base/format.hpp"
 #include "base/overloaded.hpp"
 #include "cli/commands.hpp"
 
@@ -78,7 +79,12 @@ std::vector<std::string> words_to_parse(const std::vector<Command>& commands,
 }
 
 int report_error(std::string_view message, int status) {
-  fmt::print(stderr, "{}\n", message);
+  // A message may quote a path or a value, and may have several lines of its own.
+  for (std::size_t begin = 0; begin <= message.size();) {
+    const std::size_t end = std::min(message.find('\n', begin), message.size());
+    fmt::print(stderr, "{}\n", printable(message.substr(begin, end - begin)));
+    begin = end + 1;
+  }
   return status;
 }
 

@@ -89,7 +89,7 @@ bool CsvReader::is_furniture() {
   if (is_digit(row_.text.front()) && row_.ends.size() == header_.size() &&
       row_.ends.front() < row_.text.size())
     return false;
-  if (row_.text.size() > 2 && row_.text.find_first_not_of("-=+: ") == std::string::npos) return true;
+  if (row_.text.size() > 2 && row_.text.find_first_not_of("-=+:` ") == std::string::npos) return true;
   if (row_.text.starts_with("# ") || (row_.text.starts_with('#') && row_.ends.front() == row_.text.size()))
     return true;
   std::size_t same = 0;

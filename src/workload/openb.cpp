@@ -15,6 +15,7 @@
 #include "config/cluster_file.hpp"
 #include "config/spelling.hpp"
 #include "workload/csv_reader.hpp"
+#include "workload/layout.hpp"
 
 namespace quoin {
 namespace {
@@ -22,7 +23,8 @@ namespace {
 constexpr std::int64_t kMostListedAmount = 1'000'000'000;
 
 bool is_list_column(std::string_view name) {
-  return std::ranges::count(split_list("name sn cpu_milli memory_mib num_gpu gpu", " "), lowercase(name)) > 0;
+  return std::ranges::count(split_list("name sn cpu_milli memory_mib num_gpu gpu", " "),
+                            canonical_column(name)) > 0;
 }
 
 // One column of a list, and its cell in the current row.
@@ -33,7 +35,7 @@ class ListColumn {
   ListColumn(const CsvReader& file, std::string_view name, Presence presence = Presence::required)
       : file_(file), name_(name) {
     for (std::size_t at = 0; at < file.header().size(); ++at) {
-      if (!equal_ignoring_case(trim(file.header()[at]), name)) continue;
+      if (canonical_column(file.header()[at]) != name) continue;
       if (at_) file.fail(fmt::format("the column '{}' comes twice", name));
       at_ = at;
     }
@@ -70,7 +72,8 @@ class ListColumn {
  private:
   // The lists hold only whole numbers, so the mark in 12.288 separates thousands.
   [[nodiscard]] std::string whole_text() const {
-    return with_plain_numbers(text(), other_mark(mark_evidence(text()).doubtful.value_or(',')));
+    const MarkEvidence evidence = mark_evidence(text());
+    return with_plain_numbers(text(), evidence.decimal.value_or(other_mark(evidence.doubtful.value_or(','))));
   }
 
   const CsvReader& file_;

@@ -110,8 +110,8 @@ std::string_view PlainCells::read(std::size_t cell) {
 std::string PlainCells::plain_number(std::size_t cell, std::string_view text) {
   const MarkEvidence evidence = mark_evidence(text);
   if (evidence.decimal) note_decimal(cell, *evidence.decimal);
-  std::string plain =
-      with_plain_numbers(text, evidence.doubtful ? settle_decimal(cell, *evidence.doubtful) : '.');
+  std::string plain = with_plain_numbers(
+      text, evidence.doubtful ? settle_decimal(cell, *evidence.doubtful) : evidence.decimal.value_or('.'));
   if (plain.starts_with("\u2212")) plain.replace(0, std::string_view("\u2212").size(), "-");
   if (plain.ends_with("(s)")) plain.resize(plain.size() - 3);  // LSF's "90 second(s)".
   if (plain.ends_with('%') && bare_number(plain.substr(0, plain.size() - 1))) {

@@ -20,6 +20,7 @@ std::string as_utf16(std::u16string_view text, bool big_endian) {
 TEST(SavedTrace, GivesTheCleanFilesResult) {
   for (const std::string& text : std::vector<std::string>{
            "submit;duration;user;gpus\n1.200;3.600;Zoë;0,5\n",
+           "submit;duration;user;gpus\n1,200E+03;3.600e3;Zoë;0.5\n",
            "sep=|\nsubmit|duration|user|gpus\n1 200|1h|Zo\xeb|0.5\n",
            "Jobs, March\n\nsubmit,duration,user,gpus\n\"1,200\",PT1H,Zoë\u00a0,0.5\nTotal,3600,,0.5\n(1 row "
            "in all)\n",
