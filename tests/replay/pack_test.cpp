@@ -66,7 +66,8 @@ TEST(Pack, RefusesAListThatItCouldMisread) {
   EXPECT_THAT(refusal(header + "a,1,1,2,500,\n"), HasSubstr(":2: gpu_milli: a pod with several GPUs"));
   EXPECT_THAT(refusal(header + "a,1,1,1,,\n"), HasSubstr(":2: gpu_milli: a pod with GPUs needs"));
   EXPECT_THAT(refusal(header + "a,1,1,0,0,\na,1,1,0,0,\n"), HasSubstr(":3: name: 'a' is also on line 2"));
-  EXPECT_THAT(refusal(header + "Total,1,1,1,500,\n"), HasSubstr(":2: name: this looks like a row of totals"));
+  EXPECT_THAT(refusal(header + "Total,1,1,1,500,\na,1,1,1,500,\n"),
+              HasSubstr(":2: name: this looks like a row of totals"));
   EXPECT_THAT(refusal("name,cpu_milli\n"), HasSubstr(":1: the header has no column 'memory_mib'"));
   EXPECT_THAT(refusal("name,cpu_milli,memory_mib,num_gpu,gpu_milli,gpu_specs\n"), HasSubstr("did you mean"));
 }
