@@ -22,6 +22,9 @@ TEST(SacctForms, AllGiveTheSameTrace) {
 
       kPlainExport + kPlainExport,
 
+      "JobID;JobName;User;Partition;State;Submit;Start;ElapsedRaw;AllocTRES\n"
+      "20.0;fit;ann;p;COMPLETED;100.0;110.0;60.0;cpu=2,gres/gpu=2,node=1\n",
+
       "jobid@@jobname@@user@@partition@@state@@submit@@start@@elapsed@@alloctres\n"
       "20@@fit@@ann@@p@@COMPLETED@@100@@110@@00:01:00@@cpu=2,gres/gpu=2,node=1",
 
@@ -83,6 +86,7 @@ TEST(SacctForms, WhatCannotBeReadNamesTheRightCommand) {
        ":2: the row has 7 fields"},
       {kPlainExport + "21|cut\n22|fit|ann|p|COMPLETED|100|110|5|cpu=1\n", ":3: the row has 2 fields"},
       {"JobID|Submit|Start|Elapsed|AllocTRES\n1|1.7E+09|1.7E+09|5|cpu=1\n", "a spreadsheet has rounded"},
+      {"JobID|Submit|Start|Elapsed|AllocTRES\n1|46380.9|46380.95|5|cpu=1\n", "day number"},
       {"JobID|Submit|Start|Elapsed|AllocTRES\n", "no job that ran"},
       {R"({"jobs": [], "errors": [{"error": "Nothing found"}]})", "no job that ran"},
       {R"({"jobs": [{"job_id": 1, "submit_time": 5}]})", "sacct did not write it"},
@@ -90,6 +94,14 @@ TEST(SacctForms, WhatCannotBeReadNamesTheRightCommand) {
   };
   for (const auto& [text, cause] : cases)
     EXPECT_THAT(trace_refusal(text), AllOf(HasSubstr(cause), HasSubstr("sacct -a -X -D -P"))) << text;
+}
+
+TEST(SacctForms, AnAmbiguousDateNamesTheFlagThatSettlesIt) {
+  const std::string text =
+      "JobID;Submit;Start;Elapsed;AllocTRES\n1;02/01/1970 00:00;02/01/1970 00:00;5;cpu=1\n";
+  EXPECT_THAT(trace_refusal(text), HasSubstr("--date-order"));
+  EXPECT_EQ(trace_from(text, {.notation = {.date_order = DateOrder::day_first}}).jobs.at(0).submit,
+            Time(24h));
 }
 
 TEST(SacctForms, InputPastALimitIsRefused) {

@@ -21,6 +21,13 @@ SacctHistory::SacctHistory(const TraceOptions& options)
       dates_(or_input_error(DateReader::in_zone(options.time_zone), "--time-zone")),
       requests_(options) {}
 
+Result<Time> SacctHistory::read_time(std::string_view text) {
+  Result<Time> time = dates_.read(text, options_.notation.date_order);
+  if (time || options_.notation.date_order != DateOrder::unknown || !dates_.read(text, DateOrder::day_first))
+    return time;
+  return failure("{}, or give --date-order", time.error());
+}
+
 Result<void> SacctHistory::add(const SacctRecord& record) {
   if (record.id.empty()) return failure("the job has no id");
   const Result<const SacctRequest*> shared = requests_.request_of(record);

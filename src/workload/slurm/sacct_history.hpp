@@ -19,7 +19,7 @@ class SacctHistory {
   // Throws InputError for an option that cannot apply.
   explicit SacctHistory(const TraceOptions& options);
 
-  Result<Time> read_time(std::string_view text) { return dates_.read(text, options_.notation.date_order); }
+  Result<Time> read_time(std::string_view text);
   [[nodiscard]] bool has_time_zone() const { return options_.time_zone.has_value(); }
 
   Result<void> add(const SacctRecord& record);

@@ -12,11 +12,16 @@
 namespace quoin {
 namespace {
 
-constexpr std::int64_t kLongestLimitInMinutes = 10 * 366 * 24 * 60;
+constexpr std::int64_t kLongestLimitInMinutes = std::int64_t{10} * 366 * 24 * 60;
 constexpr std::int64_t kMostTasks = 1'000'000'000;
 
 // Unknown, None, UNLIMITED and their like.
 bool is_unset_word(std::string_view cell) { return std::ranges::none_of(cell, is_digit); }
+
+// As 46380.952. In seconds, that would be a day in 1970.
+bool is_spreadsheet_day(std::string_view cell) {
+  return cell.find_first_not_of("0123456789") == 5 && (cell[5] == '.' || cell[5] == ',');
+}
 
 // To Slurm, 1:30 is a minute and a half.
 Result<Duration> parse_slurm_span(std::string_view cell) {
@@ -97,6 +102,10 @@ class SacctTable {
     if (cell.find("E+") != std::string_view::npos)
       rows_.fail(with_sacct_advice(
           fmt::format("a spreadsheet has rounded {} to {}", name_of(field), in_quotes(cell))));
+    if (is_spreadsheet_day(cell)) {
+      rows_.fail(with_sacct_advice(fmt::format("{} is {}, a spreadsheet's day number and not a date",
+                                               name_of(field), in_quotes(cell))));
+    }
     has_dates_ = has_dates_ || !std::ranges::all_of(cell, is_digit);
     const Time time = checked(field, history_.read_time(cell));
     return time == Time() ? std::nullopt : std::optional(time);
@@ -109,8 +118,9 @@ class SacctTable {
     return checked(field, parse_slurm_span(cell));
   }
 
-  // A spreadsheet turns step 20.0 into 20, but no step has a user or a partition.
+  // A spreadsheet may turn step 20.0 into 20, or job 20 into 20.0, but no step has a user or a partition.
   [[nodiscard]] bool is_step() const {
+    if (rows_[id_].ends_with(".0") && !rows_[user].empty() && !rows_[partition].empty()) return false;
     if (rows_[id_].find('.') != std::string_view::npos) return true;
     return header_.has(user) && header_.has(partition) && rows_[user].empty() && rows_[partition].empty();
   }
@@ -126,7 +136,7 @@ class SacctTable {
     if (!began || rows_[held_].empty() || rows_[node_list].starts_with("None "))
       return history_.count_unstarted();
 
-    SacctRecord record{.id = whole(id_),
+    SacctRecord record{.id = whole(id_).substr(0, rows_[id_].find('.')),
                        .cluster = rows_[cluster],
                        .name = even_if_cut(job_name),
                        .user = even_if_cut(user),
