@@ -22,7 +22,7 @@ struct Opening {
 };
 
 // A waiting demand for which there is free capacity enough, if only it were in the right places.
-struct Contender {
+struct Suitor {
   const Demand* demand = nullptr;
   bool fits = false;  // Then it waits for its turn or its quota.
 };
@@ -70,10 +70,10 @@ bool could_ever_use(const Demand& demand, const Inventory::Node& node) {
          (!node.spec.gpu_memory || shape.device_memory_on(node.spec) <= *node.spec.gpu_memory);
 }
 
-std::vector<Contender> find_contenders(Transaction& transaction, const WaitingRoom& waiting,
-                                       const std::vector<Opening>& openings) {
+std::vector<Suitor> find_suitors(Transaction& transaction, const WaitingRoom& waiting,
+                                 const std::vector<Opening>& openings) {
   Placer placer(std::make_unique<FewestFree>(), false);
-  std::vector<Contender> contenders;
+  std::vector<Suitor> suitors;
   for (const Demand* demand : smallest_waiting_demands(waiting)) {
     MilliGpus free;
     for (const Opening& opening : openings) {
@@ -81,17 +81,17 @@ std::vector<Contender> find_contenders(Transaction& transaction, const WaitingRo
     }
     if (free < demand->gpus) continue;
     const Transaction::Mark before = transaction.mark();
-    contenders.push_back({demand, placer.place(transaction, *demand, {}).has_value()});
+    suitors.push_back({demand, placer.place(transaction, *demand, {}).has_value()});
     transaction.roll_back_to(before);
   }
-  return contenders;
+  return suitors;
 }
 
 // For a pod that finds the GPUs that it wants on this node.
-Obstacle obstacle_beside_gpus(const Ledger& ledger, NodeId id, const Contender& contender) {
+Obstacle obstacle_beside_gpus(const Ledger& ledger, NodeId id, const Suitor& suitor) {
   const Inventory::Node& node = ledger.inventory().node(id);
   const Ledger::Book& book = ledger.book(id);
-  const Shape& shape = contender.demand->largest_shape();
+  const Shape& shape = suitor.demand->largest_shape();
   const auto lacks = [](const auto& capacity, auto held, auto asked) {
     return capacity && asked.count() > 0 && held + asked > *capacity;
   };
@@ -101,20 +101,19 @@ Obstacle obstacle_beside_gpus(const Ledger& ledger, NodeId id, const Contender& 
     if (lacks(ledger.inventory().capacity(node, resource), book.held(resource), amount))
       return StrandCause::needs;
   }
-  return contender.fits ? Obstacle() : StrandCause::topology;
+  return suitor.fits ? Obstacle() : StrandCause::topology;
 }
 
-ByStrandCause<MilliGpus> stranded_on(const Ledger& ledger, NodeId id,
-                                     const std::vector<Contender>& contenders) {
+ByStrandCause<MilliGpus> stranded_on(const Ledger& ledger, NodeId id, const std::vector<Suitor>& suitors) {
   const Inventory::Node& node = ledger.inventory().node(id);
   const Ledger::Book& book = ledger.book(id);
   ByStrandCause<MilliGpus> stranded;
   const auto judge = [&](MilliGpus free, StrandCause if_too_little, const auto& is_enough_for) {
     Obstacle first;
-    for (const Contender& contender : contenders) {
-      if (!could_ever_use(*contender.demand, node)) continue;
-      const Obstacle obstacle = is_enough_for(contender.demand->largest_shape())
-                                    ? obstacle_beside_gpus(ledger, id, contender)
+    for (const Suitor& suitor : suitors) {
+      if (!could_ever_use(*suitor.demand, node)) continue;
+      const Obstacle obstacle = is_enough_for(suitor.demand->largest_shape())
+                                    ? obstacle_beside_gpus(ledger, id, suitor)
                                     : if_too_little;
       if (!obstacle) return;
       first = std::min(first.value_or(*obstacle), *obstacle);
@@ -145,9 +144,9 @@ Stranding find_stranding(State& state) {
   if (!stranding.jobs_wait) return stranding;
 
   const std::vector<Opening> openings = find_openings(ledger);
-  const std::vector<Contender> contenders = find_contenders(without_holds, state.waiting, openings);
+  const std::vector<Suitor> suitors = find_suitors(without_holds, state.waiting, openings);
   for (const Opening& opening : openings)
-    stranding.nodes[opening.node.value()].gpus = stranded_on(ledger, opening.node, contenders);
+    stranding.nodes[opening.node.value()].gpus = stranded_on(ledger, opening.node, suitors);
   return stranding;
 }
 
