@@ -50,6 +50,8 @@ YamlValue YamlValue::parse_document(std::string_view file, const std::string& te
     return {file, root, "", std::max(root.Mark().line + 1, 1)};
   } catch (const YAML::Exception& error) {
     const int line = std::max(error.mark.line + 1, 1);
+    // The library has these words for its limit on depth.
+    if (error.msg == YAML::ErrorMsg::BAD_FILE) throw InputError(file, line, "the YAML is nested too deeply");
     throw InputError(file, line,
                      fmt::format("not valid YAML: {}{}", printable(error.msg), syntax_hint(text, line)));
   }

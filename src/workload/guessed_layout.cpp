@@ -120,7 +120,7 @@ class LayoutGuesser {
     const bool is_number = parse_number(value, -1e18, 1e18).has_value();
     // Helios and Acme call the time spent waiting `queue`.
     if (column == "queue")
-      return !(is_number && names_[cell] == "queue" && std::ranges::count(names_, "gpu_num") > 0);
+      return !is_number || names_[cell] != "queue" || std::ranges::count(names_, "gpu_num") == 0;
     if (column == "gpu_model")
       return std::ranges::any_of(options_.nodes, [&](const NodeSpec& node) {
         return std::ranges::count(values, node.gpu_model) > 0;
