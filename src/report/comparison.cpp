@@ -77,6 +77,10 @@ PolicyResult summarize(std::string policy, const Trace& trace, const Cluster& cl
         result.policy +
         " is told each job's true duration. It is a reference only: no real scheduler can be.");
   }
+  if (history.probes > 0 && history.gates.empty()) {
+    result.notes.emplace_back(
+        "Time spent on health probes counts as lost to faults. --set health=off runs none.");
+  }
   if (history.deadlocked) {
     result.notes.push_back(fmt::format(
         "The replay of {} was cut short: the jobs that were left got nowhere for a week.", result.policy));
