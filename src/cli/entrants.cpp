@@ -13,6 +13,7 @@
 #include "config/cluster_variant.hpp"
 #include "sim/recorded.hpp"
 #include "sim/replay.hpp"
+#include "workload/implied_queues.hpp"
 
 namespace quoin {
 namespace {
@@ -32,6 +33,13 @@ std::vector<Fault> faults_moved_to(const Cluster& variant, const ReplayInput& in
   return moved;
 }
 
+std::int64_t nodes_off_the_network(const Cluster& cluster) {
+  if (cluster.rules.levels.empty()) return 0;
+  return std::ranges::count_if(cluster.nodes, [&](const NodeSpec& node) {
+    return !node.labels.contains(cluster.rules.levels.front().name);
+  });
+}
+
 Contender run_entrant(const ReplayInput& input, const Entrant& entrant,
                       const std::function<void(double)>& on_progress) {
   Contender contender{.standing = entrant.standing, .cluster = entrant.cluster};
@@ -41,6 +49,8 @@ Contender run_entrant(const ReplayInput& input, const Entrant& entrant,
           : replay(input.trace, entrant.cluster,
                    {.until = input.until, .faults = entrant.faults, .on_progress = on_progress});
   contender.result = summarize(entrant.name, input.trace, entrant.cluster, contender.history);
+  if (entrant.is_variant && contender.history.first_misfit)
+    contender.result.notes.front().insert(0, fmt::format("Under {}, ", entrant.name));
   contender.result.notes.insert(contender.result.notes.begin(), entrant.notes.begin(), entrant.notes.end());
   on_progress(1);
   return contender;
@@ -60,7 +70,17 @@ Entrant variant_entrant(const ReplayInput& input, const std::string& variant) {
   if (equals == 0 || equals == std::string::npos || equals + 1 == variant.size())
     throw InputError(fmt::format("--variant: {} is not NAME=FILE, such as larger=96x8", in_quotes(variant)));
   Entrant entrant{.name = variant.substr(0, equals)};
-  entrant.cluster = load_variant(variant.substr(equals + 1), input.cluster);
+  entrant.cluster = load_variant(variant.substr(equals + 1), input.cluster, input.queue_origin);
+  entrant.is_variant = true;
+  // Its queues may be the first to be declared, and would then bar the other partitions.
+  if (input.queue_origin == QueueOrigin::partitions) admit_queues_of(input.trace, entrant.cluster);
+  if (const std::int64_t added =
+          nodes_off_the_network(entrant.cluster) - nodes_off_the_network(input.cluster);
+      added > 0) {
+    entrant.notes.push_back(
+        fmt::format("{} has {} with no place in the network's levels. A cluster file can give it as labels.",
+                    entrant.name, plural(added, "more node")));
+  }
   entrant.faults = faults_moved_to(entrant.cluster, input);
   if (entrant.faults.size() < input.faults.size()) {
     entrant.notes.push_back(

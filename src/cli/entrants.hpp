@@ -15,6 +15,7 @@ struct Entrant {
   Cluster cluster;
   std::vector<Fault> faults;
   std::vector<std::string> notes;
+  bool is_variant = false;
 };
 
 Entrant entrant_for(const ReplayInput& input, const std::string& policy);

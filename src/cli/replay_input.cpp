@@ -93,6 +93,8 @@ ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::s
     input.faults = read_faults(*flags.faults, input.cluster.nodes, options, &input.trace.notes);
   for (const std::string& assumption : flags.assumptions)
     or_input_error(assume(input.trace, assumption), "--assume");
+  if (site.takes_any_queue || (input.cluster.rules.queues.empty() && !input.trace.queues.empty()))
+    input.queue_origin = QueueOrigin::partitions;
   adopt_implied_queues(input.trace, input.cluster);
   if (site.takes_any_queue) admit_every_queue(input.trace, input.cluster);
   std::ranges::move(site.notes, std::back_inserter(input.trace.notes));

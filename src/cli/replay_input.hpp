@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "config/cluster_variant.hpp"
 #include "model/cluster.hpp"
 #include "workload/faults.hpp"
 #include "workload/trace.hpp"
@@ -41,6 +42,7 @@ struct ReplayFlags {
 
 struct ReplayInput {
   Cluster cluster;
+  QueueOrigin queue_origin = QueueOrigin::declared;
   Trace trace;
   std::optional<Time> until;
   std::vector<Fault> faults;

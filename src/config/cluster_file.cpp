@@ -72,13 +72,15 @@ Site from_file(const std::string& file, Cluster cluster) {
       });
   if (shared) cluster.rules.shared_resources = read_shared_resources(*shared, cluster);
   if (queues) cluster.rules.queues = read_queues(*queues, cluster.nodes);
-  return {std::move(cluster)};
+  return {.cluster = std::move(cluster), .lists_queues = queues.has_value()};
 }
 
-Site site_over(const std::string& file, Cluster base) {
+}  // namespace
+
+Site load_site_over(const std::string& file, Cluster base) {
   if (std::optional<Cluster> cluster = from_shorthand(file)) {
     base.nodes = std::move(cluster->nodes);
-    return {std::move(base)};
+    return {.cluster = std::move(base), .is_shorthand = true};
   }
   if (access(file.c_str(), F_OK) != 0) {
     throw InputError(fmt::format("{}: no such file, and not a shorthand such as 64x8 or 64x8xH100", file));
@@ -86,18 +88,12 @@ Site site_over(const std::string& file, Cluster base) {
   return from_file(file, std::move(base));
 }
 
-}  // namespace
-
-Cluster load_cluster_over(const std::string& file, Cluster base) {
-  return site_over(file, std::move(base)).cluster;
-}
-
 Cluster load_cluster_rules(const std::string& file, const Settings& defaults) {
-  return load_cluster_over(file, {.rules = {.settings = defaults}});
+  return load_site_over(file, {.rules = {.settings = defaults}}).cluster;
 }
 
 Site load_site(const std::string& file_or_shorthand, const Settings& defaults) {
-  Site site = site_over(file_or_shorthand, {.rules = {.settings = defaults}});
+  Site site = load_site_over(file_or_shorthand, {.rules = {.settings = defaults}});
   if (site.cluster.nodes.empty()) throw InputError(file_or_shorthand, 1, "the file lists no 'nodes'");
   return site;
 }

@@ -6,7 +6,10 @@
 
 namespace quoin {
 
-// `base`, with whatever the file or shorthand gives in place of its own. Throws InputError.
-Cluster load_variant(const std::string& file_or_shorthand, const Cluster& base);
+// A variant's `queues` replace those that were declared, but only amend Slurm's partitions.
+enum class QueueOrigin { declared, partitions };
+
+// The cluster `base`, with each section that the file gives in place of its own. Throws InputError.
+Cluster load_variant(const std::string& file_or_shorthand, const Cluster& base, QueueOrigin origin);
 
 }  // namespace quoin

@@ -201,7 +201,7 @@ class SlurmSite {
 
   const std::string& file_;
   HostlistBudget hostlists_;
-  Site site_{.takes_any_queue = true};
+  Site site_{.takes_any_queue = true, .lists_queues = true};
   std::unordered_set<std::string> known_;
   std::map<std::string, Names> partitions_;
   std::map<std::string, Names> node_sets_;

@@ -17,6 +17,7 @@ constexpr auto kColumnSynonyms = std::to_array<Synonyms>({
      "submit submittime submitted submittedat submittedtime submitdate timesubmit submission "
      "submissiontime submissiondate arrival arrivaltime created createdat createtime createdtime "
      "creation creationtime creationdate queuedat queuedtime enqueuetime qtime ctime"},
+    {"eligible", "eligible eligibletime eligibleat timeeligible"},
     {"start",
      "start starttime started startedat startedtime startdate timestart begin begintime scheduledtime "
      "dispatchtime stime"},
@@ -33,7 +34,7 @@ constexpr auto kColumnSynonyms = std::to_array<Synonyms>({
     {"total_gpus",
      "totalgpus gpus numgpus numgpu gpunum gpucount ngpus ngpu numberofgpus gpusrequested "
      "requestedgpus reqgpus gpusreq gpurequest gpurequested allocgpus gpusallocated allocatedgpus "
-     "gpuallocation resourcelistngpus gpu"},
+     "gpuallocation gpusused usedgpus resourcelistngpus gpu"},
     {"gpus", "gpuspernode gpupernode gpusperpod gpusperworker plangpu:%"},
     {"gres", "alloctres tresalloc reqtres tresreq gres allocgres reqgres gresalloc gresreq"},
     {"nodes",
@@ -71,6 +72,9 @@ constexpr auto kUnitSynonyms = std::to_array<Synonyms>({
     {"date", "date"},
     {"", "utc ts timestamp"},
 });
+
+constexpr auto kTimedColumns =
+    std::to_array<std::string_view>({"submit", "eligible", "start", "end", "duration", "wait", "time_limit"});
 
 std::optional<ColumnMeaning> look_up_synonym(std::string_view key) {
   for (const auto& [column, names] : kColumnSynonyms) {
@@ -111,7 +115,9 @@ std::optional<ColumnMeaning> meaning_of(std::string_view name) {
   // GPUs is not GP and a unit, but gpu_s and "Wait (s)" have one.
   if (const std::optional<std::string_view> unit = unit_named(key.substr(last_word));
       unit && unit != "date") {
-    if (std::optional<ColumnMeaning> meaning = look_up_synonym(key.substr(0, last_word))) {
+    std::optional<ColumnMeaning> meaning = look_up_synonym(key.substr(0, last_word));
+    // The s of GPU(s) is a plural.
+    if (meaning && (unit != "s" || std::ranges::count(kTimedColumns, meaning->column) > 0)) {
       meaning->unit = *unit;
       return meaning;
     }

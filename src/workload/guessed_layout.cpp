@@ -126,7 +126,8 @@ class LayoutGuesser {
         return std::ranges::count(values, node.gpu_model) > 0;
       });
     if (column.ends_with("memory")) return is_number ? !unit.empty() : parse_bytes(value).has_value();
-    if (column == "start" || column == "end" || column == "wait") return !parse_switch(value) || is_number;
+    if (column == "eligible" || column == "start" || column == "end" || column == "wait")
+      return !parse_switch(value) || is_number;
     if (column == "nodes" || column.ends_with("cpus") || column == "priority" || column == "comm")
       return is_number;
     return column != "usage" || value.find(':') != std::string::npos;

@@ -35,17 +35,22 @@ void adopt_implied_queues(Trace& trace, Cluster& cluster) {
   if (confined > 0 || !declared.empty()) declared.insert(declared.end(), adopted.begin(), adopted.end());
 }
 
-void admit_every_queue(Trace& trace, Cluster& cluster) {
+std::int64_t admit_queues_of(const Trace& trace, Cluster& cluster) {
   std::vector<QueueSpec>& declared = cluster.rules.queues;
-  if (declared.empty()) return;
+  if (declared.empty()) return 0;
   std::set<std::string_view> lacking;
   for (const TraceJob& job : trace.jobs) lacking.insert(job.request->queue);
   for (const QueueSpec& queue : declared) lacking.erase(queue.name);
-  if (lacking.empty()) return;
   for (const std::string_view name : lacking) declared.push_back({.name = std::string(name)});
+  return std::ssize(lacking);
+}
+
+void admit_every_queue(Trace& trace, Cluster& cluster) {
+  const std::int64_t admitted = admit_queues_of(trace, cluster);
+  if (admitted == 0) return;
   trace.notes.push_back(
       fmt::format("The cluster has no partition for {} of the trace. Jobs there may use any node.",
-                  plural(std::ssize(lacking), "queue")));
+                  plural(admitted, "queue")));
 }
 
 }  // namespace quoin

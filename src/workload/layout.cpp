@@ -16,7 +16,7 @@ bool is_trace_column(std::string_view name) {
 
 bool is_derived_from(std::string_view column) {
   constexpr auto kColumns = std::to_array<std::string_view>(
-      {"end", "wait", "nodes", "gres", "gpu_util", "total_cpus", "total_memory"});
+      {"eligible", "end", "wait", "nodes", "gres", "gpu_util", "total_cpus", "total_memory"});
   return std::ranges::count(kColumns, column) > 0;
 }
 

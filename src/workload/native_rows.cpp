@@ -14,22 +14,30 @@ CellKind kind_of_column(std::string_view column) {
   constexpr auto kText = std::to_array<std::string_view>(
       {"id", "name", "user", "queue", "gpu_model", "topology", "gres", "when_idle"});
   if (std::ranges::count(kText, column) > 0 || column.starts_with("dropped ")) return CellKind::text;
-  if (column == "submit" || column == "start" || column == "end") return CellKind::time;
+  if (column == "submit" || column == "eligible" || column == "start" || column == "end")
+    return CellKind::time;
   return column == "pods" || column == "nodes" || column == "priority" ? CellKind::whole_number
                                                                        : CellKind::number;
 }
 
-// gpu:4, gpu:a100:4 or cpu=8,gres/gpu=4. Slurm's database numbers the resources that a site adds from 1001.
+// gpu:4, gpu:a100:4(IDX:0-3) or cpu=8,gres/gpu=4. Slurm's database numbers the resources that a site adds
+// from 1001. The counts by type are summed only where there is no count of all.
 std::string gpus_in_gres(std::string_view gres) {
-  for (std::string_view part : split_list(gres, ",")) {
+  if (parse_gpus(gres)) return std::string(gres);
+  const std::string text = lowercase(gres);
+  MilliGpus typed;
+  for (std::string_view part : split_list(text, ",")) {
+    part = part.substr(0, part.find('('));
     if (part.starts_with("gres/") || part.starts_with("gres:"))
       part.remove_prefix(part.find_first_of("/:") + 1);
     const std::string_view resource = part.substr(0, part.find_first_of(":="));
     if (resource != "gpu" && resource != "1001" && resource != "1002") continue;
-    const std::string_view count = part.substr(part.find_last_of(":=") + 1);
-    return parse_gpus(count) ? std::string(count) : "1";
+    const std::size_t mark = part.find_last_of(":=");
+    const std::string_view count = part.substr(mark + 1);
+    if (mark == resource.size() && parse_gpus(count)) return std::string(count);
+    typed += parse_gpus(count).value_or(kOneGpu);
   }
-  return "0";
+  return fmt::format("{}", in_gpus(typed));
 }
 
 }  // namespace
@@ -41,6 +49,7 @@ NativeRows::NativeRows(CsvReader& csv, Layout layout, const TraceOptions& option
     const bool dropped = std::ranges::count(options.dropped_columns, source.column, canonical_column) > 0;
     if (!source.convert && !dropped) plain_.declare(source.cell, kind_of_column(source.column), source.unit);
   }
+  eligible_ = slot_of("eligible");
   end_ = slot_of("end");
   wait_ = slot_of("wait");
   limit_ = slot_of("time_limit");
@@ -78,7 +87,7 @@ bool NativeRows::next() {
       if (!native) csv_.fail(fmt::format("{}: {}", printable(csv_.header()[source.cell]), native.error()));
       set(at, *std::move(native));
     }
-    if ((layout_.is_history || wait_) && !derive_times()) {
+    if ((layout_.is_history || wait_ || eligible_) && !derive_times()) {
       ++never_ran_;
       continue;
     }
@@ -91,6 +100,11 @@ bool NativeRows::next() {
 std::optional<Duration> NativeRows::span_in(Slot slot) const {
   if (!slot || cells_[*slot].empty() || (layout_.is_history && cells_[*slot] == "-1")) return std::nullopt;
   const Result<Time> time = parse_time(cells_[*slot]);
+  if (!time && parse_span(std::string(cells_[*slot]) + ":00")) {
+    csv_.fail(fmt::format(
+        "{0}: {1} may begin with hours or with minutes: give --column {0}=NAME:h or --column {0}=NAME:min",
+        columns_[*slot], in_quotes(cells_[*slot])));
+  }
   if (!time) csv_.fail(fmt::format("{}: {}", columns_[*slot], time.error()));
   return time->time_since_epoch();
 }
@@ -106,6 +120,9 @@ bool NativeRows::derive_times() {
   if (end == 0s && std::max(submit, start) > 0s) end.reset();
   if (!start && submit && wait) start = *submit + *wait;
   if (!submit && start && *submit_ >= layout_.sources.size()) submit = *start - wait.value_or(0s);
+  const std::optional<Duration> eligible = span_in(eligible_);
+  if (submit && eligible > submit && (!start || eligible <= start)) submit = eligible;
+  started_early_ += submit && start && *start < *submit ? 1 : 0;
   if (start && end) {
     if (*end < *start)
       csv_.fail("the job ends before it starts. If the clocks changed then, give --time-zone");
@@ -147,6 +164,10 @@ std::vector<std::string> NativeRows::notes() const {
   std::vector<std::string> notes = plain_.notes();
   if (never_ran_ > 0)
     notes.push_back(fmt::format("Left out: {} that never ran, or had not ended.", plural(never_ran_, "job")));
+  if (started_early_ > 0)
+    notes.push_back(
+        fmt::format("The start is before the submit for {}. Check that both columns are in one zone.",
+                    plural(started_early_, "job")));
   if (disputed_ > 0)
     notes.push_back(fmt::format("Start and end are used for {} whose duration disagrees with them.",
                                 plural(disputed_, "job")));

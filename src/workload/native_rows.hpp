@@ -36,10 +36,11 @@ class NativeRows {
   std::vector<std::string> columns_;
   std::vector<std::string> made_;
   std::vector<std::string_view> cells_;
-  Slot submit_, start_, end_, wait_, duration_, limit_, nodes_, gres_, utilization_, total_gpus_, pods_,
-      usage_;
+  Slot submit_, eligible_, start_, end_, wait_, duration_, limit_, nodes_, gres_, utilization_, total_gpus_,
+      pods_, usage_;
   std::int64_t never_ran_ = 0;
   std::int64_t disputed_ = 0;
+  std::int64_t started_early_ = 0;
 };
 
 }  // namespace quoin

@@ -49,6 +49,11 @@ std::string_view epoch_unit(const Decimal& number) {
 }
 
 std::string with_unit(const std::string& text, std::string_view unit) {
+  if (std::ranges::count(text, ':') == 1 && text.find('-') == std::string::npos) {
+    const std::size_t colon = text.find(':');
+    if (unit == "h") return text + ":00";
+    if (unit == "min") return fmt::format("{}m{}s", text.substr(0, colon), text.substr(colon + 1));
+  }
   std::optional<Decimal> number = bare_number(text);
   if (!number || unit.empty()) return text;
   if (unit == kDayNumbers) {

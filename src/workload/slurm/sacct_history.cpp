@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "base/format.hpp"
-#include "base/suggest.hpp"
 #include "workload/row_selector.hpp"
 
 namespace quoin {
@@ -226,9 +225,8 @@ void SacctHistory::note_counts() {
   if (clusters_.size() > 1)
     note(fmt::format("The export mixes {} clusters. sacct -M picks one.", clusters_.size()));
   if (qos_names_.size() > 1) {
-    const std::vector<std::string_view> names(qos_names_.begin(), qos_names_.end());
-    note(fmt::format("All jobs have one priority, since sacct does not say how its QOS ({}) rank.",
-                     list_names(names)));
+    note(fmt::format("All jobs have one priority, since sacct does not say how its {} QOS rank.",
+                     qos_names_.size()));
   }
 }
 
