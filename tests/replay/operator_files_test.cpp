@@ -53,6 +53,14 @@ TEST_F(SlurmSiteVariant, IsNamedWhereItCannotRunAJob) {
               HasSubstr("Under small, 4 jobs can never run"));
 }
 
+TEST_F(SlurmSiteVariant, SaysThatItsNewNodesAreNotInTheTopologyFile) {
+  const std::string topology = dir.write("topology.conf", "SwitchName=s1 Nodes=n[1-2]\n");
+
+  EXPECT_THAT(
+      run_quoin({"compare", jobs, "--cluster", nodes, "--topology", topology, "--variant", "more=3x8"}).out,
+      HasSubstr("more has 3 more nodes with no place"));
+}
+
 TEST(AnonymousReport, NamesNoQos) {
   const TempDir dir;
   const std::string jobs =
