@@ -24,4 +24,8 @@ Preemptible JobRequest::effective_preemptible() const {
   return preemptible == Preemptible::unset && checkpoint ? Preemptible::yes : preemptible;
 }
 
+bool JobRequest::resumes() const {
+  return checkpoint && requeue && effective_preemptible() == Preemptible::yes;
+}
+
 }  // namespace quoin

@@ -67,6 +67,8 @@ struct JobRequest {
   [[nodiscard]] const PodShape& shape_of_pod(int rank) const;
   // `preemptible`, with its default: yes for a job that checkpoints.
   [[nodiscard]] Preemptible effective_preemptible() const;
+  // It can be stopped for another job, and later carry on from what it saved.
+  [[nodiscard]] bool resumes() const;
   auto operator<=>(const JobRequest&) const = default;
 };
 

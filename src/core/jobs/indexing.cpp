@@ -45,7 +45,7 @@ Ticket ticket_for(const State& state, const JobEntry& entry) {
                          .submitted = job.submitted,
                          .job = job.id,
                          .length = backfill_length(job)}};
-  ticket.lane.resumes = request.checkpoint && request.requeue && ticket.lane.preemptible == Preemptible::yes;
+  ticket.lane.resumes = request.resumes();
   if (job.attempt || job.hold || job.refusals > 0) ticket.lane.alone = job.id;
   if (job.attempt && state.settings().gang) {
     ticket.lane.need = has_minimum(job) ? Need::extra_pods : Need::missing_pods;

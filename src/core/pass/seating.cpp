@@ -145,18 +145,21 @@ bool get_tight_block(State& state, JobEntry& entry, Precedence precedence, const
          try_to_hold_out_for_tight_block(state, entry, precedence, loose);
 }
 
+std::optional<Placement> place_in_own_right(State& state, Transaction& transaction, const JobEntry& entry) {
+  if (entry.job.hold) return place_holder(state, transaction, entry);
+  auto placement = place_unless_refused(state, transaction, entry, entry.demand->no_room_at);
+  if (!placement || !entry.job.failed_on) return placement;
+  transaction.roll_back_to(0);
+  placement = place_away_from_failure(state, transaction, entry);
+  return placement ? placement : state.placer->place(transaction, *entry.demand, {entry.job.id});
+}
+
 }  // namespace
 
 Seating try_to_start(State& state, JobEntry& entry, Precedence precedence) {
   Seating seating;
   Transaction transaction(*state.ledger);
-  auto placement = entry.job.hold ? place_holder(state, transaction, entry)
-                                  : place_unless_refused(state, transaction, entry, entry.demand->no_room_at);
-  if (placement && !entry.job.hold && entry.job.failed_on) {
-    transaction.roll_back_to(0);
-    placement = place_away_from_failure(state, transaction, entry);
-    if (!placement) placement = state.placer->place(transaction, *entry.demand, {entry.job.id});
-  }
+  auto placement = place_in_own_right(state, transaction, entry);
   // A job in the seats of a reservation has no time to spare for probes.
   const bool in_own_right = placement.has_value();
   if (!placement && !state.holders.empty())

@@ -71,11 +71,9 @@ std::vector<Victim> possible_victims(State& state, const Stake& waiting) {
 
 std::vector<Victim> movable_jobs(State& state, const Stake& waiting) {
   return cheapest_first(state, waiting, [&](Victim& victim) {
-    const JobRequest& request = victim.entry->request();
-    const bool resumes_whole = request.checkpoint && request.requeue &&
+    const bool resumes_whole = victim.entry->request().resumes() &&
                                victim.entry->placed == victim.entry->demand->pods && !victim.entry->never;
     victim.unprotected = !victim.leaving && victim.entry->job.attempt->role == Role::owner && resumes_whole &&
-                         victim.stake.preemptible == Preemptible::yes &&
                          victim.stake.priority <= waiting.priority && victim.stake.gpus < waiting.gpus;
     return victim.unprotected;
   });

@@ -58,9 +58,7 @@ UsageMode most_allowed_by(const JobEntry& entry) {
 }
 
 bool can_be_reclaimed(const JobEntry& entry) {
-  const JobRequest& request = entry.request();
-  return request.checkpoint && request.requeue && request.effective_preemptible() == Preemptible::yes &&
-         most_allowed_by(entry) == UsageMode::reclaim;
+  return entry.request().resumes() && most_allowed_by(entry) == UsageMode::reclaim;
 }
 
 void count_idle_spell(const State& state, const JobEntry& entry, Time end, UsageFindings& findings) {
