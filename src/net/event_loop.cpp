@@ -18,6 +18,7 @@
 
 #include <optional>
 
+#include "base/text.hpp"
 #include "net/sockets.hpp"
 
 namespace quoin {
@@ -48,7 +49,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Connection(Socket socket, Peer peer, HttpHandler handler)
       : socket_(std::move(socket)),
         deadline_(socket_.get_executor()),
-        peer_(peer),
+        peer_(std::move(peer)),
         handler_(std::move(handler)) {}
 
   void read() {
@@ -70,6 +71,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     HttpRequest request{.method = std::string(message.method_string()),
                         .target = std::string(message.target()),
                         .body = std::move(message.body())};
+    for (const auto& field : message) {
+      request.headers.emplace(lowercase(std::string(field.name_string())), std::string(field.value()));
+    }
     handler_(peer_, std::move(request),
              [self = shared_from_this(), keep_alive = message.keep_alive()](HttpResponse response) {
                self->write(std::move(response), keep_alive);
@@ -80,6 +84,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     response_ = {};
     response_.result(static_cast<unsigned>(response.status));
     response_.set(http::field::content_type, response.content_type);
+    for (const auto& [name, value] : response.headers) response_.set(name, value);
     response_.keep_alive(keep_alive);
     response_.body() = std::move(response.body);
     response_.prepare_payload();

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,29 +15,42 @@ enum class HttpStatus {
   ok = 200,
   created = 201,
   bad_request = 400,
+  unauthorized = 401,
   forbidden = 403,
   not_found = 404,
   method_not_allowed = 405,
+  conflict = 409,
   too_large = 413,
   unprocessable = 422,
+  too_many_requests = 429,
+  headers_too_large = 431,
   server_error = 500,
+  unavailable = 503,
+  storage_full = 507,
 };
+
+// Names are in lower case.
+using HttpHeaders = std::map<std::string, std::string, std::less<>>;
 
 struct HttpRequest {
   std::string method;
   std::string target;  // The path and query, as sent.
   std::string body;
+  HttpHeaders headers;
 };
 
 struct HttpResponse {
   HttpStatus status = HttpStatus::ok;
   std::string body;
   std::string content_type = "application/json";
+  HttpHeaders headers;
 };
 
-// Who is at the other end of a local socket. The kernel says so, and the caller cannot lie.
+// Who is at the other end of a connection. The kernel says so, and the caller cannot lie.
 struct Peer {
-  uid_t uid = 0;
+  std::optional<uid_t> uid;  // Only on a local socket.
+  std::string address;       // Only over TCP.
+  bool secure = false;       // Over TLS.
 };
 
 // A handler calls `respond` once, at once or later.

@@ -23,13 +23,13 @@ bool has_nul(const std::string& text) { return text.find('\0') != std::string::n
 std::optional<std::string> why_forbidden(const Peer& peer) {
   if (peer.uid == geteuid()) return std::nullopt;
   return fmt::format("this server accepts only its own user, {}, and you are {}", account_name(geteuid()),
-                     account_name(peer.uid));
+                     account_name(*peer.uid));
 }
 
 JobRequest read_request(const Submission& submission, const Peer& peer) {
   Result<JobRequest> request = request_from_fields(submission.request);
   if (!request) throw InputError(request.error());
-  if (request->user.empty()) request->user = account_name(peer.uid);
+  if (request->user.empty()) request->user = account_name(*peer.uid);
   return *std::move(request);
 }
 
