@@ -43,7 +43,8 @@ class Engine {
   [[nodiscard]] Explanation explain(Time now, JobId job);
   [[nodiscard]] UsageVerdict usage(JobId job);
   [[nodiscard]] UsageFindings usage_findings(Time now);
-  [[nodiscard]] std::vector<QueueSummary> queues(Time now);  // Each followed by those below it.
+  [[nodiscard]] std::vector<QueueSummary> queues(Time now);    // Each followed by those below it.
+  [[nodiscard]] std::vector<WindowSummary> windows(Time now);  // Those not over, by id.
   [[nodiscard]] Stranding stranding();
   // A sentence for each health check that has gated so much that it is no longer believed.
   [[nodiscard]] std::vector<std::string> open_breakers(Time now);

@@ -121,6 +121,17 @@ class EventHandler {
     note_repair(state_, event.node);
   }
 
+  void operator()(WindowSet& event) {
+    std::ranges::sort(event.window.nodes);
+    const WindowId id = event.window.id;
+    state_.windows[id] = std::move(event.window);
+    state_.indexes_are_stale = true;
+  }
+
+  void operator()(const WindowRemoved& event) {
+    if (state_.windows.erase(event.id) > 0) state_.indexes_are_stale = true;
+  }
+
   void operator()(const PictureComplete& /*event*/) {
     rebuild_indexes_if_stale(state_);
     state_.picture_complete = true;

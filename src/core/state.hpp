@@ -40,6 +40,7 @@ struct State {
   Inventory inventory;
   JobTable jobs;
   std::map<ForeignId, Foreign> foreign;
+  std::map<WindowId, Window> windows;
 
   Health health;  // Its own facts, history and indexes.
 
@@ -61,6 +62,7 @@ struct State {
   Timeline alarms;
   Timeline reviews;   // These wait for the next pass, instead of waking the driver.
   Timeline releases;  // The one timeline of expected ends. Read it through current_releases().
+  Timeline window_edges;
   std::set<JobId> holders;
   std::uint64_t openings = 1;                  // Counts each time that capacity comes free.
   std::map<int, int> preemptible_by_priority;  // How many such jobs run.

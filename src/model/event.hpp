@@ -10,6 +10,7 @@
 #include "model/health.hpp"
 #include "model/job.hpp"
 #include "model/usage.hpp"
+#include "model/window.hpp"
 
 // What drivers tell the engine. An event about a job, attempt or pod that is already over is ignored, so a
 // driver may repeat itself.
@@ -137,12 +138,21 @@ struct NodeRepaired {
   NodeId node;
 };
 
+// Replaces any window with the same id. The engine forgets a window once it is over.
+struct WindowSet {
+  Window window;
+};
+
+struct WindowRemoved {
+  WindowId id;
+};
+
 // The driver has told all that it knows. Nothing is decided before this.
 struct PictureComplete {};
 
 using Event = std::variant<NodeReported, NodeStateChanged, NodeRemoved, ForeignClaimed, ForeignReleased,
                            JobSubmitted, JobRestored, LearnedRestored, MixKnown, PodsAdded, JobCancelled,
                            PodEnded, StopRefused, PodMeasured, JobReleased, XidRaised, ProbeEnded,
-                           GateRestored, NodeRepaired, PictureComplete>;
+                           GateRestored, NodeRepaired, WindowSet, WindowRemoved, PictureComplete>;
 
 }  // namespace quoin

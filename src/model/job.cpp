@@ -28,11 +28,11 @@ std::string_view to_string(PodState state) {
 
 std::string_view to_string(StopCause cause) {
   return name_among(cause, "cancelled", "time_limit", "pod_failed", "start_refused", "gang_incomplete",
-                    "node_fault", "preempted", "moved", "owner_returned", "reclaimed");
+                    "node_fault", "preempted", "moved", "owner_returned", "reclaimed", "window");
 }
 
 std::string_view to_string(HoldKind kind) {
-  return name_among(kind, "eviction", "reservation", "tight_block");
+  return name_among(kind, "eviction", "reservation", "tight_block", "probes");
 }
 
 }  // namespace quoin

@@ -53,6 +53,7 @@ enum class StopCause {
   moved,  // To other seats, to open a block.
   owner_returned,
   reclaimed,
+  window,  // Its nodes are about to be kept for others.
 };
 
 // Stopped to make room for another job.
@@ -83,10 +84,14 @@ struct Attempt {
 };
 
 enum class HoldKind {
-  eviction,     // Victims or probes are leaving these seats, and nobody else may have them.
+  eviction,     // Victims are leaving these seats, and nobody else may have them.
   reservation,  // Others may use them, if they are expected to be gone in time or outrank the job.
   tight_block,  // A short reservation, made though the job could already start on looser seats.
+  probes,       // These seats are being checked for the job, and nobody else may have them.
 };
+
+// The job is promised these very seats, so no other may use them or take the hold's place.
+constexpr bool is_firm(HoldKind kind) { return kind == HoldKind::eviction || kind == HoldKind::probes; }
 
 // Seats kept for a waiting job's minimum.
 struct Hold {

@@ -55,6 +55,7 @@ Explanation explain_quota(const State& state, const JobEntry& entry, const Quota
 Explanation explain_hold(const State& state, const Hold& hold) {
   switch (hold.kind) {
     case HoldKind::eviction:
+    case HoldKind::probes:
       return {"other jobs are being stopped to make room for it", "their exit, which their grace bounds"};
     case HoldKind::tight_block:
       return {"it could start spread out, but a tighter block of GPUs is expected to come free",
