@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/format.hpp"
+#include "base/hostlist.hpp"
 #include "base/parse.hpp"
 #include "base/suggest.hpp"
 #include "config/spelling.hpp"
@@ -49,6 +50,21 @@ std::string get_pods(const JobRequest& request) {
   return request.pods() == 1 ? "" : std::to_string(request.pods());
 }
 
+struct NodeList {
+  static constexpr std::size_t kMostNames = 10'000;
+
+  static Result<std::vector<std::string>> read(std::string_view text) {
+    if (trim(text).empty()) return {};
+    Result<std::vector<std::string>> names = expand_hostlist(trim(text));
+    if (!names) return names;
+    if (names->size() > kMostNames) return failure("it names more than {} nodes", kMostNames);
+    std::ranges::sort(*names);
+    names->erase(std::unique(names->begin(), names->end()), names->end());
+    return names;
+  }
+  static std::string write(const std::vector<std::string>& names) { return compress_hostlist(names); }
+};
+
 constexpr int kMostPriority = 2'000'001'000;  // Kubernetes' highest.
 
 constexpr std::array kRequestFields = {
@@ -65,6 +81,8 @@ constexpr std::array kRequestFields = {
                                                      "Memory on each GPU; alone, it implies --gpus auto"),
     job_field<&JobRequest::gpu_models, spelling::Choices>("gpu_model", "MODELS",
                                                           "Acceptable GPU models, as A100|H100"),
+    job_field<&JobRequest::nodes, NodeList>("node", "HOSTLIST",
+                                            "The only nodes that it may use, as gpu[1-3],big"),
     job_field<&JobRequest::priority, spelling::Integer<-kMostPriority, kMostPriority>>(
         "priority", "N", "Higher goes first (default 0)"),
     job_field<&JobRequest::preemptible, spelling::Preemption>("preemptible", "yes|no",

@@ -65,7 +65,10 @@ class EventHandler {
   void operator()(JobRestored& event) {
     if (event.job.state != JobState::waiting && event.job.state != JobState::running) return;
     event.job.queued = std::max(event.job.queued, event.job.submitted);
-    if (state_.jobs.insert(std::move(event.job)) != nullptr) state_.indexes_are_stale = true;
+    const JobEntry* entry = state_.jobs.insert(std::move(event.job));
+    if (entry == nullptr) return;
+    state_.ties.add(entry->job);
+    state_.indexes_are_stale = true;
   }
 
   void operator()(const LearnedRestored& event) { load_learned(state_, event.snapshot); }
@@ -98,6 +101,10 @@ class EventHandler {
 
   void operator()(const PodMeasured& event) {
     if (JobEntry* entry = running_job(event.job, event.attempt)) record_reading(state_, *entry, event);
+  }
+
+  void operator()(const JobWithheld& event) {
+    if (JobEntry* entry = open_job(event.job)) withhold(state_, *entry);
   }
 
   void operator()(const JobReleased& event) {

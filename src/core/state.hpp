@@ -7,6 +7,7 @@
 
 #include "core/health/health.hpp"
 #include "core/jobs/job_table.hpp"
+#include "core/jobs/ties.hpp"
 #include "core/jobs/timeline.hpp"
 #include "core/order/order.hpp"
 #include "core/packing/request_mix.hpp"
@@ -59,6 +60,7 @@ struct State {
   std::optional<Ledger> ledger;
   std::optional<Placer> placer;  // Dropped when the mix changes.
   WaitingRoom waiting;
+  Ties ties;
   Timeline alarms;
   Timeline reviews;   // These wait for the next pass, instead of waking the driver.
   Timeline releases;  // The one timeline of expected ends. Read it through current_releases().

@@ -47,6 +47,9 @@ struct ForeignReleased {
 struct JobSubmitted {
   JobId job;
   std::shared_ptr<const JobRequest> request;
+  bool withheld = false;
+  std::vector<Prerequisite> after;  // One that is already over counts as met.
+  std::optional<ArrayTask> task;
 };
 
 // Stored facts, after a restart. Nodes and jobs may come in any order.
@@ -111,7 +114,12 @@ struct PodMeasured {
   std::optional<Reading> reading;
 };
 
-// A job that was parked when it was reclaimed queues again.
+// A waiting job leaves the line until it is released. A running one is not affected.
+struct JobWithheld {
+  JobId job;
+};
+
+// A job that was withheld, or parked when it was reclaimed, queues again.
 struct JobReleased {
   JobId job;
 };
@@ -152,7 +160,7 @@ struct PictureComplete {};
 
 using Event = std::variant<NodeReported, NodeStateChanged, NodeRemoved, ForeignClaimed, ForeignReleased,
                            JobSubmitted, JobRestored, LearnedRestored, MixKnown, PodsAdded, JobCancelled,
-                           PodEnded, StopRefused, PodMeasured, JobReleased, XidRaised, ProbeEnded,
-                           GateRestored, NodeRepaired, WindowSet, WindowRemoved, PictureComplete>;
+                           PodEnded, StopRefused, PodMeasured, JobWithheld, JobReleased, XidRaised,
+                           ProbeEnded, GateRestored, NodeRepaired, WindowSet, WindowRemoved, PictureComplete>;
 
 }  // namespace quoin

@@ -103,6 +103,34 @@ struct Hold {
   std::optional<Time> until;
 };
 
+// A job that must end before another starts. An array's id stands for all its tasks.
+struct Prerequisite {
+  JobId job;
+  bool any_end = false;  // Otherwise it must finish, or the job that follows it is cancelled.
+
+  bool operator==(const Prerequisite&) const = default;
+};
+
+// A job's place in an array, whose tasks have consecutive ids.
+struct ArrayTask {
+  JobId array;  // The id of the first task.
+  int size = 1;
+  int index = 0;  // As its user numbers it.
+  int limit = 0;  // How many tasks may have their turn at once. 0: all.
+
+  bool operator==(const ArrayTask&) const = default;
+};
+
+// What keeps a job out of the line, whatever room there is.
+struct Conditions {
+  bool withheld = false;            // By a person, until it is released.
+  std::vector<Prerequisite> after;  // Those that have not ended yet.
+  bool awaits_turn = false;         // Under its array's limit.
+
+  [[nodiscard]] bool are_met() const { return !withheld && after.empty() && !awaits_turn; }
+  bool operator==(const Conditions&) const = default;
+};
+
 // The facts about a job. A driver that stores these can rebuild the engine from them.
 struct Job {
   JobId id;
@@ -125,6 +153,10 @@ struct Job {
   bool held_out = false;          // It has had its wait for a tight block.
   Duration saved{};               // Run time of earlier attempts that its checkpoints are taken to have kept.
   Forecast forecast;
+  Conditions conditions;
+  std::optional<ArrayTask> task;
+  std::optional<Time> eligible;      // When its conditions were met before its first attempt, if it had any.
+  std::optional<JobId> let_down_by;  // It was cancelled because this prerequisite did not finish.
 };
 
 std::string_view to_string(JobState state);

@@ -50,7 +50,8 @@ struct JobRequest {
   std::vector<PodGroup> groups = {PodGroup{}};
   std::vector<std::string> gpu_models;  // Empty: any.
   Labels node_selector;
-  std::string topology;  // A level: all pods must be in one of its domains.
+  std::vector<std::string> nodes;  // The names of those that it may use, sorted. Empty: any.
+  std::string topology;            // A level: all pods must be in one of its domains.
   int priority = 0;
   Preemptible preemptible = Preemptible::unset;
   std::optional<Duration> checkpoint;

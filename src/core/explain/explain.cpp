@@ -30,6 +30,21 @@ Explanation explain_running(const JobEntry& entry) {
   return {fmt::format("{} of its {} have no room yet", entry.pending, plural(entry.request().pods(), "pod"))};
 }
 
+Explanation explain_conditions(const State& state, const Job& job) {
+  const std::vector<Prerequisite>& after = job.conditions.after;
+  if (job.conditions.withheld) return {"it is held", "releasing it"};
+  if (after.empty()) {
+    return {fmt::format("array {} runs at most {} at once", job.task->array.value(),
+                        plural(job.task->limit, "task")),
+            "one of its other tasks ending"};
+  }
+  const Prerequisite& first = after.front();
+  return {fmt::format("it waits for {} {} to {}{}", state.ties.has_open_tasks(first.job) ? "array" : "job",
+                      first.job.value(), first.any_end ? "end" : "finish",
+                      after.size() > 1 ? fmt::format(", and for {} more", after.size() - 1) : ""),
+          after.size() > 1 ? "their ends" : "its end"};
+}
+
 Explanation explain_quota(const State& state, const JobEntry& entry, const QuotaBlock& block) {
   const Account& account = *block.account;
   const QueueSpec& queue = (account.is_user ? *account.parent : account).spec;
@@ -147,6 +162,7 @@ Explanation explain_job(State& state, const JobEntry& entry) {
     return {
         .reason = *entry.never, .remedy = "a change to the request or to the cluster", .never_fits = true};
   if (job.parked) return {"it sat idle, and so was saved and stopped", "releasing it"};
+  if (!job.conditions.are_met()) return explain_conditions(state, job);
   if (job.not_before) {
     return {fmt::format("its start was refused ({}); it tries again in {}", job.refusal,
                         time_until(state, *job.not_before)),

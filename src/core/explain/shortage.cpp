@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "base/hostlist.hpp"
 
 namespace quoin {
 namespace {
@@ -32,6 +33,11 @@ std::string describe_no_eligible_node(const Inventory& inventory, const JobReque
     if (models.empty()) models.insert("no GPUs");
     return fmt::format("it asks for {}, and the cluster has {}", fmt::join(request.gpu_models, " or "),
                        fmt::join(models, ", "));
+  }
+  if (!request.nodes.empty()) {
+    return fmt::format("it asks for {}, where the cluster has no node that its queue may use{}",
+                       compress_hostlist(request.nodes),
+                       request.gpu_models.empty() ? "" : " with that GPU model");
   }
   return "no node that its queue may use has the GPU model and labels that it asks for";
 }
@@ -141,6 +147,10 @@ std::optional<Lack> first_lack(const Ledger& ledger, const Demand& demand, const
   return std::nullopt;
 }
 
+std::string among_named(const JobRequest& request) {
+  return request.nodes.empty() ? "" : fmt::format(" (it may use only {})", compress_hostlist(request.nodes));
+}
+
 std::string describe_lack(const Lack& lack, std::string_view suffix) {
   return fmt::format("a pod needs {}, and no node {}has more than {}{}", lack.needed,
                      lack.on_nodes_with_the_rest ? "that otherwise fits it " : "", lack.offered, suffix);
@@ -151,14 +161,18 @@ std::string describe_lack(const Lack& lack, std::string_view suffix) {
 std::string describe_misfit(const Ledger& vacant, const JobRequest& request, const Demand& demand) {
   const std::vector<NodeId> nodes = open_nodes(vacant, demand);
   if (nodes.empty()) return describe_no_eligible_node(vacant.inventory(), request);
-  if (const auto lack = first_lack(vacant, demand, nodes)) return describe_lack(*lack, "");
-  return "even empty, the cluster has " + describe_room(vacant, request, demand, nodes);
+  if (const auto lack = first_lack(vacant, demand, nodes))
+    return describe_lack(*lack, "") + among_named(request);
+  return fmt::format("even empty, {} {}",
+                     request.nodes.empty() ? "the cluster has" : "the nodes that it names have",
+                     describe_room(vacant, request, demand, nodes));
 }
 
 std::string describe_shortage(const Ledger& ledger, const JobRequest& request, const Demand& demand) {
   const std::vector<NodeId> nodes = open_nodes(ledger, demand);
   if (nodes.empty()) return "every node that it could use is drained or down";
-  if (const auto lack = first_lack(ledger, demand, nodes)) return describe_lack(*lack, " free");
+  if (const auto lack = first_lack(ledger, demand, nodes))
+    return describe_lack(*lack, " free") + among_named(request);
   return "there is " + describe_room(ledger, request, demand, nodes);
 }
 

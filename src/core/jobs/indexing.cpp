@@ -23,7 +23,7 @@ struct Filing {
 
 bool wants_seats(const JobEntry& entry) {
   const Job& job = entry.job;
-  if (entry.never || job.not_before || job.parked) return false;
+  if (entry.never || job.not_before || job.parked || !job.conditions.are_met()) return false;
   return !job.attempt || (entry.pending > 0 && !job.attempt->stopping && job.attempt->role == Role::owner);
 }
 
@@ -83,7 +83,7 @@ Time alarm_for(const State& state, const JobEntry& entry) {
 // Each review comes after twice the wait of the last, so a deep queue costs little to keep fresh.
 Time review_for(const State& state, const Job& job) {
   if (job.attempt) return job.attempt->tighten_at.value_or(kNever);
-  if (job.parked) return kNever;
+  if (job.parked || !job.conditions.are_met()) return kNever;
   const Time made = job.forecast.made;
   const Time due = overdue_from(state, job);
   const bool learns = state.settings().foresight == Foresight::learned;

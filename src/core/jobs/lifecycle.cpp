@@ -5,6 +5,7 @@
 
 #include "core/health/probes.hpp"
 #include "core/jobs/booking.hpp"
+#include "core/jobs/conditions.hpp"
 #include "core/jobs/indexing.hpp"
 #include "core/predict/expectations.hpp"
 #include "core/preempt/prospects.hpp"
@@ -20,14 +21,28 @@ constexpr Duration kBetweenLooksForABlock = 10min;
 constexpr Duration kStopRetry = 10s;
 constexpr Duration kSparedAfterRefusal = 5min;
 
-void close(State& state, JobEntry& entry, JobState outcome) {
+// Returns the jobs that it has let down.
+std::vector<JobId> close_alone(State& state, JobEntry& entry, JobState outcome) {
   unbook_hold(state, entry);
   entry.job.hold.reset();
   unfile(state, entry);
-  const JobId id = entry.job.id;
-  entry.job.state = outcome;
-  state.decisions.emplace_back(Close{std::move(entry.job)});
-  state.jobs.erase(id);
+  state.ties.remove(entry.job);
+  Job job = std::move(entry.job);
+  state.jobs.erase(job.id);
+  job.state = outcome;
+  pass_turns(state, job);
+  std::vector<JobId> let_down = tell_followers(state, job);
+  state.decisions.emplace_back(Close{std::move(job)});
+  return let_down;
+}
+
+// A loop, since a chain of jobs may be longer than the stack is deep.
+void close(State& state, JobEntry& entry, JobState outcome) {
+  std::vector<JobId> let_down = close_alone(state, entry, outcome);
+  for (std::size_t next = 0; next < let_down.size(); ++next) {
+    const std::vector<JobId> more = close_alone(state, state.jobs.at(let_down[next]), JobState::cancelled);
+    let_down.insert(let_down.end(), more.begin(), more.end());
+  }
 }
 
 // What becomes of a job whose attempt was stopped. `waiting` queues it again.
@@ -122,11 +137,17 @@ void begin_attempt(State& state, JobEntry& entry, Role role) {
 }  // namespace
 
 void submit(State& state, JobSubmitted event) {
-  JobEntry* entry = state.jobs.insert(
-      {.id = event.job, .request = std::move(event.request), .submitted = state.now, .queued = state.now});
+  JobEntry* entry = state.jobs.insert({.id = event.job,
+                                       .request = std::move(event.request),
+                                       .submitted = state.now,
+                                       .queued = state.now,
+                                       .conditions = first_conditions(state, event),
+                                       .task = event.task});
   if (entry == nullptr) return;
+  state.ties.add(entry->job);
   entry->job.learned_needs = needs_learned_for(state, entry->request());
   book(state, *entry);
+  pass_turns(state, entry->job);
   if (state.mix.note(entry->request())) state.placer.reset();
 }
 
@@ -147,7 +168,17 @@ void cancel(State& state, JobEntry& entry) {
   stop(state, entry, StopCause::cancelled);
 }
 
+void withhold(State& state, JobEntry& entry) {
+  if (entry.job.attempt) return;
+  Conditions conditions = entry.job.conditions;
+  conditions.withheld = true;
+  set_conditions(state, entry, std::move(conditions));
+}
+
 void release(State& state, JobEntry& entry) {
+  Conditions conditions = entry.job.conditions;
+  conditions.withheld = false;
+  set_conditions(state, entry, std::move(conditions));
   if (!std::exchange(entry.job.parked, false)) return;
   entry.job.queued = state.now;
   review(state, entry);

@@ -8,6 +8,7 @@ namespace quoin {
 void submit(State& state, JobSubmitted event);
 void add_pods(State& state, JobEntry& entry, const PodsAdded& event);
 void cancel(State& state, JobEntry& entry);
+void withhold(State& state, JobEntry& entry);
 void release(State& state, JobEntry& entry);
 void end_pod(State& state, JobEntry& entry, const PodEnded& event);
 void note_refused_stop(State& state, JobEntry& entry);

@@ -1,6 +1,12 @@
 #include "core/ledger/shape.hpp"
 
 namespace quoin {
+namespace {
+
+// Its share of the node's GPUs would be no cpu at all, and any number of such pods would fit.
+constexpr MilliCpus kCpusWithoutGpus{1000};
+
+}  // namespace
 
 Shape resolve_shape(const PodShape& pod, ShapeRules rules, Inventory& inventory) {
   Shape shape{.devices = pod.devices(),
@@ -11,6 +17,8 @@ Shape resolve_shape(const PodShape& pod, ShapeRules rules, Inventory& inventory)
   if (!rules.defaults_follow_gpus) {
     shape.cpus = pod.cpus.value_or(MilliCpus());
     shape.memory = pod.memory.value_or(Bytes());
+  } else if (shape.devices == 0) {
+    shape.cpus = pod.cpus.value_or(kCpusWithoutGpus);
   }
   for (const auto& [name, amount] : pod.needs) {
     if (!rules.reserve_needs || amount <= Amount()) continue;

@@ -16,6 +16,7 @@ bool satisfies(const NodeSpec& node, const JobRequest& request) {
     return label != node.labels.end() && label->second == wanted.second;
   };
   return std::ranges::all_of(request.node_selector, has_label) &&
+         (request.nodes.empty() || std::ranges::binary_search(request.nodes, node.name)) &&
          (request.gpu_models.empty() || std::ranges::count(request.gpu_models, node.gpu_model) > 0);
 }
 
@@ -30,8 +31,8 @@ DemandTable::DemandTable(Inventory& inventory, const Settings& settings, DriverT
       placer_(std::make_unique<FewestFree>(), settings.topology) {}
 
 std::shared_ptr<Demand> DemandTable::demand_for(const JobRequest& request, const NodeNames* queue_nodes) {
-  const auto key =
-      std::tie(request.groups, request.gpu_models, request.node_selector, request.topology, queue_nodes);
+  const auto key = std::tie(request.groups, request.gpu_models, request.node_selector, request.nodes,
+                            request.topology, queue_nodes);
   if (const auto known = demands_.find(key); known != demands_.end()) return known->second;
   if (demands_.size() >= forget_at_size_) forget_unused();
   auto demand = std::make_shared<Demand>(describe(request, queue_nodes));
@@ -62,9 +63,11 @@ Demand DemandTable::describe(const JobRequest& request, const NodeNames* queue_n
 std::shared_ptr<const Bitset> DemandTable::eligible_nodes(const JobRequest& request,
                                                           const NodeNames* queue_nodes,
                                                           std::optional<Tier> required_tier) {
-  if (request.gpu_models.empty() && request.node_selector.empty() && !required_tier && queue_nodes == nullptr)
+  if (request.gpu_models.empty() && request.node_selector.empty() && request.nodes.empty() &&
+      !required_tier && queue_nodes == nullptr)
     return nullptr;
-  auto& interned = eligible_sets_[{request.gpu_models, request.node_selector, request.topology, queue_nodes}];
+  auto& interned = eligible_sets_[{request.gpu_models, request.node_selector, request.nodes, request.topology,
+                                   queue_nodes}];
   if (interned) return interned;
   const Topology& topology = inventory_.topology();
   Bitset nodes(topology.size());

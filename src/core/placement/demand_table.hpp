@@ -25,9 +25,9 @@ class DemandTable {
   }
 
  private:
-  using Constraints = std::tuple<std::vector<std::string>, Labels, std::string, const NodeNames*>;
-  using Key =
-      std::tuple<std::vector<PodGroup>, std::vector<std::string>, Labels, std::string, const NodeNames*>;
+  using Constraints = std::tuple<std::vector<std::string>, Labels, NodeNames, std::string, const NodeNames*>;
+  using Key = std::tuple<std::vector<PodGroup>, std::vector<std::string>, Labels, NodeNames, std::string,
+                         const NodeNames*>;
 
   [[nodiscard]] Demand describe(const JobRequest& request, const NodeNames* queue_nodes);
   std::shared_ptr<const Bitset> eligible_nodes(const JobRequest& request, const NodeNames* queue_nodes,
