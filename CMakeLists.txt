@@ -17,6 +17,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 quoin_add_subdirectories(src)
+include(cmake/Install.cmake)
 
 if(QUOIN_TESTS OR QUOIN_FUZZ)
   add_subdirectory(fuzz)

@@ -47,7 +47,7 @@ lint_all() {
   check_python
   npm --prefix "$root/web" run --silent lint
   (cd "$root" && find . -name '*.sh' -not -path './build/*' -not -path '*/node_modules/*' -print0 |
-    xargs -0 shellcheck -x dev .ci/run)
+    xargs -0 shellcheck -x dev .ci/run packaging/deb/{postinst,prerm,postrm})
   run_clang_tidy
   echo "lint: clean"
 }

@@ -11,7 +11,7 @@ unless_on_path() {
   command -v "$1" >/dev/null || echo "${@:2}"
 }
 
-# packages_for PURPOSE: package names for build, test, browser or lint.
+# packages_for PURPOSE: the names of the packages that it needs.
 packages_for() {
   local boost=1.83
   if [[ $(distribution) == debian-12 ]]; then boost=1.81; fi
@@ -25,6 +25,8 @@ packages_for() {
     # Ubuntu has Chromium only as a snap, so there the browser's tests skip unless one is on the path.
     browser) [[ $(distribution) == ubuntu-* ]] || unless_on_path chromium chromium fonts-liberation ;;
     test) echo libgtest-dev libgmock-dev python3-yaml ;;
+    package) echo dpkg-dev patchelf ;;
+    shells) echo fish groff-base zsh ;;
     fuzz) echo clang-19 libclang-rt-19-dev ;;
     lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck ;;
   esac

@@ -27,5 +27,7 @@ Command replay_command();
 Command compare_command();
 Command pack_command();
 Command generate_command();
+Command manual_command();
+Command completion_command();
 
 }  // namespace quoin

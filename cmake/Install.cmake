@@ -1,0 +1,9 @@
+install(TARGETS quoin DESTINATION bin)
+install(FILES README.md LICENSE DESTINATION share/doc/quoin)
+install(DIRECTORY docs examples DESTINATION share/doc/quoin)
+install(FILES packaging/systemd/quoin.default DESTINATION share/doc/quoin/default RENAME quoin)
+install(FILES packaging/systemd/quoin-agent.default DESTINATION share/doc/quoin/default RENAME quoin-agent)
+install(FILES ${QUOIN_WEB_PACKAGES}/node_modules/uplot/LICENSE DESTINATION share/doc/quoin/third-party RENAME uplot)
+
+install(CODE "set(QUOIN_BINARY \"$<TARGET_FILE:quoin>\")")
+install(SCRIPT cmake/InstallGenerated.cmake)
