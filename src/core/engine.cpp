@@ -13,6 +13,7 @@
 #include "core/quota/queue_summary.hpp"
 #include "core/usage/lending.hpp"
 #include "core/usage/monitor.hpp"
+#include "core/windows/edges.hpp"
 
 namespace quoin {
 
@@ -31,6 +32,7 @@ void Engine::apply(Time now, Event event) {
 std::vector<Decision> Engine::schedule(Time now) {
   if (!state_->picture_complete) return {};
   state_->now = now;
+  forget_ended_windows(*state_);
   rebuild_indexes_if_stale(*state_);
   run_pass(*state_);
   if (!state_->decisions.empty()) state_->start_estimates.reset();
@@ -38,9 +40,10 @@ std::vector<Decision> Engine::schedule(Time now) {
 }
 
 Time Engine::next_wakeup() const {
-  return state_->picture_complete ? std::min({state_->alarms.first_time(), state_->retry_at,
-                                              state_->health.next_wakeup(), next_usage_step(*state_)})
-                                  : kNever;
+  return state_->picture_complete
+             ? std::min({state_->alarms.first_time(), state_->retry_at, state_->health.next_wakeup(),
+                         next_usage_step(*state_), next_window_step(*state_)})
+             : kNever;
 }
 
 const Job* Engine::find(JobId job) const {
@@ -91,6 +94,12 @@ std::vector<QueueSummary> Engine::queues(Time now) {
   state_->now = now;
   rebuild_indexes_if_stale(*state_);
   return summarize_queues(*state_);
+}
+
+std::vector<WindowSummary> Engine::windows(Time now) {
+  state_->now = now;
+  rebuild_indexes_if_stale(*state_);
+  return summarize_windows(*state_);
 }
 
 Stranding Engine::stranding() {

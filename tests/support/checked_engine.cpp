@@ -88,6 +88,7 @@ Engine CheckedEngine::rebuilt(Time now) {
   for (const auto& [id, gates] : world().gates) {
     for (const Gate& gate : gates) facts.emplace_back(GateRestored{gate});
   }
+  for (const auto& [id, window] : world().windows) facts.emplace_back(WindowSet{window});
   for (const auto& [id, job] : store_) facts.emplace_back(JobRestored{job});
   random_.shuffle(facts);
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "support/capacity_check.hpp"
+#include "support/window_check.hpp"
 
 namespace quoin {
 
@@ -20,6 +21,7 @@ void InvariantChecker::observe(Time now, const Engine& engine, std::span<const D
     world_.record(now, decision);
   }
   check_broken_gangs_are_stopping();
+  check_windows_are_cleared(world_, now);
   usage_.check_after_pass(now, world_);
   holds_.check_after_pass(now, world_, engine, pass);
 }
@@ -38,6 +40,7 @@ void InvariantChecker::check(const Start& start) const {
     require(whole || !world_.rules.settings.gang, start.job, "starts without its minimum");
   }
   check_seats(start);
+  check_start_against_windows(world_, now_, start);
   check_gang_is_together(start);
 }
 
@@ -94,6 +97,7 @@ void InvariantChecker::check(const Stop& stop) const {
                    stop.cause == StopCause::reclaimed;  // The other checkers judge those.
   if (stop.cause == StopCause::node_fault)
     justified = justified || std::ranges::any_of(work.seats, on_failed_node);
+  if (stop.cause == StopCause::window) justified = must_leave_for_window(world_, now_, work);
   if (stop.cause == StopCause::gang_incomplete)
     justified = !world_.rules.settings.gang && now_ - work.began >= 30min;
   if (stop.cause == StopCause::time_limit) {

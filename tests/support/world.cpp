@@ -56,6 +56,8 @@ void World::record(const Event& event) {
                  [&](const NodeRemoved& e) { nodes[e.node] = {nodes[e.node].spec, NodeState::down, false}; },
                  [&](const ForeignClaimed& e) { foreign[e.id] = {e.seat, e.shape, true}; },
                  [&](const ForeignReleased& e) { foreign.erase(e.id); },
+                 [&](const WindowSet& e) { windows[e.window.id] = e.window; },
+                 [&](const WindowRemoved& e) { windows.erase(e.id); },
                  [&](const ProbeEnded& e) { probed[e.node].erase(e.device); },
                  [&](const JobSubmitted& e) { list_ranks(jobs[e.job] = {.request = *e.request}); },
                  [&](const PodsAdded& e) {

@@ -64,6 +64,7 @@ struct World {
   std::map<NodeId, std::vector<Gate>> gates;
   std::map<NodeId, DeviceSet> probed;
   std::map<ForeignId, Tenant> foreign;
+  std::map<WindowId, Window> windows;
   std::map<JobId, Work> jobs;  // Until they close.
 };
 

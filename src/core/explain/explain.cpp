@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "core/explain/barred.hpp"
 #include "core/explain/gated.hpp"
 #include "core/explain/shortage.hpp"
 #include "core/explain/start_estimates.hpp"
@@ -26,6 +27,8 @@ Explanation explain_running(const JobEntry& entry) {
   if (stopping && is_eviction(stopping->cause)) {
     return {fmt::format("it is being stopped to make room for job {}", stopping->for_job->value())};
   }
+  if (stopping && stopping->cause == StopCause::window)
+    return {"it is being stopped, since its nodes are reserved"};
   if (!entry.ticket) return {};
   return {fmt::format("{} of its {} have no room yet", entry.pending, plural(entry.request().pods(), "pod"))};
 }
@@ -130,6 +133,7 @@ Explanation explain_waiting(State& state, const JobEntry& entry) {
                         ahead->value()),
             "that job starting"};
   }
+  if (const auto barred = explain_by_windows(state, entry)) return *barred;
   if (const auto unwell = explain_by_health(state, entry)) return *unwell;
   if (const auto spared = first_end_of_protection(state, entry)) {
     return {describe_shortage(*state.ledger, entry.request(), *entry.demand) +

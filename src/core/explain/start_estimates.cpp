@@ -6,6 +6,8 @@
 #include "core/jobs/booking.hpp"
 #include "core/jobs/indexing.hpp"
 #include "core/order/line.hpp"
+#include "core/windows/bars.hpp"
+#include "core/windows/edges.hpp"
 
 namespace quoin {
 namespace {
@@ -20,8 +22,9 @@ class Rehearsal {
       const JobEntry& entry = state.jobs.at(id);
       Release release{.user = entry.user, .charge = entry.charge};
       for_each_claim(entry, [&](ClaimId claim) { release.claims.push_back(claim); });
-      releases_.emplace(time, std::move(release));
+      releases_.emplace(std::min(time, gone_for_window(state, entry)), std::move(release));
     }
+    for (const auto& [id, window] : state.windows) releases_.emplace(window.until, Release());
     state.accounts.accrue_all(state.now);  // Trial charges must not count as use.
     Line line(state);
     for (auto turn = line.next(); turn && waiting_.size() < kJobsEstimated; turn = line.next()) {
@@ -37,7 +40,7 @@ class Rehearsal {
       for (; !releases_.empty() && releases_.begin()->first == now; releases_.erase(releases_.begin())) {
         const Release& release = releases_.begin()->second;
         for (const ClaimId claim : release.claims) transaction_.lift(claim);
-        charges_.post(*release.user, -release.charge);
+        if (release.user != nullptr) charges_.post(*release.user, -release.charge);
       }
       start_what_fits(now);
     }
@@ -47,7 +50,7 @@ class Rehearsal {
  private:
   struct Release {
     std::vector<ClaimId> claims;
-    Account* user = nullptr;
+    Account* user = nullptr;  // Null for the end of a window.
     Charge charge;
   };
 
@@ -55,10 +58,12 @@ class Rehearsal {
     std::vector<const Demand*> refused;
     for (auto at = waiting_.begin(); at != waiting_.end();) {
       const JobEntry& entry = **at;
-      const bool hopeless = !entry.job.hold && std::ranges::count(refused, entry.demand.get()) > 0;
-      if (!hopeless && try_to_start(entry, now, refused)) {
+      const std::vector<WindowId> barring = windows_barring(state_, entry, now);
+      const Demand& demand = *demand_outside(state_, entry, barring);
+      const bool hopeless = !entry.job.hold && std::ranges::count(refused, &demand) > 0;
+      if (!hopeless && try_to_start(entry, demand, now, refused)) {
         at = waiting_.erase(at);
-      } else if (state_.settings().head_blocks) {
+      } else if (state_.settings().head_blocks && barring.empty()) {
         return;
       } else {
         ++at;
@@ -66,16 +71,17 @@ class Rehearsal {
     }
   }
 
-  bool try_to_start(const JobEntry& entry, Time now, std::vector<const Demand*>& refused) {
+  bool try_to_start(const JobEntry& entry, const Demand& demand, Time now,
+                    std::vector<const Demand*>& refused) {
     Stake stake = stake_of(entry.ticket->lane);
     stake.gpus -= entry.charge.promised;
     if (quota_block(state_.accounts, stake, Leavers::still_count, state_.now)) return false;
     const Transaction::Mark before = transaction_.mark();
     lift_hold(transaction_, entry);
-    const auto placement = state_.placer->place(transaction_, *entry.demand, {entry.job.id});
+    const auto placement = state_.placer->place(transaction_, demand, {entry.job.id});
     if (!placement) {
       transaction_.roll_back_to(before);
-      refused.push_back(entry.demand.get());
+      refused.push_back(&demand);
       return false;
     }
     const MilliGpus gpus = entry.demand->gpus;

@@ -7,6 +7,7 @@
 #include "core/jobs/indexing.hpp"
 #include "core/jobs/lifecycle.hpp"
 #include "core/predict/expectations.hpp"
+#include "core/windows/bars.hpp"
 
 namespace quoin {
 namespace {
@@ -95,7 +96,8 @@ std::optional<ExpectedRoom> earliest_opening(State& state, Transaction& transact
   for (const auto& [time, job] : current_releases(state)) {
     if (time > horizon) break;
     lift_pods(transaction, state.jobs.at(job));
-    if (auto placement = state.placer->place(transaction, *entry.demand, {entry.job.id, Role::hold}, spread))
+    const Demand& demand = demand_to_hold(state, entry, time);
+    if (auto placement = state.placer->place(transaction, demand, {entry.job.id, Role::hold}, spread))
       return ExpectedRoom{time, std::move(*placement)};
   }
   return std::nullopt;

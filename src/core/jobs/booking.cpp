@@ -9,6 +9,7 @@
 #include "core/quota/quota.hpp"
 #include "core/usage/appetite.hpp"
 #include "core/usage/monitor.hpp"
+#include "core/windows/bars.hpp"
 
 namespace quoin {
 namespace {
@@ -85,8 +86,9 @@ void book(State& state, JobEntry& entry) {
   if (!entry.demand || entry.demand->never) entry.demand = demand_of(state, request);
   entry.user = &state.accounts.of_user(request.queue, request.user);
   entry.lane_user = state.accounts.has_quotas() ? entry.user : &state.accounts.of_user(request.queue, "");
-  entry.no_plan_at = 0;
   entry.time_limit = request.time_limit ? request.time_limit : entry.user->parent->spec.default_time_limit;
+  entry.unbarred = entry.demand;
+  narrow_demand(state, entry);
   entry.never = why_never_starts(state, request, *entry.demand);
   if (entry.job.forecast == Forecast()) entry.job.forecast = forecast_for(state, entry);
   if (entry.never && entry.job.hold) {

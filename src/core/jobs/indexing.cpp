@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/predict/expectations.hpp"
+#include "core/windows/edges.hpp"
 
 namespace quoin {
 namespace {
@@ -19,6 +20,7 @@ struct Filing {
   Time alarm = kNever;
   Time review = kNever;
   Time release = kNever;
+  Time window_edge = kNever;
 };
 
 bool wants_seats(const JobEntry& entry) {
@@ -111,6 +113,7 @@ void file_as(State& state, JobEntry& entry, const Filing& filing) {
   state.alarms.move(id, entry.alarm, filing.alarm);
   state.reviews.move(id, entry.review, filing.review);
   state.releases.move(id, entry.release, filing.release);
+  state.window_edges.move(id, entry.window_edge, filing.window_edge);
 }
 
 }  // namespace
@@ -123,7 +126,8 @@ void refile(State& state, JobEntry& entry) {
            .evictable = job.attempt && job.request->effective_preemptible() == Preemptible::yes,
            .alarm = alarm_for(state, entry),
            .review = review_for(state, job),
-           .release = job.attempt ? expected_end(state, entry) : kNever});
+           .release = job.attempt ? expected_end(state, entry) : kNever,
+           .window_edge = next_window_edge(state, entry)});
 }
 
 void unfile(State& state, JobEntry& entry) { file_as(state, entry, {}); }

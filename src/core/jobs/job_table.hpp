@@ -17,6 +17,8 @@ namespace quoin {
 struct JobEntry {
   Job job;
   std::shared_ptr<Demand> demand;
+  std::shared_ptr<Demand> unbarred;  // What `demand` would be without the windows that it is `barred_by`.
+  std::vector<WindowId> barred_by;
   Account* user = nullptr;
   std::optional<Duration> time_limit;  // Its own, or its queue's.
   std::optional<std::string> never;    // Why it can never start.
@@ -42,6 +44,7 @@ struct JobEntry {
   Time alarm = kNever;    // When it next needs attention without any event.
   Time review = kNever;   // When its place in line is next worth another look.
   Time release = kNever;  // When it is expected to end.
+  Time window_edge = kNever;
 
   [[nodiscard]] const JobRequest& request() const { return *job.request; }
 };

@@ -48,7 +48,8 @@ class Admission {
       if (entry.job.attempt ? try_to_start_one_pod(state_, entry) : admit(entry, *turn)) {
         line_.add_follower(turn->ticket);
         if (entry.job.attempt && entry.ticket) line_.add(*entry.ticket);
-      } else if (state_.settings().head_blocks && turn->standing.need == Need::start) {
+      } else if (state_.settings().head_blocks && turn->standing.need == Need::start &&
+                 entry.barred_by.empty()) {
         return;
       }
     }

@@ -8,6 +8,7 @@
 #include "core/pass/admission.hpp"
 #include "core/preempt/preemption.hpp"
 #include "core/usage/lending.hpp"
+#include "core/windows/edges.hpp"
 
 namespace quoin {
 namespace {
@@ -51,6 +52,7 @@ void run_pass(State& state) {
   stop_jobs_behind_gates(state);
   expire_probes(state);
   react_to_changed_nodes(state);
+  cross_window_edges(state);
   attend_to_due_jobs(state);
   act_on_usage(state);
   for (int round = 0; round < kMostRounds; ++round) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "core/ledger/bitset.hpp"
 #include "core/ledger/shape.hpp"
+#include "model/ids.hpp"
 
 namespace quoin {
 
@@ -39,6 +41,9 @@ struct Demand {
   std::uint64_t no_room_at = 0;
   std::uint64_t no_loan_at = 0;
   std::uint64_t no_room_even_unreserved_at = 0;
+
+  // The same, less the nodes of some windows. They last as long as this does, so claims may point into any.
+  std::map<std::vector<WindowId>, std::shared_ptr<Demand>> outside_windows;
 
   [[nodiscard]] const Shape& largest_shape() const { return groups[largest_first.front()].shape; }
   [[nodiscard]] bool allows(int position) const { return !eligible || eligible->contains(position); }

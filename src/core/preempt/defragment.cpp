@@ -52,7 +52,7 @@ bool try_to_defragment(State& state, JobEntry& entry) {
     const Range tiers = tiers_to_plan(state, demand);
     for (Tier tier = tiers.begin; tier < tiers.end && !plan; ++tier)
       plan = plan_eviction(state, transaction, entry, movable, none, tier);
-    if (!plan || plan->victims.size() > kMostJobsMoved) return false;
+    if (!plan || plan->victims.size() > kMostJobsMoved || would_be_barred(state, entry, *plan)) return false;
     if (const auto opening = earliest_opening(state, transaction, entry, Spread::as_needed, kNever))
       otherwise = opening->time;
   }

@@ -11,6 +11,7 @@
 #include "core/predict/expectations.hpp"
 #include "core/preempt/planner.hpp"
 #include "core/preempt/prospects.hpp"
+#include "core/windows/bars.hpp"
 
 namespace quoin {
 namespace {
@@ -62,6 +63,13 @@ double worth_of_tight_block(const JobEntry& entry, Duration run_time) {
   return kWorthOfTightBlock * in_gpus(entry.demand->gpus) * in_seconds(run_time);
 }
 
+Time seats_clear_by(const State& state, const JobEntry& entry, const EvictionPlan& plan) {
+  Duration longest_grace = entry.job.attempt ? grace_of(state, entry.job) : Duration();
+  for (const Victim* victim : plan.victims)
+    longest_grace = std::max(longest_grace, grace_of(state, victim->entry->job));
+  return state.now + longest_grace + kExitAllowance;
+}
+
 // Takes the narrowest of the tiers whose plan loses at most `worth`, or else the plan that loses least. It is
 // carried out if it loses at most `affordable`.
 bool preempt_within(State& state, JobEntry& entry, Precedence precedence, Range tiers, double worth,
@@ -81,6 +89,7 @@ bool preempt_within(State& state, JobEntry& entry, Precedence precedence, Range 
   }
   transaction.roll_back_to(0);
   if (!best || best->loss > affordable || (best->victims.empty() && !entry.job.attempt)) return false;
+  if (would_be_barred(state, entry, *best)) return false;
   carry_out(state, entry, *best, StopCause::preempted, outranked);
   return true;
 }
@@ -138,15 +147,18 @@ bool try_to_tighten(State& state, JobEntry& entry) {
   return true;
 }
 
+bool would_be_barred(const State& state, const JobEntry& entry, const EvictionPlan& plan) {
+  return std::ranges::any_of(
+      windows_barring(state, entry, seats_clear_by(state, entry, plan)),
+      [&](WindowId id) { return covers_any(state, state.windows.at(id), pods_of(plan.placement)); });
+}
+
 void carry_out(State& state, JobEntry& entry, const EvictionPlan& plan, StopCause cause,
                const std::vector<JobId>& outranked) {
-  Duration longest_grace = entry.job.attempt ? grace_of(state, entry.job) : Duration();
-  for (const Victim* victim : plan.victims)
-    longest_grace = std::max(longest_grace, grace_of(state, victim->entry->job));
   Hold hold{.kind = HoldKind::eviction,
             .pods = pods_of(plan.placement),
             .since = state.now,
-            .until = state.now + longest_grace + kExitAllowance};
+            .until = seats_clear_by(state, entry, plan)};
   take_hold(state, entry, std::move(hold), outranked);
   for (const Victim* victim : plan.victims) stop(state, state.jobs.at(victim->id), cause, entry.job.id);
 }

@@ -19,4 +19,7 @@ bool try_to_tighten(State& state, JobEntry& entry);
 void carry_out(State& state, JobEntry& entry, const EvictionPlan& plan, StopCause cause,
                const std::vector<JobId>& outranked);
 
+// Whether a window may keep the job from the plan's seats by the time that its victims have left them.
+bool would_be_barred(const State& state, const JobEntry& entry, const EvictionPlan& plan);
+
 }  // namespace quoin
