@@ -39,6 +39,21 @@ class Swarm {
     check_all_that_fit_have_run();
   }
 
+  // Call before run().
+  void plan_windows() {
+    for (int number = 1; number <= 3; ++number) {
+      const Duration set = some_time();
+      Window window{.id = WindowId(number), .from = Time(set + some_time() / 2), .lead = 30min};
+      window.until = window.from + 1min + some_time() / 2;
+      for (int left = random_.between(0, 4); left > 0; --left)
+        window.nodes.push_back(cluster_.nodes[some_node().value()].name);
+      if (random_.chance(0.4)) window.users = {"u1"};
+      if (features_.queues && random_.chance(0.4)) window.queues = {"p"};
+      scenario_.at(set).tell(WindowSet{window});
+      if (random_.chance(0.2)) scenario_.at(set + some_time()).tell(WindowRemoved{window.id});
+    }
+  }
+
  private:
   Duration some_time() { return random_.between<std::int64_t>(0, kStorm / 1min) * 1min; }
   NodeId some_node() { return NodeId(random_.between<std::size_t>(0, cluster_.nodes.size() - 1)); }
@@ -124,7 +139,7 @@ class Swarm {
       return scenario_.engine().find(job.first)->hold.has_value();
     };
     if (world.rules.settings.head_blocks || features_.queues || !random_.chance(0.2) ||
-        std::ranges::any_of(world.jobs, has_hold))
+        std::ranges::any_of(world.jobs, has_hold) || !scenario_.engine().windows(scenario_.now()).empty())
       return;
     for (const auto& [id, work] : world.jobs) {
       const Job& job = *scenario_.engine().find(id);
@@ -173,7 +188,9 @@ TEST(Swarm, KeepsEveryInvariantAtEveryStep) {
   const std::uint64_t count = from_environment("QUOIN_SEEDS", std::getenv("QUOIN_SEED") == nullptr ? 150 : 1);
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     try {
-      Swarm(seed).run();
+      Swarm swarm(seed);
+      if (seed % 4 == 0) swarm.plan_windows();
+      swarm.run();
     } catch (const std::exception& error) {
       ADD_FAILURE() << error.what() << "\nReplay it with: QUOIN_SEED=" << seed
                     << " ./dev test release -R Swarm";
