@@ -56,8 +56,7 @@ void check_eviction(Time now, const World& world, const Engine& engine, JobId id
   require((world.rules.settings.preemption || guest_yields) && victim.request.preemptible != Preemptible::no,
           now, id, "is evicted, but may not be");
   const auto& hold = engine.find(for_job)->hold;
-  require(hold && hold->kind == HoldKind::eviction, now, id,
-          "is evicted, and nothing is held for the winner");
+  require(hold && is_firm(hold->kind), now, id, "is evicted, and nothing is held for the winner");
 
   if (guest_yields) return;
   const bool outranked =
@@ -84,7 +83,7 @@ void check_freed_space_is_kept(Time now, const World& world, const std::map<JobI
   std::erase_if(later.jobs, [](const auto& job) { return job.second.told_to_stop.has_value(); });
   std::map<NodeId, std::vector<World::Tenant>> tenants;
   for (const auto& [id, hold] : holds) {
-    if (hold.kind != HoldKind::eviction) continue;
+    if (!is_firm(hold.kind)) continue;
     std::vector<PodGroup> missing = world.jobs.at(id).request.groups;
     for (const Pod& pod : hold.pods) {
       const World::Tenant tenant{pod.seat, missing[pod.group].shape};

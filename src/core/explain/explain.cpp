@@ -72,8 +72,9 @@ Explanation explain_quota(const State& state, const JobEntry& entry, const Quota
 
 Explanation explain_hold(const State& state, const Hold& hold) {
   switch (hold.kind) {
-    case HoldKind::eviction:
     case HoldKind::probes:
+      return {"its GPUs are being probed for faults", "the probes ending"};
+    case HoldKind::eviction:
       return {"other jobs are being stopped to make room for it", "their exit, which their grace bounds"};
     case HoldKind::tight_block:
       return {"it could start spread out, but a tighter block of GPUs is expected to come free",
@@ -147,7 +148,7 @@ Explanation explain_waiting(State& state, const JobEntry& entry) {
     }
   }
   if (const JobEntry* holder = holder_in_the_way(state, entry)) {
-    const bool lendable = holder->job.hold->kind != HoldKind::eviction;
+    const bool lendable = !is_firm(holder->job.hold->kind);
     return {fmt::format("the free GPUs are {} for job {}", lendable ? "reserved" : "held",
                         holder->job.id.value()),
             lendable ? "that job starting, or a time limit short enough to end before it does"

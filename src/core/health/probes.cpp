@@ -191,9 +191,9 @@ bool deserves_probes(State& state, const JobEntry& entry, const Placement& place
 }
 
 void hold_for_probes(State& state, JobEntry& entry, const Placement& placement) {
-  Hold hold{.kind = HoldKind::eviction, .pods = pods_of(placement), .since = state.now};
+  Hold hold{.kind = HoldKind::probes, .pods = pods_of(placement), .since = state.now};
   const std::optional<Hold>& held = entry.job.hold;
-  if (!held || held->kind != hold.kind || held->pods != hold.pods) set_hold(state, entry, std::move(hold));
+  if (!held || !is_firm(held->kind) || held->pods != hold.pods) set_hold(state, entry, std::move(hold));
   probe_held_seats(state, entry, rounds_before_start(state, entry));
 }
 

@@ -122,8 +122,7 @@ std::vector<JobId> lift_outranked_reservations(const State& state, Transaction& 
   std::vector<JobId> outranked;
   for (const JobId id : state.holders) {
     const JobEntry& holder = state.jobs.at(id);
-    if (holder.job.hold->kind == HoldKind::eviction ||
-        !outranks(precedence, precedence_of(state, holder.ticket->lane)))
+    if (is_firm(holder.job.hold->kind) || !outranks(precedence, precedence_of(state, holder.ticket->lane)))
       continue;
     lift_hold(transaction, holder);
     outranked.push_back(id);

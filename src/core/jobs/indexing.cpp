@@ -62,7 +62,7 @@ Charge charge_for(const JobEntry& entry) {
   const Job& job = entry.job;
   Charge charge{.held = entry.gpus_held};
   if (job.attempt && job.attempt->stopping) charge.leaving = charge.held;
-  if (job.hold && job.hold->kind == HoldKind::eviction) charge.promised = entry.demand->gpus;
+  if (job.hold && is_firm(job.hold->kind)) charge.promised = entry.demand->gpus;
   if (job.request->preemptible == Preemptible::no) charge.pinned = charge.held + charge.promised;
   return charge;
 }

@@ -90,7 +90,7 @@ class Admission {
   }
 
   bool meet_quota_block(JobEntry& entry, Precedence precedence, const QuotaBlock& block) {
-    if (entry.job.hold && entry.job.hold->kind != HoldKind::eviction) set_hold(state_, entry, std::nullopt);
+    if (entry.job.hold && !is_firm(entry.job.hold->kind)) set_hold(state_, entry, std::nullopt);
     if (block.kind == QuotaBlock::Kind::budget) {
       const Duration step = UsageWindow::step_of(state_.accounts.window());
       state_.retry_at = std::min(state_.retry_at, Time((state_.now.time_since_epoch() / step + 1) * step));

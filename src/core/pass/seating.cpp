@@ -52,8 +52,7 @@ std::optional<Placement> place_holder(State& state, Transaction& transaction, co
   const Transaction::Mark own_hold_lifted = transaction.mark();
   // Other holds were planned beside this one. Until their own victims leave, they only seem to be in its way.
   for (const JobId other : state.holders) {
-    if (hold.kind == HoldKind::eviction && other != entry.job.id)
-      lift_hold(transaction, state.jobs.at(other));
+    if (is_firm(hold.kind) && other != entry.job.id) lift_hold(transaction, state.jobs.at(other));
   }
   if (auto placement = Placer::place_on(transaction, *entry.demand, {entry.job.id}, hold.pods))
     return placement;
@@ -93,7 +92,7 @@ std::optional<Placement> place_in_reservations(State& state, Transaction& transa
   int gpus = state.ledger->free_gpus();
   for (const JobId id : state.holders) {
     JobEntry& holder = state.jobs.at(id);
-    if (&holder == &entry || holder.job.hold->kind == HoldKind::eviction) continue;
+    if (&holder == &entry || is_firm(holder.job.hold->kind)) continue;
     holders.push_back(&holder);
     gpus += static_cast<int>(holder.hold_claims.size()) * holder.demand->largest_shape().devices;
   }
@@ -128,9 +127,7 @@ std::optional<Placement> place_in_reservations(State& state, Transaction& transa
   return state.placer->place(transaction, demand, {entry.job.id});
 }
 
-bool is_evicting(const JobEntry& entry) {
-  return entry.job.hold && entry.job.hold->kind == HoldKind::eviction;
-}
+bool has_firm_hold(const JobEntry& entry) { return entry.job.hold && is_firm(entry.job.hold->kind); }
 
 bool is_loose(const State& state, const JobEntry& entry, const Placement& placement) {
   return state.settings().topology && placement.tier > std::max(entry.demand->tightest_tier, kNodeTier + 1);
@@ -166,7 +163,7 @@ Seating try_to_start(State& state, JobEntry& entry, Precedence precedence) {
     placement = place_in_reservations(state, transaction, entry, precedence, seating.backfill_window);
   if (!placement) return seating;
 
-  if (is_loose(state, entry, *placement) && !entry.job.held_out && !is_evicting(entry)) {
+  if (is_loose(state, entry, *placement) && !entry.job.held_out && !has_firm_hold(entry)) {
     transaction.roll_back_to(0);
     if (get_tight_block(state, entry, precedence, *placement)) return {Seating::Outcome::holding_out};
     for (PlacedPod& pod : placement->pods) {

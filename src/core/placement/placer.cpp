@@ -73,12 +73,6 @@ std::optional<Placement> fill_one_domain(const Ledger& ledger, SeatChooser& choo
   return placement;
 }
 
-Tier narrowest_common_tier(const Ledger& ledger, std::span<const PlacedPod> pods) {
-  const auto position = [&](const PlacedPod& pod) { return ledger.inventory().node(pod.seat.node).position; };
-  const auto [first, last] = std::ranges::minmax(pods, {}, position);
-  return ledger.topology().narrowest_tier_around({position(first), position(last) + 1});
-}
-
 }  // namespace
 
 bool has_gpus_for(const Ledger& ledger, const Demand& demand, PoolId pool) {
@@ -126,7 +120,7 @@ std::optional<Placement> Placer::place_on(Transaction& transaction, const Demand
         {pod.group, pod.seat, transaction.add({pod.seat, &shape, claimant.role, claimant.job})});
   }
   if (placement.pods.size() == pods.size()) {
-    placement.tier = narrowest_common_tier(ledger, placement.pods);
+    placement.tier = tier_spanned(ledger.inventory(), placement.pods);
     if (placement.tier <= demand.widest_tier) return placement;
   }
   transaction.roll_back_to(before);

@@ -56,6 +56,14 @@ class Placer {
   bool tight_;
 };
 
+// The narrowest tier of which one domain holds all these pods. There must be at least one.
+template <typename Pods>
+Tier tier_spanned(const Inventory& inventory, const Pods& pods) {
+  const auto position = [&](const auto& pod) { return inventory.node(pod.seat.node).position; };
+  const auto [first, last] = std::ranges::minmax(pods, {}, position);
+  return inventory.topology().narrowest_tier_around({position(first), position(last) + 1});
+}
+
 // False if the pool lacks the whole GPUs. It looks at no node, so it costs next to nothing.
 bool has_gpus_for(const Ledger& ledger, const Demand& demand, PoolId pool);
 bool has_gpus_for(const Ledger& ledger, const Demand& demand);

@@ -94,15 +94,6 @@ bool preempt_within(State& state, JobEntry& entry, Precedence precedence, Range 
   return true;
 }
 
-Tier tier_spanned(const State& state, const JobEntry& entry) {
-  Range positions{state.inventory.topology().size(), 0};
-  for (const Pod& pod : entry.job.attempt->pods) {
-    const int position = state.inventory.node(pod.seat.node).position;
-    positions = {std::min(positions.begin, position), std::max(positions.end, position + 1)};
-  }
-  return state.inventory.topology().narrowest_tier_around(positions);
-}
-
 }  // namespace
 
 bool try_to_preempt(State& state, JobEntry& entry, Precedence precedence) {
@@ -139,7 +130,7 @@ bool try_to_tighten(State& state, JobEntry& entry) {
       worth_of_tight_block(entry, left) - in_gpus(entry.gpus_held) * in_seconds(kCostOfAMove);
   const Precedence precedence{.demotion = -std::int64_t{entry.request().priority},
                               .queue = entry.user->parent};
-  const Tier tier = tier_spanned(state, entry);
+  const Tier tier = tier_spanned(state.inventory, attempt.pods);
   if (worth <= 0 || tier <= kNodeTier + 1 ||
       !preempt_within(state, entry, precedence, {entry.demand->tightest_tier, tier}, worth, worth))
     return false;
