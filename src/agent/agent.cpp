@@ -13,17 +13,23 @@ namespace {
 
 constexpr std::size_t kLargestLogChunk = std::size_t{1} << 20;
 
-std::string folder_name(const PodKey& key) {
-  return fmt::format("{}.{}.{}", key.job.value(), key.attempt, key.pod);
-}
-
 std::optional<PodKey> key_of_folder(const std::string& name) {
   std::uint64_t job = 0;
+  std::int64_t born = 0;
   PodKey key;
   char dot = 0;
-  std::istringstream(name) >> job >> dot >> key.attempt >> dot >> key.pod;
+  std::istringstream(name) >> job >> dot >> key.attempt >> dot >> key.pod >> dot >> born;
   key.job = JobId(job);
-  return folder_name(key) == name ? std::optional(key) : std::nullopt;
+  key.born = Time(Duration(born));
+  return name_of(key) == name ? std::optional(key) : std::nullopt;
+}
+
+std::string incarnation_in(const Path& pods_folder) {
+  const Path file = pods_folder.parent_path() / "incarnation";
+  if (!exists(pods_folder)) std::filesystem::remove(file);
+  if (!exists(file))
+    create_durably(file, fmt::format("{}.{}", this_boot(), wall_clock_now().time_since_epoch().count()));
+  return read_file(file).value_or("");
 }
 
 }  // namespace
@@ -32,6 +38,7 @@ Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport se
     : loop_(loop),
       pods_folder_(folder / "pods"),
       logs_folder_(folder / "logs"),
+      incarnation_(incarnation_in(pods_folder_)),
       machine_(std::move(machine)),
       send_report_(std::move(send_report)) {
   make_private_folder(pods_folder_);
@@ -40,7 +47,8 @@ Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport se
 }
 
 Hello Agent::hello() const {
-  Hello hello{.host = "127.0.0.1", .emulated = machine_.emulated, .report = report()};
+  Hello hello{
+      .host = "127.0.0.1", .incarnation = incarnation_, .emulated = machine_.emulated, .report = report()};
   for (const LocalNode& node : machine_.nodes) hello.nodes.push_back(node.spec);
   return hello;
 }
@@ -49,10 +57,17 @@ void Agent::obey(const Orders& orders) {
   std::set<PodKey> listed;
   for (const PodOrder& order : orders.pods) {
     listed.insert(order.key);
-    if (!pods_.contains(order.key)) start(order);
+    if (!pods_.contains(order.key)) {
+      report_soon();  // So the server learns that it has started, or that it must say how to.
+      if (!order.launch) continue;
+      start(order);
+    }
     WatchedPod& pod = pods_.at(order.key);
     if (order.stop) pod.stop(order.grace);
     if (pod.end()) report_soon();  // A server with an old copy of its store may order a pod that has run.
+  }
+  for (const PodKey& key : orders.written_off) {
+    if (const auto pod = pods_.find(key); pod != pods_.end()) pod->second.stop(Duration());
   }
   // The server has stored the end of each pod that it no longer lists.
   std::erase_if(pods_, [&](const auto& entry) {
@@ -66,7 +81,7 @@ void Agent::obey(const Orders& orders) {
 }
 
 std::string Agent::read_log(const LogQuery& query) const {
-  return read_file(log_of(query.job, query.pod), query.offset, kLargestLogChunk).value_or("");
+  return read_file(log_of(query.key), query.offset, kLargestLogChunk).value_or("");
 }
 
 // A folder that no supervisor has claimed ran nothing, and the server's orders will start it afresh.
@@ -106,7 +121,7 @@ Result<Program> Agent::program_for(const PodOrder& order, const PodFolder& folde
     return Program{.command = order.launch->command,
                    .directory = order.launch->directory,
                    .environment = pod_environment(order, node->gpus, emulated_gpu_file),
-                   .log = log_of(order.key.job, order.key.pod),
+                   .log = log_of(order.key),
                    .log_heading = order.key.attempt > 1 ? fmt::format("attempt {}", order.key.attempt) : "",
                    .stop_signal = stop_signal,
                    .grace = order.grace};
@@ -114,7 +129,7 @@ Result<Program> Agent::program_for(const PodOrder& order, const PodFolder& folde
 }
 
 WatchedPod& Agent::watch(const PodKey& key) {
-  return pods_.try_emplace(key, loop_, PodFolder(pods_folder_ / folder_name(key)), [this] { report_soon(); })
+  return pods_.try_emplace(key, loop_, PodFolder(pods_folder_ / name_of(key)), [this] { report_soon(); })
       .first->second;
 }
 
@@ -137,8 +152,6 @@ Report Agent::report() const {
   return report;
 }
 
-Path Agent::log_of(JobId job, int pod) const {
-  return logs_folder_ / fmt::format("{}.{}.log", job.value(), pod);
-}
+Path Agent::log_of(const PodKey& key) const { return logs_folder_ / (name_of(key) + ".log"); }
 
 }  // namespace quoin

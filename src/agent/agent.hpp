@@ -31,11 +31,12 @@ class Agent {
   WatchedPod& watch(const PodKey& key);
   void report_soon();
   [[nodiscard]] Report report() const;
-  [[nodiscard]] Path log_of(JobId job, int pod) const;
+  [[nodiscard]] Path log_of(const PodKey& key) const;
 
   EventLoop& loop_;
   Path pods_folder_;
   Path logs_folder_;
+  std::string incarnation_;
   Machine machine_;
   SendReport send_report_;
   std::map<PodKey, WatchedPod> pods_;

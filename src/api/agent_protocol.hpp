@@ -21,9 +21,12 @@ struct PodKey {
   JobId job;
   int attempt = 0;
   int pod = 0;
+  Time born;  // When the job was submitted. A restored store may give its id to another.
 
   auto operator<=>(const PodKey&) const = default;
 };
+
+std::string name_of(const PodKey& key);  // For its folder and its log.
 
 // Where the pods of one attempt meet.
 struct Rendezvous {
@@ -43,15 +46,17 @@ struct PodOrder {
   PodBooking booking;
   int pods = 1;  // In its gang.
   Rendezvous rendezvous;
-  std::shared_ptr<const LaunchSpec> launch;
+  std::shared_ptr<const LaunchSpec> launch;  // Null once the agent has reported the pod.
   Duration grace{};
-  bool stop = false;  // Signal it now, and kill it after `grace`.
+  std::optional<Duration> lease;  // Stop it once the server has not been heard from for this long.
+  bool stop = false;              // Signal it now, and kill it after `grace`.
 };
 
 // Every pod that holds a seat on the agent's nodes. An agent may forget an ended pod once it is not listed.
 // It never stops a pod for being absent: a server that has lost its store must not end anyone's work.
 struct Orders {
   std::vector<PodOrder> pods;
+  std::vector<PodKey> written_off;  // Given up for lost, and perhaps running elsewhere by now. Kill them.
 };
 
 struct PodEnd {
@@ -75,17 +80,18 @@ struct Report {
 // An agent's first message.
 struct Hello {
   int version = kAgentProtocolVersion;
-  std::string host;  // At which its pods reach each other.
+  std::string host;         // At which its pods reach each other.
+  std::string incarnation;  // Changes if the agent loses its folder, and so its memory of what has run.
   bool emulated = false;
   std::vector<NodeSpec> nodes;
   Report report;
 };
 
-// A pod's log runs on through all its job's attempts.
 struct LogQuery {
-  JobId job;
-  int pod = 0;
+  PodKey key;
   std::size_t offset = 0;
 };
+
+void map_fields(Fields& field, PodKey& key);
 
 }  // namespace quoin

@@ -52,7 +52,16 @@ JobView Client::submit(const Submission& submission) {
   return read_reply<JobView>(call({"POST", "/v1/jobs", to_json(submission)}));
 }
 
-std::vector<JobView> Client::jobs() { return read_reply<std::vector<JobView>>(call({"GET", "/v1/jobs"})); }
+std::vector<JobView> Client::jobs() {
+  std::vector<JobView> all;
+  for (bool more = true; more;) {
+    auto page = read_reply<std::vector<JobView>>(
+        call({"GET", fmt::format("/v1/jobs?after={}", all.empty() ? 0 : all.back().id.value())}));
+    more = std::ssize(page) == kJobsPerPage;
+    std::ranges::move(page, std::back_inserter(all));
+  }
+  return all;
+}
 
 JobView Client::job(JobId id) {
   return read_reply<JobView>(call({"GET", fmt::format("/v1/jobs/{}", id.value())}));
@@ -67,8 +76,10 @@ JobView Client::cancel(JobId id) {
 }
 
 std::string Client::read_log(const LogQuery& query) {
-  return call(
-      {"GET", fmt::format("/v1/jobs/{}/logs?pod={}&offset={}", query.job.value(), query.pod, query.offset)});
+  std::string target =
+      fmt::format("/v1/jobs/{}/logs?pod={}&offset={}", query.key.job.value(), query.key.pod, query.offset);
+  if (query.key.attempt > 0) target += fmt::format("&attempt={}", query.key.attempt);
+  return call({"GET", target});
 }
 
 QueuesView Client::queues() { return read_reply<QueuesView>(call({"GET", "/v1/queues"})); }
@@ -77,13 +88,12 @@ std::vector<NodeView> Client::nodes() {
   return read_reply<std::vector<NodeView>>(call({"GET", "/v1/nodes"}));
 }
 
-NodeView Client::drain(const std::string& node) {
-  return read_reply<NodeView>(call({"POST", fmt::format("/v1/nodes/{}/drain", percent_encode(node))}));
+NodeView Client::change_node(const std::string& node, std::string_view verb, const NodeChange& change) {
+  return read_reply<NodeView>(
+      call({"POST", fmt::format("/v1/nodes/{}/{}", percent_encode(node), verb), to_json(change)}));
 }
 
-NodeView Client::resume(const std::string& node) {
-  return read_reply<NodeView>(call({"POST", fmt::format("/v1/nodes/{}/resume", percent_encode(node))}));
-}
+void Client::reload() { call({"POST", "/v1/reload"}); }
 
 std::string Client::call(const HttpRequest& request) {
   Result<HttpResponse> response = http_.send(request);

@@ -33,13 +33,14 @@ class Client {
   JobView job(JobId id);
   WhyView why(JobId id);
   JobView cancel(JobId id);
-  // The next part of a log. Empty when there is no more for now.
+  // The next part of a pod's log, of attempt 0 for the latest. Empty when there is no more for now.
   std::string read_log(const LogQuery& query);
 
   QueuesView queues();
   std::vector<NodeView> nodes();
-  NodeView drain(const std::string& node);
-  NodeView resume(const std::string& node);
+  // `verb` is drain, resume, dead or remove.
+  NodeView change_node(const std::string& node, std::string_view verb, const NodeChange& change = {});
+  void reload();
 
  private:
   std::string call(const HttpRequest& request);

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "base/time.hpp"
 
 namespace quoin {
 
@@ -16,6 +19,11 @@ struct LaunchSpec {
   std::string directory = "/";
   Environment environment;
   std::string stop_signal = "TERM";
+  std::string account;  // Whom it runs as. The server sets this from the caller.
+  int umask = 022;
+  std::string output;  // A pattern for the file that takes its output. Empty: Quoin keeps it.
+  std::optional<Duration> lease;
+  bool allocation = false;  // It only holds its seats, for `quoin exec`.
 };
 
 void map_fields(Fields& field, LaunchSpec& launch);

@@ -1,5 +1,6 @@
 #include "api/messages.hpp"
 
+#include "api/agent_protocol.hpp"
 #include "codec/codec.hpp"
 
 namespace quoin {
@@ -9,6 +10,11 @@ void map_fields(Fields& field, LaunchSpec& launch) {
   field("directory", launch.directory);
   field("environment", launch.environment);
   field("stop_signal", launch.stop_signal);
+  field("account", launch.account);
+  field("umask", launch.umask);
+  field("output", launch.output);
+  field("lease", launch.lease);
+  field("allocation", launch.allocation);
 }
 
 void map_fields(Fields& field, PodShape& shape) {
@@ -20,9 +26,42 @@ void map_fields(Fields& field, PodShape& shape) {
   field("exclusive", shape.exclusive);
 }
 
+std::string name_of(const PodKey& key) {
+  return fmt::format("{}.{}.{}.{}", key.job.value(), key.attempt, key.pod,
+                     key.born.time_since_epoch().count());
+}
+
+void map_fields(Fields& field, PodKey& key) {
+  field("job", key.job);
+  field("attempt", key.attempt);
+  field("pod", key.pod);
+  field("born", key.born);
+}
+
+static void map_fields(Fields& field, GpuWatts& watts) {
+  field("idle", watts.idle);
+  field("full", watts.full);
+}
+
+void map_fields(Fields& field, NodeSpec& node) {
+  field("name", node.name);
+  field("gpus", node.gpus);
+  field("gpu_model", node.gpu_model);
+  field("gpu_memory", node.gpu_memory);
+  field("cpus", node.cpus);
+  field("memory", node.memory);
+  field("resources", node.resources);
+  field("labels", node.labels);
+  field("gpu_links", node.gpu_links);
+  field("gpu_watts", node.gpu_watts);
+}
+
+void map_fields(Fields& field, NodeChange& change) { field("reason", change.reason); }
+
 void map_fields(Fields& field, Submission& submission) {
   field("request", submission.request);
   field("launch", submission.launch);
+  field("key", submission.key);
 }
 
 void map_fields(Fields& field, PodPlace& place) {
@@ -37,6 +76,7 @@ void map_fields(Fields& field, JobView& job) {
   field("user", job.user);
   field("queue", job.queue);
   field("state", job.state);
+  field("lost", job.lost);
   field("reason", job.reason);
   field("attempts", job.attempts);
   field("pods", job.pods);
@@ -95,6 +135,8 @@ void map_fields(Fields& field, QueuesView& view) {
 void map_fields(Fields& field, NodeView& node) {
   field("name", node.name);
   field("state", node.state);
+  field("reason", node.reason);
+  field("host", node.host);
   field("emulated", node.emulated);
   field("gpu_model", node.gpu_model);
   field("gpus", node.gpus);

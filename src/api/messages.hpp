@@ -12,9 +12,12 @@
 // The bodies of the HTTP API under /v1. Within a version, fields may be added but never changed.
 namespace quoin {
 
+constexpr int kJobsPerPage = 500;
+
 struct Submission {
   std::map<std::string, std::string> request;  // Request fields by name, spelled as on the command line.
   LaunchSpec launch;
+  std::string key;  // Sent again with the same key, it makes no second job.
 };
 
 struct PodPlace {
@@ -29,6 +32,7 @@ struct JobView {
   std::string user;
   std::string queue;
   JobState state = JobState::waiting;
+  bool lost = false;   // It was running on a node that has fallen silent.
   std::string reason;  // Why it waits, is stopping, or did not finish.
   int attempts = 0;
   int pods = 0;
@@ -85,6 +89,8 @@ struct QueuesView {
 struct NodeView {
   std::string name;
   NodeState state = NodeState::ready;
+  std::string reason;  // Why it is drained or down.
+  std::string host;
   bool emulated = false;
   std::string gpu_model;
   int gpus = 0;
@@ -101,12 +107,18 @@ struct NodeView {
   bool fragmented = false;
 };
 
+struct NodeChange {
+  std::string reason;
+};
+
 // The body of every response that is not a success.
 struct Refusal {
   std::string error;
 };
 
 void map_fields(Fields& field, PodShape& shape);
+void map_fields(Fields& field, NodeSpec& node);
+void map_fields(Fields& field, NodeChange& change);
 void map_fields(Fields& field, Submission& submission);
 void map_fields(Fields& field, PodPlace& place);
 void map_fields(Fields& field, JobView& job);

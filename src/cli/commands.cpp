@@ -16,6 +16,10 @@ std::vector<Command> all_commands() {
   commands.push_back(cancel_command());
   commands.push_back(drain_command());
   commands.push_back(resume_command());
+  commands.push_back(dead_command());
+  commands.push_back(remove_command());
+  commands.push_back(reload_command());
+  commands.push_back(backup_command());
   commands.push_back(replay_command());
   commands.push_back(compare_command());
   commands.push_back(pack_command());

@@ -18,6 +18,10 @@ Command wait_command();
 Command cancel_command();
 Command drain_command();
 Command resume_command();
+Command dead_command();
+Command remove_command();
+Command reload_command();
+Command backup_command();
 Command supervise_command();
 
 // Every command, in the order that --help lists them.

@@ -1,4 +1,4 @@
-// `drain`, and its opposite, `resume`.
+// The commands that change a node: `drain`, `resume`, `dead` and `remove`.
 #include <memory>
 
 #include "base/format.hpp"
@@ -12,40 +12,51 @@ namespace {
 
 struct NodeChangeOptions : ClientOptions {
   std::string node;
+  NodeChange change;
 };
 
-using NodeChange = NodeView (Client::*)(const std::string&);
-
-int run_node_change(const NodeChangeOptions& options, NodeChange change) {
-  const NodeView node = (Client(options.server).*change)(options.node);
+int run_node_change(const NodeChangeOptions& options, const std::string& verb) {
+  const NodeView node = Client(options.server).change_node(options.node, verb, options.change);
   if (options.json) {
     fmt::print("{}", json_text(encode(node)));
-  } else if (node.state == NodeState::drained && node.gpus_held > MilliGpus()) {
-    fmt::print("{} is drained; running jobs still hold {} there\n", node.name, describe_gpus(node.gpus_held));
-  } else {
-    fmt::print("{} is {}\n", node.name, to_string(node.state));
+    return 0;
   }
+  fmt::print("{} is {}", printable(node.name), to_string(node.state));
+  if (!node.reason.empty()) fmt::print(" ({})", printable(node.reason));
+  if (node.state != NodeState::ready && node.gpus_held > MilliGpus())
+    fmt::print("; running jobs still hold {} there", describe_gpus(node.gpus_held));
+  fmt::print("\n");
   return 0;
 }
 
-Command node_change_command(std::string name, std::string summary, NodeChange change) {
+Command node_change_command(const std::string& verb, std::string summary, const char* reason_help = nullptr) {
   auto options = std::make_shared<NodeChangeOptions>();
-  return {.name = std::move(name),
-          .summary = std::move(summary),
-          .arguments = {{"NODE", "", "Its name, as `quoin nodes` lists it", &options->node, true},
-                        options->json_argument(),
-                        options->server_argument()},
-          .run = [options, change] { return run_node_change(*options, change); }};
+  std::vector<Argument> arguments = {
+      {"NODE", "", "Its name, as `quoin nodes` lists it", &options->node, true},
+      options->json_argument(),
+      options->server_argument()};
+  if (reason_help != nullptr) arguments.push_back({"--reason", "TEXT", reason_help, &options->change.reason});
+  return {verb, std::move(summary), std::move(arguments),
+          [options, verb] { return run_node_change(*options, verb); }};
 }
 
 }  // namespace
 
 Command drain_command() {
-  return node_change_command("drain", "Start nothing new on a node; its jobs run on", &Client::drain);
+  return node_change_command("drain", "Start nothing new on a node; its jobs run on",
+                             "Why, for `quoin nodes` to show");
 }
 
 Command resume_command() {
-  return node_change_command("resume", "Put a drained node back in service", &Client::resume);
+  return node_change_command("resume", "Put a drained node back in service", "Why, for the server's log");
+}
+
+Command dead_command() {
+  return node_change_command("dead", "Confirm that a silent node is dead, so that its jobs queue again");
+}
+
+Command remove_command() {
+  return node_change_command("remove", "Take a silent node out of the cluster for good");
 }
 
 }  // namespace quoin

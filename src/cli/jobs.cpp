@@ -78,8 +78,8 @@ void print_job_table(const std::vector<JobView>& jobs, bool all) {
   for (const JobView& job : jobs) {
     if (job.is_over() && ++ended <= hidden) continue;
     table.add_row({std::to_string(job.id.value()), job_title(job), job.user, job.queue,
-                   std::string(to_string(job.state)), std::to_string(job.pods), job_gpus(job),
-                   job_time(job, now), job_start(job, now), job_note(job)});
+                   job.lost ? "lost" : std::string(to_string(job.state)), std::to_string(job.pods),
+                   job_gpus(job), job_time(job, now), job_start(job, now), job_note(job)});
   }
   fmt::print("{}", table.render());
   if (hidden > 0) fmt::print("--all also shows {} that ended.\n", plural(hidden, "older job"));

@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "base/format.hpp"
 #include "base/parse.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
@@ -19,14 +20,23 @@ struct LogsOptions : ClientOptions {
 class LogPrinter {
  public:
   LogPrinter(JobId job, int pod, bool labelled)
-      : query_{.job = job, .pod = pod}, label_(labelled ? fmt::format("[pod {}] ", pod) : "") {}
+      : query_{.key = {.job = job, .attempt = 1, .pod = pod}},
+        label_(labelled ? fmt::format("[pod {}] ", pod) : "") {}
 
-  void print_news(Client& client) {
-    for (std::string chunk; !(chunk = client.read_log(query_)).empty();) {
-      query_.offset += chunk.size();
-      unprinted_ += chunk;
-      print_ready_part();
+  // Each attempt has a log of its own, on the node where it ran.
+  void print_news(Client& client, const JobView& job) {
+    while (query_.key.attempt < job.attempts) {
+      try {
+        print_rest_of_attempt(client);
+      } catch (const ServerUnreachable&) {
+        throw;
+      } catch (const std::runtime_error& error) {
+        fmt::print(stderr, "quoin: attempt {}: {}\n", query_.key.attempt, error.what());
+      }
+      ++query_.key.attempt;
+      query_.offset = 0;
     }
+    if (!job.lost) print_rest_of_attempt(client);
   }
 
   void finish() {
@@ -35,6 +45,14 @@ class LogPrinter {
   }
 
  private:
+  void print_rest_of_attempt(Client& client) {
+    for (std::string chunk; !(chunk = client.read_log(query_)).empty();) {
+      query_.offset += chunk.size();
+      unprinted_ += chunk;
+      print_ready_part();
+    }
+  }
+
   void print_ready_part() {
     std::string_view rest = unprinted_;
     while (!rest.empty()) {
@@ -64,13 +82,14 @@ int run_logs(const LogsOptions& options) {
   } else {
     for (int pod = 0; pod < job.pods; ++pod) printers.emplace_back(id, pod, job.pods > 1);
   }
+  if (job.lost) fmt::print(stderr, "job {} is lost: {}\n", id.value(), printable(job.reason));
   if (job.attempts == 0 && !options.follow) fmt::print(stderr, "job {} has not started\n", id.value());
 
   poll_server([&] {
-    const bool last_round =
-        !options.follow || client.job(id).is_over();  // Asked first, so no line is missed.
+    const JobView latest = client.job(id);  // Asked first, so no line is missed.
+    const bool last_round = !options.follow || latest.is_over();
     for (LogPrinter& printer : printers) {
-      printer.print_news(client);
+      printer.print_news(client, latest);
       if (last_round) printer.finish();
     }
     return last_round;

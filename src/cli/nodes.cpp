@@ -27,7 +27,8 @@ std::vector<std::string> node_row(const NodeView& node) {
   std::string labels;
   for (const auto& [name, value] : node.labels) labels += fmt::format("{}={} ", name, value);
   return {node.name,
-          std::string(to_string(node.state)),
+          node.reason.empty() ? std::string(to_string(node.state))
+                              : fmt::format("{} ({})", to_string(node.state), node.reason),
           model,
           fmt::format("{}/{}", format_gpus(node.gpus_held), node.gpus),
           node.gpu_memory ? bytes_held_of(node.gpu_memory_held, *node.gpu_memory * node.gpus) : "-",

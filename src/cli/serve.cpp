@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "api/client.hpp"
+#include "base/parse.hpp"
 #include "cli/commands.hpp"
 #include "config/cluster_file.hpp"
 #include "config/policy.hpp"
@@ -14,19 +15,28 @@ struct ServeOptions {
   std::optional<std::string> cluster;
   std::optional<std::string> emulate;
   std::optional<std::string> state;
+  std::optional<std::string> keep_history;
   std::string policy = "quoin";
   std::vector<std::string> assignments;
 };
 
-ServerOptions emulated_server(const ServeOptions& options) {
-  const Cluster pretend = load_cluster(*options.emulate);
-  return {.rules = options.cluster ? load_cluster_rules(*options.cluster).rules : pretend.rules,
-          .machine = emulate_machine(pretend.nodes)};
+// The rules, and the nodes that the file adds labels and resources to.
+Cluster cluster_to_serve(const ServeOptions& options) {
+  const std::optional<std::string>& file = options.cluster ? options.cluster : options.emulate;
+  Cluster cluster = file ? load_cluster_rules(*file) : Cluster();
+  Settings& settings = cluster.rules.settings;
+  settings = or_input_error(with_preset(settings, options.policy), "--policy");
+  if (settings.foresight == Foresight::told) {
+    throw InputError(fmt::format(
+        "--policy: {} must be told each job's true duration, so only a replay can use it", options.policy));
+  }
+  apply_assignments(settings, options.assignments);
+  return cluster;
 }
 
-ServerOptions real_server(const ServeOptions& options) {
-  const Cluster site = options.cluster ? load_cluster_rules(*options.cluster) : Cluster();
-  Result<Machine> machine = discover_machine(site.nodes);
+Machine machine_to_serve(const ServeOptions& options) {
+  if (options.emulate) return emulate_machine(load_cluster(*options.emulate).nodes);
+  Result<Machine> machine = discover_machine({});
   if (!machine) {
     throw InputError(
         fmt::format("found no GPU to schedule: {}\n"
@@ -34,17 +44,15 @@ ServerOptions real_server(const ServeOptions& options) {
                     "  quoin serve --emulate 2x8",
                     machine.error()));
   }
-  return {.rules = site.rules, .machine = *std::move(machine)};
+  return *std::move(machine);
 }
 
 int run_serve(const ServeOptions& options) {
-  ServerOptions chosen = options.emulate ? emulated_server(options) : real_server(options);
-  chosen.rules.settings = or_input_error(with_preset(chosen.rules.settings, options.policy), "--policy");
-  if (chosen.rules.settings.foresight == Foresight::told) {
-    throw InputError(fmt::format(
-        "--policy: {} must be told each job's true duration, so only a replay can use it", options.policy));
-  }
-  apply_assignments(chosen.rules.settings, options.assignments);
+  cluster_to_serve(options);  // A mistake is found before anything is made.
+  ServerOptions chosen{.load_cluster = [&options] { return cluster_to_serve(options); },
+                       .machine = machine_to_serve(options)};
+  if (options.keep_history)
+    chosen.history_kept_for = or_input_error(parse_positive_span(*options.keep_history), "--keep-history");
   if (options.state == "") throw InputError("--state: give a folder");
   chosen.state_folder = std::filesystem::absolute(options.state ? std::filesystem::path(*options.state)
                                                                 : default_state_folder());
@@ -53,6 +61,7 @@ int run_serve(const ServeOptions& options) {
   Server server(std::move(chosen));
   server.stop_on_signal(SIGTERM);
   server.stop_on_signal(SIGINT);
+  server.reload_on_signal(SIGHUP);
   server.run();
   return 0;
 }
@@ -61,20 +70,21 @@ int run_serve(const ServeOptions& options) {
 
 Command serve_command() {
   auto options = std::make_shared<ServeOptions>();
-  return {
-      .name = "serve",
-      .summary = "Schedule this machine's GPUs, or emulated ones",
-      .arguments =
-          {
-              {"--cluster", "FILE", "Levels, queues and policy, and this host's labels", &options->cluster},
-              {"--emulate", "CLUSTER", "Pretend to have these nodes: a cluster file, or as 2x8",
-               &options->emulate},
-              {"--state", "DIR", "For the store, logs and socket (default ~/.local/state/quoin)",
-               &options->state},
-              {"--policy", "POLICY", "The preset to schedule with (default quoin)", &options->policy},
-              {"--set", "KEY=VALUE", "Change a key under `policy`", &options->assignments},
-          },
-      .run = [options] { return run_serve(*options); }};
+  return {.name = "serve",
+          .summary = "Schedule this machine's GPUs, or emulated ones",
+          .arguments =
+              {
+                  {"--cluster", "FILE", "Levels, queues, policy and nodes' labels", &options->cluster},
+                  {"--emulate", "CLUSTER", "Pretend to have these nodes: a cluster file, or as 2x8",
+                   &options->emulate},
+                  {"--state", "DIR", "For the store, logs and socket (default ~/.local/state/quoin)",
+                   &options->state},
+                  {"--keep-history", "SPAN", "How long ended jobs stay on record (default 180d)",
+                   &options->keep_history},
+                  {"--policy", "POLICY", "The preset to schedule with (default quoin)", &options->policy},
+                  {"--set", "KEY=VALUE", "Change a key under `policy`", &options->assignments},
+              },
+          .run = [options] { return run_serve(*options); }};
 }
 
 }  // namespace quoin

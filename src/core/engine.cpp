@@ -30,7 +30,8 @@ void Engine::apply(Time now, Event event) {
 }
 
 std::vector<Decision> Engine::schedule(Time now) {
-  if (!state_->picture_complete) return {};
+  // Until then there is only what follows from an event, such as the end of a job that was cancelled.
+  if (!state_->picture_complete) return std::exchange(state_->decisions, {});
   state_->now = now;
   forget_ended_windows(*state_);
   rebuild_indexes_if_stale(*state_);

@@ -95,6 +95,13 @@ class EventHandler {
     if (JobEntry* entry = running_job(event.job, event.attempt)) end_pod(state_, *entry, event);
   }
 
+  void operator()(const StartAbandoned& event) {
+    JobEntry* entry = running_job(event.job, event.attempt);
+    if (entry == nullptr || entry->job.attempt->stopping) return;
+    entry->job.refusal = event.reason;
+    stop(state_, *entry, StopCause::start_refused);
+  }
+
   void operator()(const StopRefused& event) {
     if (JobEntry* entry = running_job(event.job, event.attempt)) note_refused_stop(state_, *entry);
   }

@@ -100,6 +100,13 @@ struct PodEnded {
   std::string reason;  // For a refusal.
 };
 
+// Some of the attempt's pods may never have started. All are stopped, and the job backs off.
+struct StartAbandoned {
+  JobId job;
+  int attempt = 0;
+  std::string reason;
+};
+
 struct StopRefused {
   JobId job;
   int attempt = 0;
@@ -158,9 +165,10 @@ struct WindowRemoved {
 // The driver has told all that it knows. Nothing is decided before this.
 struct PictureComplete {};
 
-using Event = std::variant<NodeReported, NodeStateChanged, NodeRemoved, ForeignClaimed, ForeignReleased,
-                           JobSubmitted, JobRestored, LearnedRestored, MixKnown, PodsAdded, JobCancelled,
-                           PodEnded, StopRefused, PodMeasured, JobWithheld, JobReleased, XidRaised,
-                           ProbeEnded, GateRestored, NodeRepaired, WindowSet, WindowRemoved, PictureComplete>;
+using Event =
+    std::variant<NodeReported, NodeStateChanged, NodeRemoved, ForeignClaimed, ForeignReleased, JobSubmitted,
+                 JobRestored, LearnedRestored, MixKnown, PodsAdded, JobCancelled, PodEnded, StartAbandoned,
+                 StopRefused, PodMeasured, JobWithheld, JobReleased, XidRaised, ProbeEnded, GateRestored,
+                 NodeRepaired, WindowSet, WindowRemoved, PictureComplete>;
 
 }  // namespace quoin

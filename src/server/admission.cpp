@@ -1,8 +1,5 @@
 #include "server/admission.hpp"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "config/request_fields.hpp"
@@ -11,25 +8,14 @@
 namespace quoin {
 namespace {
 
-std::string account_name(uid_t uid) {
-  const passwd* account = getpwuid(uid);
-  return account != nullptr ? account->pw_name : std::to_string(uid);
-}
-
 bool has_nul(const std::string& text) { return text.find('\0') != std::string::npos; }
 
 }  // namespace
 
-std::optional<std::string> why_forbidden(const Peer& peer) {
-  if (peer.uid == geteuid()) return std::nullopt;
-  return fmt::format("this server accepts only its own user, {}, and you are {}", account_name(geteuid()),
-                     account_name(*peer.uid));
-}
-
-JobRequest read_request(const Submission& submission, const Peer& peer) {
+JobRequest read_request(const Submission& submission, const Caller& caller) {
   Result<JobRequest> request = request_from_fields(submission.request);
   if (!request) throw InputError(request.error());
-  if (request->user.empty()) request->user = account_name(*peer.uid);
+  if (request->user.empty()) request->user = caller.account;
   return *std::move(request);
 }
 

@@ -4,125 +4,118 @@
 
 #include "base/format.hpp"
 #include "server/pod_slots.hpp"
-#include "server/views.hpp"
 
 namespace quoin {
 namespace {
 
 constexpr Duration kLongestSleep = 1h;
 constexpr Duration kStoreLearnedEvery = 1min;  // At most: it may be megabytes.
+constexpr Duration kRollCall = 10s;
+constexpr Duration kTryStoreAgainAfter = 1s;
+constexpr std::size_t kEarlierAttemptsKept = 100;
 
 }  // namespace
 
-Controller::Controller(EventLoop& loop, Store& store, const Rules& rules, Outputs outputs)
+Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, Log log)
     : loop_(loop),
       store_(store),
-      outputs_(std::move(outputs)),
-      default_grace_(rules.settings.grace),
-      fair_share_window_(rules.settings.fair_share_window),
+      cluster_(std::move(cluster)),
+      log_(std::move(log)),
       clock_(store.last_commit()),
-      engine_(rules, kLiveDriver),
-      nodes_(store),
-      last_job_(store.last_job_id()) {
-  engine_.apply(clock_.now(), LearnedRestored{store.learned()});
-  for (OpenJob& stored : store.open_jobs()) {
-    const StoredJob& record = open_.emplace(stored.record.job.id, std::move(stored)).first->second.record;
-    engine_.apply(clock_.now(), JobRestored{record.job});
-    track_seats(record);
-  }
-  if (!open_.empty()) outputs_.log(fmt::format("restored {}", plural(std::ssize(open_), "job")));
+      engine_(cluster_.rules, kLiveDriver),
+      jobs_(store),
+      fleet_(store, engine_, jobs_, clock_.now(),
+             {.tell = [this](Event event) { tell(std::move(event)); },
+              .pod_ended = [this](const PodKey& key, const PodEnd& end) { end_pod(key, end); },
+              .log = log_}),
+      end_of_roll_call_(loop.after(kRollCall, [this] { complete_picture(); })) {
+  jobs_.load();
+  restore(store.learned());
+  if (!jobs_.open().empty()) log_(fmt::format("restored {}", plural(std::ssize(jobs_.open()), "job")));
 }
 
-void Controller::hear(const Hello& hello) {
-  if (hello.version != kAgentProtocolVersion) {
-    throw std::runtime_error(
-        fmt::format("the agent speaks version {}, and the server {}", hello.version, kAgentProtocolVersion));
+// Makes a new engine from the facts.
+void Controller::restore(std::string learned) {
+  engine_ = Engine(cluster_.rules, kLiveDriver);
+  ports_ = {};
+  tell(LearnedRestored{std::move(learned)});
+  for (const auto& [id, record] : jobs_.open()) {
+    tell(JobRestored{record.job});
+    ports_.track(record);
   }
-  for (const NodeSpec& spec : hello.nodes) {
-    const StoredNode& node = nodes_.join(spec.name, hello).record;
-    tell(NodeReported{.node = node.id, .spec = with_pod_slots(spec)});
-    if (node.drained) tell(NodeStateChanged{.node = node.id, .state = NodeState::drained});
-  }
-  // If the store was replaced, pods that it does not know must not be mistaken for those of new jobs.
-  for (const PodStatus& pod : hello.report.pods) last_job_ = std::max(last_job_, pod.key.job);
-  departed_ = nodes_.absent();
-  hear(hello.report);
-  tell(PictureComplete{});
+  fleet_.introduce(cluster_.nodes);
+  if (picture_complete_) tell(PictureComplete{});
 }
 
-void Controller::hear(const Report& report) {
-  std::vector<const PodStatus*> ended;
-  for (const PodStatus& pod : report.pods) {
-    if (pod.end) ended.push_back(&pod);
-  }
-  // The pod that failed first is the cause, and the others may be its victims.
-  std::ranges::sort(ended, {}, [](const PodStatus* pod) { return std::pair(pod->end->time, pod->key); });
-  for (const PodStatus* pod : ended) hear_end(pod->key, *pod->end);
-  for (Event& event : strays_.reconcile(report, engine_, nodes_)) tell(std::move(event));
-  remove_vacated_nodes();
+void Controller::reconfigure(Cluster cluster) {
+  settle();
+  cluster_ = std::move(cluster);
+  restore(engine_.learned(clock_.now()));
+}
+
+void Controller::complete_picture() {
+  if (!std::exchange(picture_complete_, true)) tell(PictureComplete{});
+}
+
+Result<void> Controller::connect(const std::string& agent, const Hello& hello, AgentLink& link) {
+  return fleet_.connect(agent, hello, link).map([&] {
+    if (!picture_complete_ && fleet_.everyone_is_connected()) complete_picture();
+    settle_soon();
+  });
+}
+
+void Controller::hear(const std::string& agent, const Report& report) {
+  fleet_.hear(agent, report);
   settle_soon();
 }
 
-// Removing a node stops its jobs, and a change of name is no reason to. So that waits until they have ended.
-void Controller::remove_vacated_nodes() {
-  if (departed_.empty()) return;
-  std::set<NodeId> vacated = departed_;
-  for (const JobId id : seated_) {
-    const Job* job = engine_.find(id);
-    if (job == nullptr || !job->attempt) continue;
-    for (const Pod& pod : job->attempt->pods) {
-      if (pod.state == PodState::placed) vacated.erase(pod.seat.node);
-    }
-  }
-  for (const NodeId node : vacated) {
-    departed_.erase(node);
-    tell(NodeRemoved{node});
-  }
+void Controller::disconnect(const std::string& agent) {
+  silence_due_ = clock_.now();
+  fleet_.disconnect(agent, silence_due_);
 }
 
-void Controller::hear_end(const PodKey& key, const PodEnd& end) {
+void Controller::end_pod(const PodKey& key, const PodEnd& end) {
   if (seat_of(engine_, key) == nullptr) return;  // Heard before.
-  StoredAttempt& attempt = *open_.at(key.job).record.latest;
+  StoredAttempt& attempt = *jobs_.edit(key.job).latest;
+  attempt.ended = clock_.now();
   if (end.outcome != PodOutcome::succeeded && !attempt.first_failure) {
     attempt.first_failure = PodFailure{.pod = key.pod, .status = end.status, .reason = end.reason};
   }
-  if (!end.reason.empty())
-    outputs_.log(fmt::format("job {}, pod {}: {}", key.job.value(), key.pod, end.reason));
-  changed_.insert(key.job);
+  if (!end.reason.empty()) log_(fmt::format("job {}, pod {}: {}", key.job.value(), key.pod, end.reason));
   tell(PodEnded{
       .job = key.job, .attempt = key.attempt, .pod = key.pod, .outcome = end.outcome, .reason = end.reason});
 }
 
-Result<JobId> Controller::submit(JobRequest request, LaunchSpec launch) {
+Result<JobId> Controller::submit(JobRequest request, LaunchSpec launch, const std::string& submit_key) {
+  if (const std::optional<JobId> earlier = jobs_.find_submitted(submit_key)) return *earlier;
   need_pod_slots(request);
-  std::optional<std::string> never = why_too_many_pods(request, nodes_.joined_count());
+  std::optional<std::string> never = why_too_many_pods(request, fleet_.nodes().present_count());
   if (!never) never = engine_.why_never(request);
   if (never) return failure("the job can never run here: {}", *never);
-  const JobId id = last_job_ = JobId(last_job_.value() + 1);
-  OpenJob& job = open_[id];
-  job.record.job = {.id = id, .request = std::make_shared<const JobRequest>(std::move(request))};
-  job.record.command = launch.command;
-  job.launch = std::make_shared<const LaunchSpec>(std::move(launch));
-  store_.add(job);
-  changed_.insert(id);
-  tell(JobSubmitted{.job = id, .request = job.record.job.request});
-  return id;
+  const Job& job = jobs_
+                       .add(std::move(request), std::make_shared<const LaunchSpec>(std::move(launch)),
+                            submit_key, clock_.now())
+                       .job;
+  engine_.apply(job.submitted, JobSubmitted{.job = job.id, .request = job.request});
+  settle_soon();
+  return job.id;
 }
 
 void Controller::cancel(JobId job) {
-  if (!open_.contains(job)) return;
-  changed_.insert(job);
+  if (jobs_.find_open(job) == nullptr) return;
+  jobs_.edit(job);
   tell(JobCancelled{job});
 }
 
-void Controller::set_drained(NodeId node, bool drained) {
-  nodes_.set_drained(node, drained);
-  outputs_.log(fmt::format("{} is {}", nodes_[node].record.name, drained ? "drained" : "resumed"));
-  tell(NodeStateChanged{.node = node, .state = drained ? NodeState::drained : NodeState::ready});
+void Controller::set_drained(NodeId node, bool drained, std::string reason) {
+  fleet_.set_drained(node, drained, std::move(reason));
 }
 
-void Controller::when_stored(Task task) {
-  if (!settle_due_) return task();
+Result<void> Controller::confirm_dead(NodeId node) { return fleet_.confirm_dead(node); }
+Result<void> Controller::remove(NodeId node) { return fleet_.remove(node); }
+
+void Controller::when_stored(std::function<void(const Result<void>&)> task) {
+  if (!settle_due_) return task({});
   after_commit_.push_back(std::move(task));
 }
 
@@ -137,145 +130,128 @@ void Controller::tell(Event event) {
 }
 
 void Controller::settle_soon() {
-  if (!std::exchange(settle_due_, true)) loop_.post([this] { settle(); });
+  if (!store_trouble_ && !std::exchange(settle_due_, true)) loop_.post([this] { settle(); });
 }
 
 void Controller::settle() {
-  const Time now = clock_.now();
+  if (store_trouble_) return;
+  settle_due_ = true;
+  if (const Time now = clock_.now(); now >= silence_due_) silence_due_ = fleet_.attend_to_silence(now);
+  decide(clock_.now());
+  const Result<void> stored = commit(clock_.now());
+  settle_due_ = false;
+  if (!stored) meet_store_trouble(stored.error());
+  const std::vector<JobNotice> notices = std::exchange(notices_, {});
+  const auto tasks = std::exchange(after_commit_, {});
+  if (stored) {
+    fleet_.send_orders();
+    const Time next = std::min({engine_.next_wakeup(), learned_due_, silence_due_});
+    wakeup_ =
+        loop_.after(std::clamp(next - clock_.now(), Duration(1), kLongestSleep), [this] { settle_soon(); });
+  }
+  for (const auto& task : tasks) task(stored);
+  for (const JobNotice& notice : notices) {
+    for (const auto& observer : observers_) observer(notice);
+  }
+}
+
+void Controller::decide(Time now) {
   for (const Decision& decision : engine_.schedule(now)) {
-    if (const auto job = job_of(decision)) changed_.insert(*job);
+    if (const auto job = job_of(decision)) jobs_.edit(*job);
     std::visit([this](const auto& one) { note(one); }, decision);
   }
-  store_changed_jobs();
-  if (now >= learned_due_) store_learned(now);
-  store_.commit(now);
-  settle_due_ = false;
+  for (const JobId id : jobs_.changed()) {
+    StoredJob& record = jobs_.edit(id);
+    if (const Job* facts = engine_.find(id)) record.job = *facts;
+    ports_.track(record);
+    fleet_.track(record);
+  }
+}
 
-  for (const Task& task : std::exchange(after_commit_, {})) task();
-  outputs_.send_orders(orders());
-  const Time next = std::min(engine_.next_wakeup(), learned_due_);
-  const Duration sleep = std::clamp(next - clock_.now(), Duration(1), kLongestSleep);
-  wakeup_ = loop_.after(sleep, [this] { settle_soon(); });
+Result<void> Controller::commit(Time now) {
+  StoreChanges changes;
+  jobs_.list_changes(changes);
+  fleet_.list_changes(changes);
+  if (now >= learned_due_) {
+    changes.learned = engine_.learned(now);
+    learned_stored_ = now;
+    learned_due_ = kNever;
+  }
+  try {
+    if (!changes.empty()) store_.commit(now, changes);
+  } catch (const StoreError& error) {
+    return failure("{}", error.what());
+  }
+  jobs_.changes_are_stored();
+  return {};
+}
+
+void Controller::meet_store_trouble(const std::string& cause) {
+  log_(cause + ". Jobs run on, and nothing is decided until it can be");
+  store_trouble_ = cause;
+  notices_.clear();
+  jobs_.load();
+  restore(engine_.learned(clock_.now()));
+  wakeup_ = loop_.after(kTryStoreAgainAfter, [this] { try_store_again(); });
+}
+
+void Controller::try_store_again() {
+  try {
+    store_.commit(clock_.now(), {.learned = engine_.learned(clock_.now())});
+  } catch (const StoreError&) {
+    wakeup_ = loop_.after(kTryStoreAgainAfter, [this] { try_store_again(); });
+    return;
+  }
+  log_("the store can be written again");
+  store_trouble_.reset();
+  settle_soon();
 }
 
 void Controller::note(const Start& start) {
-  StoredJob& record = open_.at(start.job).record;
+  StoredJob& record = jobs_.edit(start.job);
+  const NodeRegistry& nodes = fleet_.nodes();
   if (!record.latest || record.latest->number != start.attempt) {
-    if (seated_.contains(start.job)) ports_.give_back(record.latest->rendezvous.port);
+    if (record.earlier.size() == kEarlierAttemptsKept) record.earlier.erase(record.earlier.begin() + 1);
+    if (record.latest) record.earlier.push_back(*std::move(record.latest));
+    const Duration grace = record.job.request->grace.value_or(cluster_.rules.settings.grace);
     record.latest = {
         .number = start.attempt,
         .started = clock_.now(),
-        .rendezvous = {.host = *nodes_[start.pods.front().seat.node].host, .port = ports_.take()},
-        .grace = record.job.request->grace.value_or(default_grace_)};
-    outputs_.log(fmt::format("job {} starts attempt {}", start.job.value(), start.attempt));
+        .rendezvous = {.host = nodes[start.pods.front().seat.node].host, .port = ports_.take(start.job)},
+        .grace = grace,
+        .longest_grace = grace,
+        .started_whole = record.job.request->pods() == 1};
+    log_(fmt::format("job {} starts attempt {}", start.job.value(), start.attempt));
+    notices_.push_back({JobNotice::Kind::started, start.job, ""});
   }
-  for (const auto& [pod, seat] : start.pods) {
-    record.latest->places.push_back(
-        {.pod = pod, .node = nodes_[seat.node].record.name, .gpus = seat.devices});
-  }
+  for (const auto& [pod, seat] : start.pods)
+    record.latest->places.push_back({.pod = pod, .node = nodes[seat.node].spec.name, .gpus = seat.devices});
 }
 
 void Controller::note(const Stop& stop) {
-  open_.at(stop.job).record.latest->grace = stop.grace;
-  outputs_.log(fmt::format("job {} is told to stop: {}", stop.job.value(), to_string(stop.cause)));
+  StoredAttempt& attempt = *jobs_.edit(stop.job).latest;
+  attempt.grace = stop.grace;
+  attempt.longest_grace = std::max(attempt.longest_grace, stop.grace);
+  log_(fmt::format("job {} is told to stop: {}", stop.job.value(), to_string(stop.cause)));
+  const bool is_own_doing = stop.cause == StopCause::cancelled || stop.cause == StopCause::time_limit ||
+                            stop.cause == StopCause::pod_failed || stop.cause == StopCause::start_refused;
+  if (!is_own_doing)
+    notices_.push_back({JobNotice::Kind::evicted, stop.job, std::string(to_string(stop.cause))});
 }
 
 void Controller::note(const Close& close) {
-  StoredJob& record = open_.at(close.job.id).record;
+  StoredJob& record = jobs_.edit(close.job.id);
   record.job = close.job;
   record.ended = clock_.now();
   learned_due_ = learned_stored_ + kStoreLearnedEvery;
-  outputs_.log(fmt::format("job {} is over: {}", close.job.id.value(), to_string(close.job.state)));
+  log_(fmt::format("job {} is over: {}", close.job.id.value(), to_string(close.job.state)));
+  notices_.push_back({JobNotice::Kind::ended, close.job.id, std::string(to_string(close.job.state))});
 }
 
-void Controller::store_changed_jobs() {
-  for (const JobId id : std::exchange(changed_, {})) {
-    StoredJob& record = open_.at(id).record;
-    if (const Job* facts = engine_.find(id)) record.job = *facts;
-    store_.update(record);
-    track_seats(record);
-    if (record.ended) open_.erase(id);
-  }
-}
-
-void Controller::store_learned(Time now) {
-  store_.save_learned(engine_.learned(now));
-  learned_stored_ = now;
-  learned_due_ = kNever;
-}
-
-void Controller::track_seats(const StoredJob& record) {
-  if (record.job.attempt && !record.ended) {
-    seated_.insert(record.job.id);
-    ports_.mark_taken(record.latest->rendezvous.port);
-  } else if (seated_.erase(record.job.id) != 0) {
-    ports_.give_back(record.latest->rendezvous.port);
-  }
-}
-
-// Orders follow from the stored facts alone, so a restart gives the same ones.
-Orders Controller::orders() const {
-  Orders orders;
-  for (const JobId id : seated_) {
-    const auto& [record, launch] = open_.at(id);
-    const Attempt& attempt = *record.job.attempt;
-    const int pods = static_cast<int>(attempt.pods.size());
-    for (int rank = 0; rank < pods; ++rank) {
-      const Pod& pod = attempt.pods[rank];
-      if (pod.state != PodState::placed) continue;
-      orders.pods.push_back({.key = {.job = id, .attempt = record.job.attempts, .pod = rank},
-                             .booking = {.node = nodes_[pod.seat.node].record.name,
-                                         .devices = pod.seat.devices,
-                                         .shape = record.job.request->groups[pod.group].shape},
-                             .pods = pods,
-                             .rendezvous = record.latest->rendezvous,
-                             .launch = launch,
-                             .grace = record.latest->grace,
-                             .stop = attempt.stopping.has_value()});
-    }
-  }
-  return orders;
-}
-
-std::vector<JobView> Controller::jobs() {
-  std::vector<JobView> views;
-  for (const StoredJob& record : store_.ended_jobs()) views.push_back(view_of(record));
-  for (const auto& [id, job] : open_) views.push_back(explained_view(job.record));
-  std::ranges::sort(views, {}, &JobView::id);
-  return views;
-}
-
-std::optional<JobView> Controller::job(JobId id) {
-  if (const auto open = open_.find(id); open != open_.end()) return explained_view(open->second.record);
-  const std::optional<StoredJob> ended = store_.find(id);
-  return ended ? std::optional(view_of(*ended)) : std::nullopt;
-}
-
-JobView Controller::explained_view(const StoredJob& record) {
-  JobView view = view_of(record);
-  if (view.state != JobState::waiting) return view;
-  Explanation explanation = engine_.explain(clock_.now(), view.id);
-  view.reason = std::move(explanation.reason);
-  view.expected_start = explanation.start;
-  return view;
-}
-
-WhyView Controller::why(JobId id) {
-  const auto open = open_.find(id);
-  return view_of(open != open_.end() ? open->second.record : *store_.find(id),
-                 engine_.explain(clock_.now(), id));
-}
-
-QueuesView Controller::queues() {
-  return view_of(engine_.queues(clock_.now()), fair_share_window_, engine_.prediction_error());
-}
-
-std::vector<NodeView> Controller::nodes() {
-  const Stranding stranding = engine_.stranding();
-  std::vector<NodeView> views;
-  for (const NodeSummary& node : engine_.nodes())
-    views.push_back(view_of(node, stranding.nodes[node.id.value()], nodes_[node.id].emulated));
-  return views;
+void Controller::note(const Warn& warning) {
+  notices_.push_back({JobNotice::Kind::warning, warning.job,
+                      fmt::format("its GPUs are idle, and will be reclaimed in {} unless it wakes",
+                                  describe_span(warning.reclaim_at - clock_.now()))});
 }
 
 }  // namespace quoin

@@ -1,107 +1,119 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "api/agent_protocol.hpp"
 #include "api/messages.hpp"
 #include "base/error.hpp"
 #include "core/engine.hpp"
 #include "net/event_loop.hpp"
+#include "server/fleet.hpp"
+#include "server/job_book.hpp"
 #include "server/live_clock.hpp"
-#include "server/node_registry.hpp"
 #include "server/rendezvous_ports.hpp"
-#include "server/store.hpp"
-#include "server/stray_pods.hpp"
 
 namespace quoin {
 
+// Something that a job's user would want to be told.
+struct JobNotice {
+  enum class Kind { started, ended, evicted, warning };
+
+  Kind kind = Kind::started;
+  JobId job;
+  std::string detail;
+};
+
 // Drives the engine in real time. Whatever happens in one turn of the loop is settled together:
 //
-//   events -> decisions -> one commit -> orders to the agent, and replies to users
+//   events -> decisions -> one commit -> orders to agents, and replies to users
 //
-// Nothing leaves before the commit, so a crash at any point loses only what nobody has heard of.
+// Nothing leaves before the commit, so a crash at any point loses only what nobody has heard of. A commit
+// that fails is met as a crash is, by going back to what the store holds.
 class Controller {
  public:
-  struct Outputs {
-    std::function<void(const Orders&)> send_orders;
-    std::function<void(const std::string&)> log;
-  };
+  using Log = std::function<void(const std::string&)>;
 
-  Controller(EventLoop& loop, Store& store, const Rules& rules, Outputs outputs);
+  // The cluster's nodes only add labels and resources to those that agents report.
+  Controller(EventLoop& loop, Store& store, Cluster cluster, Log log);
   Controller(const Controller&) = delete;
   Controller& operator=(const Controller&) = delete;
 
-  // Nothing is decided before the agent's hello.
-  void hear(const Hello& hello);
-  void hear(const Report& report);
+  // Nothing is decided until every known agent has connected, or has had its time to. The link must last
+  // until disconnect(), or the next connect() of that agent.
+  Result<void> connect(const std::string& agent, const Hello& hello, AgentLink& link);
+  void hear(const std::string& agent, const Report& report);
+  void disconnect(const std::string& agent);
 
-  // Fails if even an empty cluster would not take the job.
-  Result<JobId> submit(JobRequest request, LaunchSpec launch);
+  // Fails if even an empty cluster would not take the job. A key that was used before gives that job again.
+  Result<JobId> submit(JobRequest request, LaunchSpec launch, const std::string& submit_key);
   void cancel(JobId job);
-  void set_drained(NodeId node, bool drained);
+  void set_drained(NodeId node, bool drained, std::string reason);
+  Result<void> confirm_dead(NodeId node);
+  Result<void> remove(NodeId node);
+  void reconfigure(Cluster cluster);
+  // A job that the event changes must also be edited in the book, so that it is stored.
+  void tell(Event event);
 
-  // Runs `task` as soon as all that has happened so far is stored. Only then may the views below be shown.
-  void when_stored(Task task);
-
+  // Runs `task` once all that has happened so far is stored, or could not be. Only then may views be shown.
+  void when_stored(std::function<void(const Result<void>&)> task);
+  // Set while the store cannot be written. Nothing is decided then, and nothing may be asked but views.
+  [[nodiscard]] const std::optional<std::string>& store_trouble() const { return store_trouble_; }
+  // The observer is called after the commit.
+  void on_notice(std::function<void(const JobNotice&)> observer) {
+    observers_.push_back(std::move(observer));
+  }
   // For a clean exit. What the engine has learned is otherwise stored only now and then.
   void store_everything();
 
-  [[nodiscard]] std::vector<JobView> jobs();
-  [[nodiscard]] std::optional<JobView> job(JobId id);
-  [[nodiscard]] WhyView why(JobId id);  // The job must exist.
-  [[nodiscard]] QueuesView queues();
-  [[nodiscard]] std::vector<NodeView> nodes();
-  [[nodiscard]] std::optional<NodeId> find_node(std::string_view name) const {
-    return nodes_.find_joined(name);
-  }
+  [[nodiscard]] Time now() { return clock_.now(); }
+  [[nodiscard]] Engine& engine() { return engine_; }  // To ask, never to tell.
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] JobBook& jobs() { return jobs_; }
+  [[nodiscard]] const Fleet& fleet() const { return fleet_; }
 
  private:
-  void tell(Event event);
-  void hear_end(const PodKey& key, const PodEnd& end);
-  void remove_vacated_nodes();
+  void restore(std::string learned);
+  void end_pod(const PodKey& key, const PodEnd& end);
+  void complete_picture();
 
   void settle_soon();
   void settle();
+  void decide(Time now);
+  [[nodiscard]] Result<void> commit(Time now);
+  void meet_store_trouble(const std::string& cause);
+  void try_store_again();
+
   void note(const Start& start);
   void note(const Stop& stop);
   void note(const Close& close);
+  void note(const Warn& warning);
   // The rest need only storing, or follow from sensors and probes, which this driver has none of.
   template <typename Other>
   void note(const Other& /*decision*/) {}
-  void store_changed_jobs();
-  void store_learned(Time now);
-  void track_seats(const StoredJob& record);
-  [[nodiscard]] Orders orders() const;
-  [[nodiscard]] JobView explained_view(const StoredJob& record);
 
   EventLoop& loop_;
   Store& store_;
-  Outputs outputs_;
-  Duration default_grace_;
-  Duration fair_share_window_;
+  Cluster cluster_;
+  Log log_;
   LiveClock clock_;
   Engine engine_;
-  NodeRegistry nodes_;
-  std::set<NodeId> departed_;  // Gone, but the engine has not been told.
-  StrayPods strays_;
+  JobBook jobs_;
+  Fleet fleet_;
   RendezvousPorts ports_;
 
-  JobId last_job_;
-  std::map<JobId, OpenJob> open_;
-  std::set<JobId> seated_;   // Open jobs with an attempt under way.
-  std::set<JobId> changed_;  // Since the last commit.
-
+  bool picture_complete_ = false;
+  Subscription end_of_roll_call_;
   Time learned_stored_;
   Time learned_due_ = kNever;
+  Time silence_due_;
+  std::optional<std::string> store_trouble_;
 
   bool settle_due_ = false;
-  std::vector<Task> after_commit_;
+  std::vector<std::function<void(const Result<void>&)>> after_commit_;
+  std::vector<JobNotice> notices_;
+  std::vector<std::function<void(const JobNotice&)>> observers_;
   Subscription wakeup_;
 };
 

@@ -1,43 +1,52 @@
 #include "server/node_registry.hpp"
 
+#include <algorithm>
+
 namespace quoin {
 
-NodeRegistry::NodeRegistry(Store& store) : store_(store) {
-  for (StoredNode& record : store.nodes()) {
-    ids_.emplace(record.name, record.id);
-    nodes_.push_back({.record = std::move(record)});
+NodeRegistry::NodeRegistry(const Store& store) : nodes_(store.nodes()) {
+  for (const StoredNode& node : nodes_) ids_.emplace(node.spec.name, node.id);
+}
+
+std::vector<NodeId> NodeRegistry::enrol(const std::string& agent, const Hello& hello) {
+  std::vector<NodeId> named;
+  for (const NodeSpec& spec : hello.nodes) {
+    const auto [entry, is_new] = ids_.try_emplace(spec.name, nodes_.size());
+    if (is_new) nodes_.push_back({.id = entry->second, .present = false});
+    StoredNode node = (*this)[entry->second];
+    node.spec = spec;
+    node.agent = agent;
+    node.host = hello.host;
+    node.incarnation = hello.incarnation;
+    node.emulated = hello.emulated;
+    node.present = true;
+    named.push_back(node.id);
+    if (node != (*this)[node.id]) edit(entry->second) = std::move(node);
   }
+  return named;
 }
 
-const NodeRegistry::Node& NodeRegistry::join(const std::string& name, const Hello& hello) {
-  const auto [entry, is_new] = ids_.try_emplace(name, nodes_.size());
-  if (is_new) {
-    nodes_.push_back({.record = {.id = entry->second, .name = name}});
-    store_.save(nodes_.back().record);
-  }
-  Node& node = nodes_.at(entry->second.value());
-  node.host = hello.host;
-  node.emulated = hello.emulated;
-  return node;
+StoredNode& NodeRegistry::edit(NodeId id) {
+  changed_.insert(id);
+  return nodes_.at(id.value());
 }
 
-void NodeRegistry::set_drained(NodeId id, bool drained) {
-  StoredNode& record = nodes_.at(id.value()).record;
-  record.drained = drained;
-  store_.save(record);
+std::optional<NodeId> NodeRegistry::find(std::string_view name) const {
+  const std::optional<NodeId> id = find_even_if_gone(name);
+  return id && (*this)[*id].present ? id : std::nullopt;
 }
 
-std::optional<NodeId> NodeRegistry::find_joined(std::string_view name) const {
+std::optional<NodeId> NodeRegistry::find_even_if_gone(std::string_view name) const {
   const auto entry = ids_.find(name);
-  return entry != ids_.end() && (*this)[entry->second].host ? std::optional(entry->second) : std::nullopt;
+  return entry != ids_.end() ? std::optional(entry->second) : std::nullopt;
 }
 
-std::set<NodeId> NodeRegistry::absent() const {
-  std::set<NodeId> ids;
-  for (const Node& node : nodes_) {
-    if (!node.host) ids.insert(node.record.id);
-  }
-  return ids;
+std::int64_t NodeRegistry::present_count() const {
+  return std::ranges::count(nodes_, true, &StoredNode::present);
+}
+
+void NodeRegistry::list_changes(StoreChanges& changes) const {
+  for (const NodeId id : changed_) changes.nodes.push_back(&(*this)[id]);
 }
 
 }  // namespace quoin

@@ -12,29 +12,28 @@
 
 namespace quoin {
 
-// Every node that has ever joined. A name keeps its id for good, because stored seats refer to it.
+// Every node that has ever joined, and which of them the store has yet to see.
 class NodeRegistry {
  public:
-  struct Node {
-    StoredNode record;
-    std::optional<std::string> host;  // Set once its agent has said hello.
-    bool emulated = false;
-  };
+  explicit NodeRegistry(const Store& store);
 
-  explicit NodeRegistry(Store& store);
+  // Makes the agent's nodes those of its hello, and returns them.
+  std::vector<NodeId> enrol(const std::string& agent, const Hello& hello);
+  StoredNode& edit(NodeId id);
 
-  const Node& join(const std::string& name, const Hello& hello);
-  void set_drained(NodeId id, bool drained);
+  [[nodiscard]] const StoredNode& operator[](NodeId id) const { return nodes_.at(id.value()); }
+  [[nodiscard]] const std::vector<StoredNode>& all() const { return nodes_; }
+  [[nodiscard]] std::optional<NodeId> find(std::string_view name) const;  // Among those that are present.
+  [[nodiscard]] std::optional<NodeId> find_even_if_gone(std::string_view name) const;
+  [[nodiscard]] std::int64_t present_count() const;
 
-  [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_.at(id.value()); }
-  [[nodiscard]] std::optional<NodeId> find_joined(std::string_view name) const;
-  [[nodiscard]] std::int64_t joined_count() const { return std::ssize(nodes_) - std::ssize(absent()); }
-  [[nodiscard]] std::set<NodeId> absent() const;  // Stored, but no agent has named them.
+  void list_changes(StoreChanges& changes) const;
+  void changes_are_stored() { changed_.clear(); }
 
  private:
-  Store& store_;
-  std::vector<Node> nodes_;
+  std::vector<StoredNode> nodes_;
   std::map<std::string, NodeId, std::less<>> ids_;
+  std::set<NodeId> changed_;
 };
 
 }  // namespace quoin

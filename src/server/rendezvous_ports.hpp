@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
 #include <set>
+
+#include "server/stored_job.hpp"
 
 namespace quoin {
 
@@ -10,13 +13,15 @@ class RendezvousPorts {
  public:
   RendezvousPorts();
 
-  int take();
-  void mark_taken(int port) { taken_.insert(port); }
-  void give_back(int port) { taken_.erase(port); }
+  int take(JobId job);
+  void track(const StoredJob& record);  // After each change to it.
 
  private:
+  void give_back(JobId job);
+
   int last_;
-  std::set<int> taken_;  // An attempt may not have bound its port yet.
+  std::map<JobId, int> by_job_;
+  std::multiset<int> taken_;  // An attempt may not have bound its port yet.
 };
 
 }  // namespace quoin

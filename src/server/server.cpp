@@ -12,7 +12,9 @@
 #include "api/client.hpp"
 #include "base/format.hpp"
 #include "server/controller.hpp"
-#include "server/routes.hpp"
+#include "server/history_keeper.hpp"
+#include "server/routes/table.hpp"
+#include "server/store_file.hpp"
 
 namespace quoin {
 namespace {
@@ -51,31 +53,51 @@ std::string describe_machine(const Hello& hello) {
 
 }  // namespace
 
+class BuiltInLink : public AgentLink {
+ public:
+  explicit BuiltInLink(Agent& agent) : agent_(agent) {}
+
+  void send(const Orders& orders) override { agent_.obey(orders); }
+  void read_log(const LogQuery& query, LogReply reply) override { reply(agent_.read_log(query)); }
+
+ private:
+  Agent& agent_;
+};
+
 struct Server::Parts {
   explicit Parts(ServerOptions options)
       : lock(lock_state_folder(options.state_folder)),
         log(make_server_log(options.quiet)),
-        store(options.state_folder / "quoin.db"),
-        controller(loop, store, options.rules,
-                   {.send_orders = [this](const Orders& orders) { agent.obey(orders); },
-                    .log = [this](const std::string& line) { log.info(printable(line)); }}),
+        load_cluster(std::move(options.load_cluster)),
+        store(store_in(options.state_folder)),
+        history_keeper(loop, store, options.history_kept_for),
+        controller(loop, store, load_cluster(),
+                   [this](const std::string& line) { log.info(printable(line)); }),
         agent(loop, options.state_folder, std::move(options.machine),
-              [this](const Report& report) { controller.hear(report); }) {
+              [this](const Report& report) { controller.hear(kBuiltInAgent, report); }) {
     const Hello hello = agent.hello();
-    controller.hear(hello);
-    const auto read_log = [this](const LogQuery& query) { return agent.read_log(query); };
-    subscriptions.push_back(
-        loop.serve_http(socket_in(options.state_folder), api_handler(controller, read_log)));
+    or_input_error(controller.connect(kBuiltInAgent, hello, built_in_link), "this machine");
+    subscriptions.push_back(loop.serve_http(socket_in(options.state_folder), api_handler(site)));
     log.info(fmt::format("scheduling {}, at {}", describe_machine(hello), address_of(options.state_folder)));
+  }
+
+  void reload() {
+    controller.reconfigure(load_cluster());
+    log.info("the cluster file is reloaded");
   }
 
   FileDescriptor lock;
   spdlog::logger log;
+  std::function<Cluster()> load_cluster;
   EventLoop loop;
   Store store;
+  HistoryKeeper history_keeper;
   Controller controller;
   Agent agent;
+  BuiltInLink built_in_link{agent};
+  Site site{.controller = controller, .store = store, .reload = [this] { reload(); }};
   std::vector<Subscription> subscriptions;
+  Subscription reload_signal;
 };
 
 Server::Server(ServerOptions options) {
@@ -87,6 +109,17 @@ Server::~Server() = default;
 
 void Server::stop_on_signal(int signal) {
   parts_->subscriptions.push_back(parts_->loop.when_signalled(signal, [this] { stop(); }));
+}
+
+void Server::reload_on_signal(int signal) {
+  parts_->reload_signal = parts_->loop.when_signalled(signal, [this, signal] {
+    reload_on_signal(signal);
+    try {
+      parts_->reload();
+    } catch (const InputError& error) {
+      parts_->log.info(printable(fmt::format("{}; the earlier cluster file stays in force", error.what())));
+    }
+  });
 }
 
 void Server::run() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 
 #include "agent/machine.hpp"
@@ -9,9 +10,10 @@
 namespace quoin {
 
 struct ServerOptions {
-  std::filesystem::path state_folder;  // Absolute.
-  Rules rules;
+  std::filesystem::path state_folder;     // Absolute.
+  std::function<Cluster()> load_cluster;  // Called again at each reload. Throws InputError.
   Machine machine;
+  Duration history_kept_for = 180 * 24h;
   bool quiet = false;
 };
 
@@ -26,7 +28,8 @@ class Server {
   ~Server();
 
   void stop_on_signal(int signal);
-  // Returns after stop(). Throws if the store fails: what cannot be stored must not be acted on.
+  void reload_on_signal(int signal);
+  // Returns after stop(). Throws if the store cannot be read.
   void run();
   void stop();  // Any thread may call this.
 

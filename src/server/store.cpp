@@ -5,41 +5,14 @@
 #include <SQLiteCpp/Transaction.h>
 #include <fcntl.h>
 
-#include <array>
-
 #include "codec/codec.hpp"
 #include "exec/posix.hpp"
+#include "server/store_file.hpp"
 
 namespace quoin {
 namespace {
 
-// A store's version is the number of these that it has had. Only ever append.
-constexpr std::array kMigrations = {
-    R"(
-      CREATE TABLE nodes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, drained INTEGER NOT NULL);
-      CREATE TABLE jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT NULL);
-      CREATE TABLE open_jobs (id INTEGER PRIMARY KEY REFERENCES jobs, launch TEXT NOT NULL);
-      CREATE TABLE clock (last_commit_ms INTEGER NOT NULL);
-      INSERT INTO clock VALUES (0);
-    )",
-    "CREATE TABLE learned (id INTEGER PRIMARY KEY CHECK (id = 1), snapshot BLOB NOT NULL);",
-};
-
-constexpr int kBusyTimeoutMs = 5000;  // Someone may be looking at the store with the sqlite3 shell.
-
-void migrate(SQLite::Database& sqlite) {
-  const auto version = static_cast<std::size_t>(sqlite.execAndGet("PRAGMA user_version").getInt());
-  if (version > kMigrations.size()) {
-    throw std::runtime_error(fmt::format("a newer Quoin wrote it (its schema is version {}, and ours is {})",
-                                         version, kMigrations.size()));
-  }
-  SQLite::Transaction transaction(sqlite);
-  for (std::size_t step = version; step < kMigrations.size(); ++step) sqlite.exec(kMigrations[step]);
-  sqlite.exec(fmt::format("PRAGMA user_version = {}", kMigrations.size()));
-  transaction.commit();
-}
-
-std::int64_t row_id(JobId job) { return static_cast<std::int64_t>(job.value()); }
+constexpr int kForgottenAtOnce = 1000;  // So that nobody waits long for the server meanwhile.
 
 struct Blob {
   std::string_view bytes;
@@ -48,44 +21,81 @@ struct Blob {
 void bind_value(SQLite::Statement& statement, int position, const auto& value) {
   statement.bind(position, value);
 }
-
+void bind_value(SQLite::Statement& statement, int position, JobId job) {
+  statement.bind(position, static_cast<std::int64_t>(job.value()));
+}
+void bind_value(SQLite::Statement& statement, int position, Time time) {
+  statement.bind(position, time.time_since_epoch().count());
+}
+void bind_value(SQLite::Statement& statement, int position, std::string_view text) {
+  statement.bind(position, std::string(text));
+}
 void bind_value(SQLite::Statement& statement, int position, Blob blob) {
   statement.bind(position, blob.bytes.data(), static_cast<int>(blob.bytes.size()));
 }
 
-// Reads the JSON in one column of a row that begins with a job's id.
+// Reads the JSON in the second column of a row that begins with an id.
 template <typename T>
-T stored_json(SQLite::Statement& row, int column) {
+T stored_json(SQLite::Statement& row, std::string_view what) {
   try {
-    return from_json<T>(row.getColumn(column).getString());
+    return from_json<T>(row.getColumn(1).getString());
   } catch (const InputError& error) {
     throw std::runtime_error(
-        fmt::format("the stored job {} is damaged: {}", row.getColumn(0).getInt64(), error.what()));
+        fmt::format("the stored {} {} is damaged: {}", what, row.getColumn(0).getInt64(), error.what()));
   }
 }
+
+// A prepared statement in use. It is reset when dropped, or its read would pin the write-ahead log.
+using StatementRun = std::unique_ptr<SQLite::Statement, void (*)(SQLite::Statement*)>;
 
 }  // namespace
 
 struct Store::Database {
-  explicit Database(const Path& file) : sqlite(file.string(), SQLite::OPEN_READWRITE, kBusyTimeoutMs) {
-    sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
-    migrate(sqlite);
+  explicit Database(const Path& file)
+      : folder(std::filesystem::absolute(file).parent_path()),
+        sqlite(file.string(), SQLite::OPEN_READWRITE, kStoreBusyTimeoutMs) {
+    sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216");
+    migrate_store(sqlite);
   }
 
   template <typename... Values>
-  void write(const char* sql, const Values&... values) {
-    if (!transaction) transaction.emplace(sqlite);
-    SQLite::Statement statement(sqlite, sql);
-    int position = 0;
-    (bind_value(statement, ++position, values), ...);
-    statement.exec();
+  StatementRun query(const char* sql, const Values&... values) {
+    StatementRun statement(&prepared.try_emplace(sql, sqlite, sql).first->second,
+                           [](SQLite::Statement* used) { used->tryReset(); });
+    [[maybe_unused]] int position = 0;
+    (bind_value(*statement, ++position, values), ...);
+    return statement;
   }
 
+  template <typename... Values>
+  int write(const char* sql, const Values&... values) {
+    return query(sql, values...)->exec();
+  }
+
+  void atomically(const std::function<void()>& writes) {
+    try {
+      SQLite::Transaction transaction(sqlite);
+      writes();
+      transaction.commit();
+    } catch (const SQLite::Exception& error) {
+      throw StoreError(fmt::format("the store in {} cannot be written: {}", folder.string(), error.what()));
+    }
+  }
+
+  void write_job(const StoredJob& record) {
+    write(
+        "INSERT INTO jobs (id, record) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+        record.job.id, to_json(record));
+    if (record.ended) write("UPDATE jobs SET ended_ms = ? WHERE id = ?", *record.ended, record.job.id);
+  }
+
+  Path folder;
   SQLite::Database sqlite;
-  std::optional<SQLite::Transaction> transaction;
+  std::map<const char*, SQLite::Statement> prepared;
 };
 
 Store::Store(const Path& file) {
+  refuse_network_file_system(std::filesystem::absolute(file).parent_path());
   open_file(file, O_RDWR | O_CREAT);  // SQLite would make it readable by everyone.
   try {
     database_ = std::make_unique<Database>(file);
@@ -96,73 +106,111 @@ Store::Store(const Path& file) {
 
 Store::~Store() = default;
 
-void Store::save(const StoredNode& node) {
-  database_->write("INSERT OR REPLACE INTO nodes VALUES (?, ?, ?)", node.id.value(), node.name,
-                   node.drained ? 1 : 0);
+void Store::commit(Time now, const StoreChanges& changes) {
+  Database& database = *database_;
+  database.atomically([&] {
+    for (const StoredJob* record : changes.jobs) database.write_job(*record);
+    for (const AddedJob& job : changes.added) {
+      database.write("INSERT INTO open_jobs VALUES (?, ?)", job.id, to_json(job.launch));
+      if (!job.submit_key.empty())
+        database.write("UPDATE jobs SET submit_key = ? WHERE id = ?", job.submit_key, job.id);
+    }
+    for (const StoredJob* record : changes.jobs) {
+      if (record->ended) database.write("DELETE FROM open_jobs WHERE id = ?", record->job.id);
+    }
+    for (const StoredNode* node : changes.nodes) {
+      database.write("INSERT OR REPLACE INTO nodes VALUES (?, ?, ?, ?)", node->id.value(), node->spec.name,
+                     node->drained ? 1 : 0, to_json(*node));
+    }
+    if (changes.learned)
+      database.write("INSERT OR REPLACE INTO learned VALUES (1, ?)", Blob{*changes.learned});
+    database.write("UPDATE clock SET last_commit_ms = ?", now);
+  });
 }
 
-void Store::add(const OpenJob& job) {
-  const std::int64_t id = row_id(job.record.job.id);
-  database_->write("INSERT INTO jobs VALUES (?, ?)", id, to_json(job.record));
-  database_->write("INSERT INTO open_jobs VALUES (?, ?)", id, to_json(job.launch));
+bool Store::forget_old_jobs(Time time, std::int64_t most) {
+  int forgotten = 0;
+  database_->atomically([&] {
+    forgotten +=
+        database_->write("DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE ended_ms < ? LIMIT ?)",
+                         time, kForgottenAtOnce);
+    forgotten += database_->write(
+        "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs NOT INDEXED WHERE id <= ? AND ended_ms IS NOT "
+        "NULL LIMIT ?)",
+        static_cast<std::int64_t>(last_job_id().value()) - most, kForgottenAtOnce);
+  });
+  return forgotten >= kForgottenAtOnce;
 }
 
-void Store::update(const StoredJob& record) {
-  const std::int64_t id = row_id(record.job.id);
-  database_->write("UPDATE jobs SET record = ? WHERE id = ?", to_json(record), id);
-  if (record.ended) database_->write("DELETE FROM open_jobs WHERE id = ?", id);
+Bytes Store::free_space() const {
+  return Bytes(static_cast<std::int64_t>(std::filesystem::space(database_->folder).available));
 }
 
-void Store::save_learned(const std::string& snapshot) {
-  database_->write("INSERT OR REPLACE INTO learned VALUES (1, ?)", Blob{snapshot});
+void Store::put_document(std::string_view kind, std::string_view key, const std::string& json) {
+  database_->atomically(
+      [&] { database_->write("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)", kind, key, json); });
 }
 
-void Store::commit(Time now) {
-  if (!database_->transaction) return;
-  database_->write("UPDATE clock SET last_commit_ms = ?", now.time_since_epoch().count());
-  database_->transaction->commit();
-  database_->transaction.reset();
+void Store::erase_document(std::string_view kind, std::string_view key) {
+  database_->atomically(
+      [&] { database_->write("DELETE FROM documents WHERE kind = ? AND key = ?", kind, key); });
+}
+
+std::map<std::string, std::string> Store::documents(std::string_view kind) const {
+  std::map<std::string, std::string> bodies;
+  const StatementRun row = database_->query("SELECT key, body FROM documents WHERE kind = ?", kind);
+  while (row->executeStep()) bodies.emplace(row->getColumn(0).getString(), row->getColumn(1).getString());
+  return bodies;
 }
 
 std::vector<StoredNode> Store::nodes() const {
   std::vector<StoredNode> nodes;
-  SQLite::Statement row(database_->sqlite, "SELECT id, name, drained FROM nodes ORDER BY id");
-  while (row.executeStep()) {
-    nodes.push_back({.id = NodeId(row.getColumn(0).getUInt()),
-                     .name = row.getColumn(1).getString(),
-                     .drained = row.getColumn(2).getInt() != 0});
+  const StatementRun row = database_->query("SELECT id, record, name, drained FROM nodes ORDER BY id");
+  while (row->executeStep()) {
+    StoredNode& node = nodes.emplace_back(stored_json<StoredNode>(*row, "node"));
+    node.id = NodeId(row->getColumn(0).getUInt());
+    node.spec.name = row->getColumn(2).getString();
+    node.drained = row->getColumn(3).getInt() != 0;
   }
   return nodes;
 }
 
-std::vector<OpenJob> Store::open_jobs() const {
-  std::vector<OpenJob> jobs;
-  SQLite::Statement row(database_->sqlite,
-                        "SELECT id, record, launch FROM open_jobs JOIN jobs USING (id) ORDER BY id");
-  while (row.executeStep()) {
-    jobs.push_back({.record = stored_json<StoredJob>(row, 1),
-                    .launch = stored_json<std::shared_ptr<const LaunchSpec>>(row, 2)});
-  }
-  return jobs;
-}
-
-std::vector<StoredJob> Store::ended_jobs() const {
+std::vector<StoredJob> Store::open_jobs() const {
   std::vector<StoredJob> records;
-  SQLite::Statement row(database_->sqlite,
-                        "SELECT id, record FROM jobs WHERE id NOT IN (SELECT id FROM open_jobs) ORDER BY id");
-  while (row.executeStep()) records.push_back(stored_json<StoredJob>(row, 1));
+  const StatementRun row =
+      database_->query("SELECT id, record FROM open_jobs JOIN jobs USING (id) ORDER BY id");
+  while (row->executeStep()) records.push_back(stored_json<StoredJob>(*row, "job"));
   return records;
 }
 
+std::vector<JobId> Store::job_ids(JobId after, int limit) const {
+  std::vector<JobId> ids;
+  const StatementRun row =
+      database_->query("SELECT id FROM jobs WHERE id > ? ORDER BY id LIMIT ?", after, limit);
+  while (row->executeStep()) ids.emplace_back(row->getColumn(0).getInt64());
+  return ids;
+}
+
 std::optional<StoredJob> Store::find(JobId id) const {
-  SQLite::Statement row(database_->sqlite, "SELECT id, record FROM jobs WHERE id = ?");
-  row.bind(1, row_id(id));
-  return row.executeStep() ? std::optional(stored_json<StoredJob>(row, 1)) : std::nullopt;
+  const StatementRun row = database_->query("SELECT id, record FROM jobs WHERE id = ?", id);
+  return row->executeStep() ? std::optional(stored_json<StoredJob>(*row, "job")) : std::nullopt;
+}
+
+std::optional<JobId> Store::find_submitted(const std::string& submit_key) const {
+  const StatementRun row = database_->query("SELECT id FROM jobs WHERE submit_key = ?", submit_key);
+  return row->executeStep() ? std::optional(JobId(row->getColumn(0).getInt64())) : std::nullopt;
+}
+
+std::shared_ptr<const LaunchSpec> Store::launch(JobId open_job) const {
+  const StatementRun row = database_->query("SELECT id, launch FROM open_jobs WHERE id = ?", open_job);
+  if (!row->executeStep())
+    throw std::runtime_error(fmt::format("the store lacks the command of job {}", open_job.value()));
+  return stored_json<std::shared_ptr<const LaunchSpec>>(*row, "job");
 }
 
 std::string Store::learned() const {
-  SQLite::Statement row(database_->sqlite, "SELECT snapshot FROM learned");
-  return row.executeStep() ? row.getColumn(0).getString() : "";
+  const StatementRun row = database_->query("SELECT snapshot FROM learned");
+  return row->executeStep() ? row->getColumn(0).getString() : "";
 }
 
 JobId Store::last_job_id() const {

@@ -1,43 +1,69 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "server/stored_job.hpp"
+#include "server/stored_node.hpp"
 
 namespace quoin {
 
-struct StoredNode {
-  NodeId id;
-  std::string name;
-  bool drained = false;
+// A write failed, as on a full disk, and left the store as it was.
+class StoreError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
-// The facts, in SQLite. Writes gather in one transaction, and none of them counts until commit().
+struct AddedJob {
+  JobId id;
+  std::shared_ptr<const LaunchSpec> launch;
+  std::string submit_key;  // Empty: it has none.
+};
+
+// All that one commit writes.
+struct StoreChanges {
+  std::vector<AddedJob> added;
+  // The added ones too. One that has ended loses its launch spec, whose environment may hold secrets.
+  std::vector<const StoredJob*> jobs;
+  std::vector<const StoredNode*> nodes;
+  std::optional<std::string> learned;  // It replaces the last snapshot.
+
+  [[nodiscard]] bool empty() const { return jobs.empty() && nodes.empty() && !learned; }
+};
+
+// The facts, in SQLite. When a write returns it would survive a power cut, and otherwise it throws
+// StoreError.
 class Store {
  public:
-  // Makes the file if it is absent. Throws if it is not a store, or a newer Quoin wrote it.
+  // Makes the file if it is absent. Throws if it is not a store, a newer Quoin wrote it, or it is on a
+  // network file system.
   explicit Store(const std::filesystem::path& file);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   ~Store();
 
-  void save(const StoredNode& node);
-  void add(const OpenJob& job);
-  // A job that has ended loses its launch spec, whose environment may hold secrets.
-  void update(const StoredJob& record);
-  void save_learned(const std::string& snapshot);  // It replaces the last one.
-  // When this returns, the writes would survive a power cut. It costs nothing if there were none.
-  void commit(Time now);
+  void commit(Time now, const StoreChanges& changes);
+  // Drops some of the jobs that ended before `time`, or are more than `most` ids old. True if more remain.
+  bool forget_old_jobs(Time time, std::int64_t most);
+  [[nodiscard]] Bytes free_space() const;
+
+  // Small things of many kinds, such as tokens, each under a key.
+  void put_document(std::string_view kind, std::string_view key, const std::string& json);
+  void erase_document(std::string_view kind, std::string_view key);
+  [[nodiscard]] std::map<std::string, std::string> documents(std::string_view kind) const;
 
   // Lists are in order of id.
   [[nodiscard]] std::vector<StoredNode> nodes() const;
-  [[nodiscard]] std::vector<OpenJob> open_jobs() const;
-  [[nodiscard]] std::vector<StoredJob> ended_jobs() const;
+  [[nodiscard]] std::vector<StoredJob> open_jobs() const;
+  [[nodiscard]] std::vector<JobId> job_ids(JobId after, int limit) const;
   [[nodiscard]] std::optional<StoredJob> find(JobId id) const;
+  [[nodiscard]] std::optional<JobId> find_submitted(const std::string& submit_key) const;
+  [[nodiscard]] std::shared_ptr<const LaunchSpec> launch(JobId open_job) const;
   [[nodiscard]] std::string learned() const;  // Empty if none was saved.
   [[nodiscard]] JobId last_job_id() const;    // Ever added, or 0.
   [[nodiscard]] Time last_commit() const;

@@ -108,9 +108,12 @@ static void map_fields(Fields& field, PodFailure& failure) {
 static void map_fields(Fields& field, StoredAttempt& attempt) {
   field("number", attempt.number);
   field("started", attempt.started);
+  field("ended", attempt.ended);
   field("rendezvous_host", attempt.rendezvous.host);
   field("rendezvous_port", attempt.rendezvous.port);
   field("grace", attempt.grace);
+  field("longest_grace", attempt.longest_grace);
+  field("started_whole", attempt.started_whole);
   field("places", attempt.places);
   field("first_failure", attempt.first_failure);
 }
@@ -118,8 +121,17 @@ static void map_fields(Fields& field, StoredAttempt& attempt) {
 void map_fields(Fields& field, StoredJob& record) {
   field("job", record.job);
   field("command", record.command);
+  field("earlier", record.earlier);
   field("latest", record.latest);
   field("ended", record.ended);
+}
+
+const PodPlace* StoredJob::place_of(int attempt, int pod) const {
+  const auto older = std::ranges::find(earlier, attempt, &StoredAttempt::number);
+  if (older == earlier.end() && (!latest || latest->number != attempt)) return nullptr;
+  const std::vector<PodPlace>& places = older != earlier.end() ? older->places : latest->places;
+  const auto place = std::ranges::find(places, pod, &PodPlace::pod);
+  return place == places.end() ? nullptr : &*place;
 }
 
 }  // namespace quoin

@@ -21,8 +21,11 @@ struct PodFailure {
 struct StoredAttempt {
   int number = 0;
   Time started;
+  std::optional<Time> ended;  // When the end of a pod was last heard.
   Rendezvous rendezvous;
   Duration grace{};
+  Duration longest_grace{};    // Of all that its pods were told. A silent node may know any of them.
+  bool started_whole = false;  // Each of its pods has been reported.
   std::vector<PodPlace> places;
   std::optional<PodFailure> first_failure;
 };
@@ -31,13 +34,12 @@ struct StoredAttempt {
 struct StoredJob {
   Job job;
   std::vector<std::string> command;
+  std::vector<StoredAttempt> earlier;  // In order. Of very many, the first and the last hundred.
   std::optional<StoredAttempt> latest;
   std::optional<Time> ended;
-};
 
-struct OpenJob {
-  StoredJob record;
-  std::shared_ptr<const LaunchSpec> launch;
+  [[nodiscard]] bool is_seated() const { return job.attempt && !ended; }
+  [[nodiscard]] const PodPlace* place_of(int attempt, int pod) const;  // Null if it had none.
 };
 
 void map_fields(Fields& field, StoredJob& record);

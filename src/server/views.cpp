@@ -93,10 +93,12 @@ WhyView view_of(const StoredJob& record, const Explanation& explanation) {
   return view;
 }
 
-NodeView view_of(const NodeSummary& node, const NodeStranding& stranding, bool emulated) {
+NodeView view_of(const NodeSummary& node, const NodeStranding& stranding, const StoredNode& stored) {
   NodeView view{.name = node.spec.name,
                 .state = node.state,
-                .emulated = emulated,
+                .reason = stored.drain_reason,
+                .host = stored.host,
+                .emulated = stored.emulated,
                 .gpu_model = node.spec.gpu_model,
                 .gpus = node.spec.gpus,
                 .gpus_held = node.gpus_held,

@@ -92,7 +92,7 @@ TEST(Restart, APodFromBeforeARebootQueuesAgain) {
   send_signal(supervisor, SIGKILL);
   await_exit_of(pod);
 
-  const PodFolder folder(server.state() / "pods/1.1.0");
+  const PodFolder folder(*std::filesystem::directory_iterator(server.state() / "pods"));
   std::filesystem::remove(folder.path() / "supervisor");
   supervisor.boot = "an earlier boot";
   ASSERT_TRUE(folder.claim(supervisor));

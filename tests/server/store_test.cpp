@@ -2,9 +2,11 @@
 
 #include <SQLiteCpp/Database.h>
 #include <gmock/gmock.h>
+#include <linux/magic.h>
 
 #include "codec/codec.hpp"
 #include "server/live_clock.hpp"
+#include "server/store_file.hpp"
 #include "support/files.hpp"
 
 namespace quoin {
@@ -16,7 +18,7 @@ using testing::ThrowsMessage;
 constexpr Time kNoon = Time(Duration(1'798'200'000'123));
 
 // No field is at its default, so one that is not stored shows.
-OpenJob elaborate_job(JobId id) {
+StoredJob elaborate_job(JobId id) {
   const PodShape shape{.gpus = MilliGpus(250),
                        .gpu_memory = gibibytes(3),
                        .cpus = MilliCpus(1500),
@@ -71,8 +73,7 @@ OpenJob elaborate_job(JobId id) {
       .held_out = true,
       .saved = 90s,
       .forecast = {.mean = 4min, .ladder = {1min, 2min, 3min, 5min, 8min, 13min}, .made = kNoon + 10ms}};
-  return {.record = {.job = job},
-          .launch = std::make_shared<const LaunchSpec>(LaunchSpec{.environment = {{"TOKEN", "secret"}}})};
+  return {.job = job};
 }
 
 class StoreTest : public testing::Test {
@@ -82,17 +83,27 @@ class StoreTest : public testing::Test {
     return store.emplace(file);
   }
 
+  void add(const StoredJob& record, const std::string& submit_key = "") {
+    const auto launch = std::make_shared<const LaunchSpec>(LaunchSpec{.environment = {{"TOKEN", "secret"}}});
+    store->commit(kNoon, {.added = {{record.job.id, launch, submit_key}}, .jobs = {&record}});
+  }
+
+  void add_ended(JobId id, Time ended) {
+    StoredJob record = elaborate_job(id);
+    record.ended = ended;
+    add(record);
+  }
+
   TempDir dir;
   std::string file = dir.path("quoin.db");
   std::optional<Store> store{std::in_place, file};
 };
 
 TEST_F(StoreTest, GivesBackEveryFactOfAJob) {
-  const OpenJob added = elaborate_job(JobId(4));
-  store->add(added);
-  store->commit(kNoon);
+  const StoredJob added = elaborate_job(JobId(4));
+  add(added, "ada/7");
 
-  const OpenJob restored = reopen().open_jobs().at(0);
+  const StoredJob restored = reopen().open_jobs().at(0);
   const auto facts = [](const Job& job) {
     return std::tie(job.id, *job.request, job.submitted, job.state, job.attempts, job.attempt, job.last_stop,
                     job.failures, job.refusals, job.refusal, job.not_before, job.queued, job.hold->kind,
@@ -100,50 +111,83 @@ TEST_F(StoreTest, GivesBackEveryFactOfAJob) {
                     job.futile_reclaims, job.parked, job.learned_needs, job.held_out, job.saved,
                     job.forecast);
   };
-  ASSERT_TRUE(restored.record.job.hold);
-  EXPECT_TRUE(facts(restored.record.job) == facts(added.record.job)) << to_json(restored.record);
-  EXPECT_EQ(restored.launch->environment, added.launch->environment);
+  ASSERT_TRUE(restored.job.hold);
+  EXPECT_TRUE(facts(restored.job) == facts(added.job)) << to_json(restored);
+  EXPECT_EQ(store->launch(JobId(4))->environment.at("TOKEN"), "secret");
+  EXPECT_EQ(store->find_submitted("ada/7"), JobId(4));
   EXPECT_EQ(store->last_commit(), kNoon);
 }
 
-TEST_F(StoreTest, ForgetsWhatWasNotCommitted) {
-  store->add(elaborate_job(JobId(1)));
-  store->save(StoredNode{.name = "node1"});
-  EXPECT_TRUE(reopen().open_jobs().empty());
-  EXPECT_TRUE(store->nodes().empty());
+TEST_F(StoreTest, ACommitThatFailsLeavesNothing) {
+  add(elaborate_job(JobId(1)), "taken");
+  EXPECT_THROW(add(elaborate_job(JobId(2)), "taken"), StoreError);
+  EXPECT_EQ(reopen().job_ids(JobId(), 10), std::vector{JobId(1)});
 }
 
-TEST_F(StoreTest, KeepsAnEndedJobAndItsId) {
-  OpenJob job = elaborate_job(JobId(9));
-  store->add(job);
-  job.record.ended = kNoon;
-  store->update(job.record);
-  store->commit(kNoon);
+TEST_F(StoreTest, KeepsAnEndedJobWithoutItsEnvironment) {
+  add_ended(JobId(9), kNoon);
 
   EXPECT_TRUE(reopen().open_jobs().empty());
-  EXPECT_EQ(store->ended_jobs().size(), 1);
   EXPECT_EQ(store->find(JobId(9))->ended, kNoon);
-  EXPECT_EQ(store->last_job_id(), JobId(9));
+  EXPECT_THROW(store->launch(JobId(9)), std::runtime_error);
+}
+
+TEST_F(StoreTest, ForgetsOnlyEndedJobsThatAreOldOrTooManyAndNeverAnId) {
+  add(elaborate_job(JobId(1)));
+  add_ended(JobId(2), kNoon);
+  add_ended(JobId(3), kNoon);
+  add_ended(JobId(4), kNoon - 1h);
+
+  store->forget_old_jobs(kNoon, 2);
+  EXPECT_EQ(store->job_ids(JobId(), 10), (std::vector{JobId(1), JobId(3)}));
+  EXPECT_EQ(reopen().last_job_id(), JobId(4));
 }
 
 TEST_F(StoreTest, KeepsTheLatestOfWhatWasLearnedByteForByte) {
   EXPECT_EQ(store->learned(), "");
   const std::string bytes("\0\xff\0a", 4);
-  store->save_learned("earlier");
-  store->save_learned(bytes);
-  store->commit(kNoon);
+  store->commit(kNoon, {.learned = "earlier"});
+  store->commit(kNoon, {.learned = bytes});
   EXPECT_EQ(reopen().learned(), bytes);
 }
 
 TEST_F(StoreTest, UpgradesTheFirstSchema) {
-  store->add(elaborate_job(JobId(1)));
-  store->commit(kNoon);
-  SQLite::Database(file, SQLite::OPEN_READWRITE).exec("DROP TABLE learned; PRAGMA user_version = 1");
-  EXPECT_EQ(reopen().open_jobs().size(), 1);
-  EXPECT_EQ(store->learned(), "");
+  file = dir.path("first.db");
+  SQLite::Database(file, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE).exec(R"(
+    CREATE TABLE nodes (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, drained INTEGER NOT NULL);
+    CREATE TABLE jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT NULL);
+    CREATE TABLE open_jobs (id INTEGER PRIMARY KEY REFERENCES jobs, launch TEXT NOT NULL);
+    CREATE TABLE clock (last_commit_ms INTEGER NOT NULL);
+    INSERT INTO clock VALUES (5);
+    INSERT INTO nodes VALUES (0, 'gpu1', 1);
+    INSERT INTO jobs VALUES (1, '{"job": {"id": 1}, "ended": 0.004}'), (2, '{"job": {"id": 2}}');
+    INSERT INTO open_jobs VALUES (2, '{"command": ["train"]}');
+    PRAGMA user_version = 1;)");
+
+  EXPECT_EQ(reopen().open_jobs().at(0).job.id, JobId(2));
+  EXPECT_EQ(store->launch(JobId(2))->command.at(0), "train");
+  EXPECT_EQ(store->nodes().at(0).spec.name, "gpu1");
+  EXPECT_TRUE(store->nodes().at(0).drained);
+  EXPECT_TRUE(store->find(JobId(1)));
+  store->forget_old_jobs(kNoon, 10);
+  EXPECT_EQ(store->job_ids(JobId(), 10), std::vector{JobId(2)});
+}
+
+TEST_F(StoreTest, IsBackedUpWhileOpenAndNeverOverAFile) {
+  add(elaborate_job(JobId(1)));
+  back_up_store(file, dir.path("copy.db"));
+
+  EXPECT_THROW(back_up_store(file, dir.path("copy.db")), std::runtime_error);
+  EXPECT_EQ(Store(dir.path("copy.db")).open_jobs().size(), 1);
+}
+
+TEST(StoreFile, KnowsNetworkFileSystemsFromLocalOnes) {
+  EXPECT_EQ(network_file_system(NFS_SUPER_MAGIC), "NFS");
+  EXPECT_EQ(network_file_system(EXT4_SUPER_MAGIC), std::nullopt);
 }
 
 TEST_F(StoreTest, IsForItsOwnerAlone) {
+  add(elaborate_job(JobId(1)));
   using std::filesystem::perms;
   for (const std::string& path : {file, file + "-wal"}) {
     EXPECT_EQ(std::filesystem::status(path).permissions(), perms::owner_read | perms::owner_write) << path;

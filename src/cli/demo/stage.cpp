@@ -56,7 +56,7 @@ ServerOptions stage_server_options(const Path& folder, const std::string& shorth
   Cluster cluster = load_cluster(shorthand);
   cluster.rules.settings.grace = kStageGrace;
   return {.state_folder = folder,
-          .rules = cluster.rules,
+          .load_cluster = [cluster] { return cluster; },
           .machine = emulate_machine(cluster.nodes),
           .quiet = true};
 }
@@ -181,7 +181,7 @@ std::vector<JobView> Stage::follow(const std::vector<JobId>& jobs) {
 
 void Stage::await_output(JobId job, int pod) {
   const auto deadline = std::chrono::steady_clock::now() + kLongestScene;
-  while (client_.read_log({.job = job, .pod = pod}).empty()) {
+  while (client_.read_log({.key = {.job = job, .pod = pod}}).empty()) {
     if (std::chrono::steady_clock::now() > deadline)
       throw std::runtime_error("a job of the demo's did not start in time");
     pause_on_stage();
@@ -190,7 +190,7 @@ void Stage::await_output(JobId job, int pod) {
 
 void Stage::show_log(JobId job, int pod) {
   say(fmt::format("  $ quoin logs {} --pod {}", job.value(), pod));
-  const std::string log = client_.read_log({.job = job, .pod = pod});
+  const std::string log = client_.read_log({.key = {.job = job, .pod = pod}});
   for (const std::string_view line : split_list(log, "\n")) say(fmt::format("         {}", line));
 }
 

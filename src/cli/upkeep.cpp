@@ -1,0 +1,42 @@
+// `reload` and `backup`.
+#include <memory>
+
+#include "base/format.hpp"
+#include "cli/client_options.hpp"
+#include "cli/commands.hpp"
+#include "server/store_file.hpp"
+
+namespace quoin {
+
+Command reload_command() {
+  auto options = std::make_shared<ClientOptions>();
+  return {.name = "reload",
+          .summary = "Make the server read its cluster file again",
+          .arguments = {options->server_argument()},
+          .run = [options] {
+            Client(options->server).reload();
+            fmt::print("The cluster file is in force.\n");
+            return 0;
+          }};
+}
+
+Command backup_command() {
+  struct BackupOptions {
+    std::string copy;
+    std::optional<std::string> state;
+  };
+  auto options = std::make_shared<BackupOptions>();
+  return {.name = "backup",
+          .summary = "Copy the store, also while its server runs",
+          .arguments = {{"FILE", "", "Where to put the copy; it must not exist", &options->copy, true},
+                        {"--state", "DIR", "The server's folder (default ~/.local/state/quoin)",
+                         &options->state}},
+          .run = [options] {
+            back_up_store(
+                store_in(options->state ? std::filesystem::path(*options->state) : default_state_folder()),
+                options->copy);
+            return 0;
+          }};
+}
+
+}  // namespace quoin

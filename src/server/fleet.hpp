@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/engine.hpp"
+#include "server/agent_link.hpp"
+#include "server/job_book.hpp"
+#include "server/node_registry.hpp"
+#include "server/stray_pods.hpp"
+
+namespace quoin {
+
+// The agents and their nodes. It turns what they say, and their silences, into events, and the stored facts
+// into their orders. Silence proves nothing: a silent node takes no new pod, and keeps those that it has.
+class Fleet {
+ public:
+  struct Outputs {
+    std::function<void(Event)> tell;
+    std::function<void(const PodKey&, const PodEnd&)> pod_ended;
+    std::function<void(const std::string&)> log;
+  };
+
+  Fleet(const Store& store, const Engine& engine, JobBook& jobs, Time now, Outputs outputs);
+
+  // Tells a new engine about every node, with what the cluster file adds to those that it names.
+  void introduce(const std::vector<NodeSpec>& described);
+
+  Result<void> connect(const std::string& agent, const Hello& hello, AgentLink& link);
+  void hear(const std::string& agent, const Report& report);
+  void disconnect(const std::string& agent, Time now);
+
+  void set_drained(NodeId node, bool drained, std::string reason);
+  // These fail while the node's agent is connected.
+  Result<void> confirm_dead(NodeId node);
+  Result<void> remove(NodeId node);
+
+  // Rolls back the gangs that a silent node never started, and gives up the pods whose lease has run out.
+  // Returns when to do so again.
+  Time attend_to_silence(Time now);
+  [[nodiscard]] bool everyone_is_connected() const;
+
+  void track(const StoredJob& record);  // After each change to it.
+  void list_changes(StoreChanges& changes) const { nodes_.list_changes(changes); }
+  void send_orders();  // Only once all changes are stored.
+
+  [[nodiscard]] const NodeRegistry& nodes() const { return nodes_; }
+  [[nodiscard]] AgentLink* link_to(NodeId node) const;  // Null while it is silent.
+  [[nodiscard]] std::optional<Time> silent_since(NodeId node) const;
+
+ private:
+  struct Member {
+    std::set<NodeId> nodes;  // Those that are gone too, whose pods may still run.
+    AgentLink* link = nullptr;
+    Time silent_since;
+    Report report;
+    std::set<PodKey> reported;
+    std::set<JobId> jobs;  // At least those with a pod there.
+    StrayPods strays;
+  };
+  struct SeatedKey {
+    PodKey key;
+    NodeId node;
+  };
+
+  void describe(NodeId node);
+  void digest_report(const std::string& agent);
+  void note_whole_starts(const Member& member);
+  void remove_vacated_nodes(const Member& member);
+  void write_off(const SeatedKey& pod, const std::string& reason);
+  [[nodiscard]] std::vector<SeatedKey> pods_of(const Member& member) const;
+  [[nodiscard]] Orders orders_for(Member& member);
+  [[nodiscard]] const Member& member_of(NodeId node) const { return members_.at(nodes_[node].agent); }
+
+  const Engine& engine_;
+  JobBook& jobs_;
+  Outputs outputs_;
+  NodeRegistry nodes_;
+  std::map<std::string, NodeSpec> described_;
+  std::map<std::string, Member> members_;
+  std::set<std::string> silent_;
+  std::set<std::string> to_order_;
+  std::set<NodeId> leaving_;  // Gone, but the engine has not been told.
+  std::uint64_t stray_claims_made_ = 0;
+};
+
+}  // namespace quoin

@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <array>
+
+#include "server/queries.hpp"
+#include "server/routes/route.hpp"
+
+namespace quoin {
+namespace {
+
+Answer list_queues(const Call& call) {
+  return answer_with([&controller = call.site.controller] { return describe_queues(controller); });
+}
+
+Answer list_nodes(const Call& call) {
+  return answer_with([&controller = call.site.controller] { return describe_nodes(controller); });
+}
+
+Answer answer_with_node(const Call& call) {
+  return answer_with([&controller = call.site.controller, name = call.subject()] {
+    const std::vector<NodeView> nodes = describe_nodes(controller);
+    const auto node = std::ranges::find(nodes, name, &NodeView::name);
+    return node != nodes.end() ? *node
+                               : NodeView{.name = name, .state = NodeState::down, .reason = "removed"};
+  });
+}
+
+template <bool drained>
+Answer set_node_drained(const Call& call) {
+  NodeChange change = call.body.empty() ? NodeChange() : from_json<NodeChange>(call.body);
+  call.site.controller.set_drained(named_node(call), drained, std::move(change.reason));
+  return answer_with_node(call);
+}
+
+Answer confirm_node_dead(const Call& call) {
+  const Result<void> done = call.site.controller.confirm_dead(named_node(call));
+  if (!done) throw Refused(HttpStatus::conflict, done.error());
+  return answer_with_node(call);
+}
+
+Answer remove_node(const Call& call) {
+  const Result<void> done = call.site.controller.remove(named_node(call));
+  if (!done) throw Refused(HttpStatus::conflict, done.error());
+  return answer_with_node(call);
+}
+
+Answer reload_cluster_file(const Call& call) {
+  call.site.reload();
+  return list_queues(call);
+}
+
+constexpr std::array kClusterRoutes = {
+    Route{"GET", "/v1/queues", Clearance::viewer, list_queues},
+    Route{"GET", "/v1/nodes", Clearance::viewer, list_nodes},
+    Route{"POST", "/v1/nodes/*/drain", Clearance::admin, set_node_drained<true>},
+    Route{"POST", "/v1/nodes/*/resume", Clearance::admin, set_node_drained<false>},
+    Route{"POST", "/v1/nodes/*/dead", Clearance::admin, confirm_node_dead},
+    Route{"POST", "/v1/nodes/*/remove", Clearance::admin, remove_node},
+    Route{"POST", "/v1/reload", Clearance::admin, reload_cluster_file},
+};
+
+}  // namespace
+
+std::span<const Route> cluster_routes() { return kClusterRoutes; }
+
+}  // namespace quoin

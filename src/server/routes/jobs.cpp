@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "base/format.hpp"
+#include "server/admission.hpp"
+#include "server/queries.hpp"
+#include "server/routes/route.hpp"
+#include "server/views.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr std::int64_t kLargestNumber = std::numeric_limits<std::int64_t>::max() / 2;
+// New work stops while there is still room to store the ends of the old.
+constexpr Bytes kSpaceKeptFree = mebibytes(16);
+
+Answer answer_with_job(Controller& controller, JobId id) {
+  return answer_with(
+      [&controller, id] { return describe_job(controller, controller.jobs().find(id).value()); });
+}
+
+Answer submit_job(const Call& call) {
+  auto submission = from_json<Submission>(call.body);
+  JobRequest request = read_request(submission, call.caller);
+  check_launch(submission.launch);
+  submission.launch.account = call.caller.account;
+  Controller& controller = call.site.controller;
+  const std::string key = submission.key.empty() ? "" : call.caller.account + "/" + submission.key;
+  if (call.site.store.free_space() < kSpaceKeptFree && !controller.jobs().find_submitted(key)) {
+    throw StoreError(fmt::format("the server's disk is full: it takes no new job with less than {} free",
+                                 describe_bytes(kSpaceKeptFree)));
+  }
+  const Result<JobId> id = controller.submit(std::move(request), std::move(submission.launch), key);
+  if (!id) throw Refused(HttpStatus::unprocessable, id.error());
+  // Without the reason that it waits, which costs far more than the submit.
+  return answer_with([&controller, id = *id] { return view_of(controller.jobs().find(id).value()); },
+                     HttpStatus::created);
+}
+
+Answer list_jobs(const Call& call) {
+  const JobId after(call.number("after", 0, kLargestNumber, 0));
+  const auto limit = static_cast<int>(call.number("limit", 1, kJobsPerPage, kJobsPerPage));
+  return answer_with([&site = call.site, after, limit] {
+    std::vector<JobView> views;
+    for (const JobId id : site.store.job_ids(after, limit))
+      views.push_back(describe_job(site.controller, site.controller.jobs().find(id).value()));
+    return views;
+  });
+}
+
+Answer show_job(const Call& call) { return answer_with_job(call.site.controller, named_job(call).job.id); }
+
+Answer show_why(const Call& call) {
+  return answer_with([&controller = call.site.controller, id = named_job(call).job.id] {
+    return describe_why(controller, controller.jobs().find(id).value());
+  });
+}
+
+Answer cancel_job(const Call& call) {
+  const JobId id = named_job(call).job.id;
+  call.site.controller.cancel(id);
+  return answer_with_job(call.site.controller, id);
+}
+
+HttpResponse log_reply(Result<std::string> text) {
+  if (!text) return reply(Refusal{text.error()}, HttpStatus::unavailable);
+  return {.body = *std::move(text), .content_type = "application/octet-stream"};
+}
+
+Answer show_log(const Call& call) {
+  const StoredJob record = named_job(call);
+  const LogQuery query{
+      .key = {.job = record.job.id,
+              .attempt = static_cast<int>(
+                  call.number("attempt", 1, std::numeric_limits<int>::max(), record.job.attempts)),
+              .pod = static_cast<int>(call.number("pod", 0, record.job.request->pods() - 1, 0)),
+              .born = record.job.submitted},
+      .offset = static_cast<std::size_t>(call.number("offset", 0, kLargestNumber, 0))};
+  const PodPlace* place = record.place_of(query.key.attempt, query.key.pod);
+  if (place == nullptr) return [](const Respond& respond) { respond(log_reply("")); };
+  return [&fleet = call.site.controller.fleet(), query, name = place->node](const Respond& respond) {
+    AgentLink* link = fleet.link_to(fleet.nodes().find_even_if_gone(name).value());
+    if (link == nullptr) return respond(log_reply(failure("the log is on {}, which is silent", name)));
+    link->read_log(query, [respond](Result<std::string> text) { respond(log_reply(std::move(text))); });
+  };
+}
+
+constexpr std::array kJobRoutes = {
+    Route{"POST", "/v1/jobs", Clearance::user, submit_job},
+    Route{"GET", "/v1/jobs", Clearance::viewer, list_jobs},
+    Route{"GET", "/v1/jobs/*", Clearance::viewer, show_job},
+    Route{"GET", "/v1/jobs/*/why", Clearance::viewer, show_why},
+    Route{"POST", "/v1/jobs/*/cancel", Clearance::user, cancel_job},
+    Route{"GET", "/v1/jobs/*/logs", Clearance::user, show_log},
+};
+
+}  // namespace
+
+std::span<const Route> job_routes() { return kJobRoutes; }
+
+}  // namespace quoin

@@ -1,0 +1,30 @@
+#include "server/routes/route.hpp"
+
+#include <limits>
+
+#include "base/parse.hpp"
+
+namespace quoin {
+
+std::int64_t Call::number(std::string_view key, std::int64_t least, std::int64_t most,
+                          std::int64_t absent) const {
+  const auto given = target.query.find(key);
+  return given == target.query.end() ? absent
+                                     : or_input_error(parse_integer(given->second, least, most), key);
+}
+
+StoredJob named_job(const Call& call) {
+  const Result<std::int64_t> number =
+      parse_integer(call.subject(), 1, std::numeric_limits<std::int64_t>::max() / 2);
+  std::optional<StoredJob> job = number ? call.site.controller.jobs().find(JobId(*number)) : std::nullopt;
+  if (!job) throw Refused(HttpStatus::not_found, fmt::format("there is no job {}", call.subject()));
+  return *std::move(job);
+}
+
+NodeId named_node(const Call& call) {
+  const std::optional<NodeId> node = call.site.controller.fleet().nodes().find(call.subject());
+  if (!node) throw Refused(HttpStatus::not_found, fmt::format("there is no node '{}'", call.subject()));
+  return *node;
+}
+
+}  // namespace quoin

@@ -1,0 +1,77 @@
+#include "server/routes/table.hpp"
+
+#include <algorithm>
+
+#include "server/access.hpp"
+
+namespace quoin {
+namespace {
+
+const Route& route_for(std::string_view method, const HttpTarget& target) {
+  const auto fits = [](std::string_view wanted, const std::string& given) {
+    return wanted == "*" || wanted == given;
+  };
+  bool path_exists = false;
+  for (const Route& route : all_routes()) {
+    if (!std::ranges::equal(split_list(route.pattern, "/"), target.path, fits)) continue;
+    if (route.method == method) return route;
+    path_exists = true;
+  }
+  if (path_exists)
+    throw Refused(HttpStatus::method_not_allowed, fmt::format("this path does not take {}", method));
+  throw Refused(HttpStatus::not_found, "there is no such path; the API is under /v1");
+}
+
+void refusing_on_error(const Respond& respond, const Task& task) {
+  try {
+    task();
+  } catch (const Refused& refused) {
+    respond(reply(Refusal{refused.what()}, refused.status));
+  } catch (const InputError& error) {
+    respond(reply(Refusal{error.what()}, HttpStatus::bad_request));
+  } catch (const StoreError& error) {
+    respond(reply(Refusal{error.what()}, HttpStatus::storage_full));
+  } catch (const std::runtime_error& error) {
+    respond(reply(Refusal{error.what()}, HttpStatus::server_error));
+  }
+}
+
+}  // namespace
+
+const std::vector<Route>& all_routes() {
+  static const std::vector<Route> routes = [] {
+    std::vector<Route> all;
+    const auto add = [&](std::span<const Route> some) { all.insert(all.end(), some.begin(), some.end()); };
+    add(job_routes());
+    add(cluster_routes());
+    return all;
+  }();
+  return routes;
+}
+
+void serve_api(Site& site, const Caller& caller, HttpRequest request, const Respond& respond) {
+  refusing_on_error(respond, [&] {
+    const Call call{site, caller, parse_target(request.target), std::move(request.body)};
+    const Route& route = route_for(request.method, call.target);
+    require_clearance(caller, route.clearance);
+    if (const auto& trouble = site.controller.store_trouble(); trouble && request.method != "GET")
+      throw StoreError(*trouble);
+    site.controller.when_stored([respond, answer = route.handle(call)](const Result<void>& stored) {
+      refusing_on_error(respond, [&] {
+        if (!stored) throw StoreError(stored.error());
+        answer(respond);
+      });
+    });
+  });
+}
+
+HttpHandler api_handler(Site& site) {
+  return [&site](const Peer& peer, HttpRequest request, const Respond& respond) {
+    refusing_on_error(respond, [&] {
+      const Caller caller = identify_caller(site, peer, request);
+      serve_api(site, caller, std::move(request), respond);
+    });
+  };
+}
+
+}  // namespace quoin

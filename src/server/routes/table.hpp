@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "server/routes/route.hpp"
+
+namespace quoin {
+
+const std::vector<Route>& all_routes();
+
+// For a caller who is already known.
+void serve_api(Site& site, const Caller& caller, HttpRequest request, const Respond& respond);
+
+// The site must outlive the handler.
+HttpHandler api_handler(Site& site);
+
+}  // namespace quoin
