@@ -81,7 +81,8 @@ std::string zsh_quoted(std::string_view text) { return fmt::format("\"{}\"", bac
 
 std::string zsh_value(const ArgumentHelp& argument) {
   if (argument.value_name.empty()) return "";
-  return fmt::format(":{}:{}", backslashed(argument.value_name, ":"), argument.takes_path() ? "_files" : " ");
+  return fmt::format(":{}:{}", backslashed(argument.value_name, ":"),
+                     argument.takes_path() ? "_files" : "()");
 }
 
 std::string zsh_case(const CommandHelp& command) {
