@@ -60,6 +60,16 @@ bash_offers() {
     COMP_WORDS=(quoin "$@") COMP_CWORD=$#; _quoin; echo "${COMPREPLY[*]}"' - "$@"
 }
 
+# zsh_completes LINE: the arguments that an interactive zsh runs after that line and a tab.
+zsh_completes() {
+  cp quoin.zsh _quoin
+  # shellcheck disable=SC2016
+  zsh -fc 'zmodload zsh/zpty; zpty shell zsh -fi
+    zpty -w shell "fpath=($PWD \$fpath); autoload compinit; compinit -u -D; quoin() { print -- \$* >ran }"
+    zpty -w shell "$1" exit; zpty -r shell >/dev/null' zsh "$1"$'\t;'
+  cat ran
+}
+
 TheManualAndCompletionsFollowTheCommands() {
   skip_without groff zsh fish
   local shell manual commands command flag
@@ -85,6 +95,7 @@ TheManualAndCompletionsFollowTheCommands() {
   expect_same --follow "$(bash_offers logs --fol)"
   expect_same files "$(bash_offers serve --cluster '')"
   expect_same '' "$(bash_offers submit --gpus '')"
+  expect_same 'logs --follow' "$(zsh_completes 'quoin logs --fol')"
   expect_in --follow "$(fish -N -c 'source quoin.fish; complete -C "quoin logs --fol"')"
   expect_in 'give bash, zsh or fish' "$(quoin completion csh 2>&1 || true)"
 }
