@@ -71,7 +71,7 @@ Cluster ReplayInput::under(const std::string& policy) const {
 ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::string>& policies,
                               const Settings& defaults) {
   for (const std::string& policy : policies) or_input_error(with_preset({}, policy), "--policy");
-  Site site = load_site(flags.cluster, defaults);
+  SiteFile site = load_site(flags.cluster, defaults);
   if (flags.topology)
     std::ranges::move(apply_slurm_topology(*flags.topology, site.cluster), std::back_inserter(site.notes));
   ReplayInput input{.cluster = std::move(site.cluster), .until = time_flag(flags.until, "--until", flags)};

@@ -50,7 +50,7 @@ bool labelled_synthetic(std::string_view text) {
   return false;
 }
 
-Site from_file(const std::string& file, Cluster cluster) {
+SiteFile from_file(const std::string& file, Cluster cluster) {
   using Value = const YamlValue&;
   std::string text = with_plain_spaces(read_text(file, kLargestClusterFile));
   // YAML allows lines that end in CR alone, but yaml-cpp does not.
@@ -77,7 +77,7 @@ Site from_file(const std::string& file, Cluster cluster) {
 
 }  // namespace
 
-Site load_site_over(const std::string& file, Cluster base) {
+SiteFile load_site_over(const std::string& file, Cluster base) {
   if (std::optional<Cluster> cluster = from_shorthand(file)) {
     base.nodes = std::move(cluster->nodes);
     return {.cluster = std::move(base), .is_shorthand = true};
@@ -92,8 +92,8 @@ Cluster load_cluster_rules(const std::string& file, const Settings& defaults) {
   return load_site_over(file, {.rules = {.settings = defaults}}).cluster;
 }
 
-Site load_site(const std::string& file_or_shorthand, const Settings& defaults) {
-  Site site = load_site_over(file_or_shorthand, {.rules = {.settings = defaults}});
+SiteFile load_site(const std::string& file_or_shorthand, const Settings& defaults) {
+  SiteFile site = load_site_over(file_or_shorthand, {.rules = {.settings = defaults}});
   if (site.cluster.nodes.empty()) throw InputError(file_or_shorthand, 1, "the file lists no 'nodes'");
   return site;
 }

@@ -17,7 +17,7 @@ Cluster load_cluster(const std::string& file_or_shorthand, const Settings& defau
 // The same for a file that may list no nodes, because the driver finds its own.
 Cluster load_cluster_rules(const std::string& file, const Settings& defaults = {});
 
-struct Site {
+struct SiteFile {
   Cluster cluster;
   std::vector<std::string> notes;  // What the reader assumed or left out, for the user to see.
   bool takes_any_queue = false;    // Its queues are only Slurm's partitions, which bar no other name.
@@ -26,10 +26,10 @@ struct Site {
 };
 
 // As load_cluster, with what else there is to say about the file.
-Site load_site(const std::string& file_or_shorthand, const Settings& defaults = {});
+SiteFile load_site(const std::string& file_or_shorthand, const Settings& defaults = {});
 
 // The same again, with `base` standing for every section and policy key that the file does not give.
-Site load_site_over(const std::string& file_or_shorthand, Cluster base);
+SiteFile load_site_over(const std::string& file_or_shorthand, Cluster base);
 
 // Writes a file that load_cluster reads back as the same cluster.
 void write_cluster(std::ostream& out, const Cluster& cluster);

@@ -59,7 +59,7 @@ class SlurmSite {
  public:
   explicit SlurmSite(const std::string& file) : file_(file), hostlists_(file) {}
 
-  Site read(std::string_view text) && {
+  SiteFile read(std::string_view text) && {
     std::vector<SlurmLine> records = slurm_records(text);
     // Partitions may be defined above their nodes.
     for (const std::string_view kind : {"nodename", "nodeset", "partitionname"}) {
@@ -201,7 +201,7 @@ class SlurmSite {
 
   const std::string& file_;
   HostlistBudget hostlists_;
-  Site site_{.takes_any_queue = true, .lists_queues = true};
+  SiteFile site_{.takes_any_queue = true, .lists_queues = true};
   std::unordered_set<std::string> known_;
   std::map<std::string, Names> partitions_;
   std::map<std::string, Names> node_sets_;
@@ -220,8 +220,8 @@ bool lists_slurm_nodes(std::string_view text) {
   });
 }
 
-Site read_slurm_nodes(const std::string& file, std::string_view text, Cluster base) {
-  Site site = SlurmSite(file).read(text);
+SiteFile read_slurm_nodes(const std::string& file, std::string_view text, Cluster base) {
+  SiteFile site = SlurmSite(file).read(text);
   base.nodes = std::move(site.cluster.nodes);
   base.rules.queues = std::move(site.cluster.rules.queues);
   site.cluster = std::move(base);

@@ -12,6 +12,6 @@ bool lists_slurm_nodes(std::string_view text);
 
 // Replaces the nodes of `base`, and its queues with one for each partition, without quotas. Throws
 // InputError.
-Site read_slurm_nodes(const std::string& file, std::string_view text, Cluster base);
+SiteFile read_slurm_nodes(const std::string& file, std::string_view text, Cluster base);
 
 }  // namespace quoin

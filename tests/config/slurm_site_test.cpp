@@ -11,7 +11,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-Site slurm_site_from(std::string_view text) { return load_site(TempDir().write("nodes", text)); }
+SiteFile slurm_site_from(std::string_view text) { return load_site(TempDir().write("nodes", text)); }
 
 Cluster with_topology(std::string_view text, const std::string& shorthand = "4x8") {
   Cluster cluster = load_cluster(shorthand);
@@ -30,7 +30,7 @@ std::string domains_at(const Cluster& cluster, const std::string& level) {
 }
 
 TEST(SlurmNodes, ScontrolGivesNodesAndPartitionsWithoutQuotas) {
-  const Site site = slurm_site_from(
+  const SiteFile site = slurm_site_from(
       "$ scontrol show nodes\r\nNodeName=g1 Arch=x86_64\r\n   CPUAlloc=1 CPUTot=32\r\n"
       "   Gres=gpu:a100:4(S:0,1),shard:16\r\n   OS=Linux 6.1 #1 SMP\r\n   RealMemory=512000\r\n"
       "   State=IDLE+DRAIN\r\n   Partitions=all,short\r\n\r\n"

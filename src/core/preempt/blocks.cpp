@@ -23,26 +23,26 @@ bool is_lent(const Ledger& ledger, const Seat& seat) {
   return !(seat.devices & ledger.book(seat.node).lent).empty();
 }
 
-std::optional<Block> block_of(const Demand& demand, std::span<const Site> domain_sites, PoolId pool,
+std::optional<Block> block_of(const Demand& demand, std::span<const Spot> domain_sites, PoolId pool,
                               int domain) {
   Block block{.pool = pool, .domain = domain};
   MilliGpus gpus;
   const bool has_pods_without_gpus =
       std::ranges::any_of(demand.groups, [](const auto& group) { return group.shape.devices == 0; });
-  for (const Site& site : domain_sites) gpus += site.pool == pool ? site.gpus : MilliGpus();
+  for (const Spot& site : domain_sites) gpus += site.pool == pool ? site.gpus : MilliGpus();
   if (gpus < demand.gpus) return std::nullopt;
   block.sites.reserve(domain_sites.size());
-  for (const Site& site : domain_sites) {
+  for (const Spot& site : domain_sites) {
     if (site.pool == pool || has_pods_without_gpus) block.sites.push_back(&site);
   }
   if (block.sites.empty()) return std::nullopt;
 
   std::ranges::sort(block.sites, {},
-                    [](const Site* site) { return std::pair(site->loss_for_one_pod, site->position); });
+                    [](const Spot* site) { return std::pair(site->loss_for_one_pod, site->position); });
   if (block.sites.front()->loss_for_one_pod == kCannotSeat) return std::nullopt;
   const std::int64_t pod_gpus = std::max<std::int64_t>(demand.largest_shape().gpus().count(), 1);
   std::int64_t pods = demand.groups[demand.largest_first.front()].minimum;
-  for (const Site* site : block.sites) {
+  for (const Spot* site : block.sites) {
     const std::int64_t taken = pod_gpus == 1 ? pods : std::min(pods, site->gpus.count() / pod_gpus);
     if (taken > 0) block.estimated_loss += site->loss_for_one_pod * static_cast<double>(taken);
     pods -= taken;
@@ -52,10 +52,10 @@ std::optional<Block> block_of(const Demand& demand, std::span<const Site> domain
 
 }  // namespace
 
-std::vector<Site> survey_sites(const Ledger& ledger, const Demand& demand, std::span<const Victim> victims) {
+std::vector<Spot> survey_sites(const Ledger& ledger, const Demand& demand, std::span<const Victim> victims) {
   const Topology& topology = ledger.topology();
   const MilliGpus pod_gpus = demand.largest_shape().gpus();
-  std::vector<Site> sites(topology.size());
+  std::vector<Spot> sites(topology.size());
   for (int position = 0; position < topology.size(); ++position) {
     const NodeId node = topology.node_at(position);
     sites[position] = {.position = position,
@@ -67,7 +67,7 @@ std::vector<Site> survey_sites(const Ledger& ledger, const Demand& demand, std::
       const Claim& claim = ledger.claim(id);
       const Inventory::Node& node = ledger.inventory().node(claim.seat.node);
       if (!node.present) return;
-      Site& site = sites[node.position];
+      Spot& site = sites[node.position];
       if (claim.role == Role::guest && is_lent(ledger, claim.seat)) return site.lodgers.push_back(&victim);
       if (site.victims.empty() || site.victims.back() != &victim) {
         site.victims.push_back(&victim);
@@ -79,18 +79,18 @@ std::vector<Site> survey_sites(const Ledger& ledger, const Demand& demand, std::
       site.gpus += claim.shape->gpus();
     });
   }
-  std::erase_if(sites, [&](const Site& site) {
+  std::erase_if(sites, [&](const Spot& site) {
     return !demand.allows(site.position) || !ledger.book(topology.node_at(site.position)).open;
   });
-  for (Site& site : sites) {
+  for (Spot& site : sites) {
     if (site.gpus < pod_gpus) site.loss_for_one_pod = kCannotSeat;
   }
   return sites;
 }
 
-Spoilage::Spoilage(const Topology& topology, std::span<const Site> sites)
+Spoilage::Spoilage(const Topology& topology, std::span<const Spot> sites)
     : topology_(topology), clearable_before_(topology.size() + 1) {
-  for (const Site& site : sites) clearable_before_[site.position + 1] = site.gpus;
+  for (const Spot& site : sites) clearable_before_[site.position + 1] = site.gpus;
   std::partial_sum(clearable_before_.begin(), clearable_before_.end(), clearable_before_.begin());
 }
 
@@ -104,14 +104,14 @@ double Spoilage::of(Tier tier, int domain) const {
   return kSpoilageOfAGpu * gpus_a_node;
 }
 
-std::vector<Block> blocks_of_tier(const Ledger& ledger, const Demand& demand, std::span<const Site> sites,
+std::vector<Block> blocks_of_tier(const Ledger& ledger, const Demand& demand, std::span<const Spot> sites,
                                   Tier tier, const Spoilage& spoilage) {
   std::vector<Block> blocks;
   while (!sites.empty()) {
     const int domain = ledger.topology().domain_of(tier, sites.front().position);
     const int end = ledger.topology().domains(tier)[domain].nodes.end;
     const auto count =
-        std::ranges::find_if(sites, [&](const Site& site) { return site.position >= end; }) - sites.begin();
+        std::ranges::find_if(sites, [&](const Spot& site) { return site.position >= end; }) - sites.begin();
     for (const PoolId pool : demand.pools) {
       std::optional<Block> block = block_of(demand, sites.first(count), pool, domain);
       if (!block) continue;
@@ -129,7 +129,7 @@ std::vector<Block> blocks_of_tier(const Ledger& ledger, const Demand& demand, st
 std::vector<const Victim*> victims_in_order(const Block& block) {
   std::vector<const Victim*> first;
   std::vector<const Victim*> rest;
-  for (const Site* site : block.sites) {
+  for (const Spot* site : block.sites) {
     const auto split = site->victims.begin() + static_cast<std::ptrdiff_t>(site->victims_for_one_pod);
     first.insert(first.end(), site->victims.begin(), split);
     rest.insert(rest.end(), split, site->victims.end());

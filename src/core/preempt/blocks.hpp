@@ -8,7 +8,7 @@
 namespace quoin {
 
 // A node, with the victims on it.
-struct Site {
+struct Spot {
   int position = 0;
   PoolId pool;
   std::vector<const Victim*> victims;  // The cheapest first.
@@ -22,20 +22,20 @@ struct Site {
 struct Block {
   PoolId pool;
   int domain = 0;
-  std::vector<const Site*> sites;  // The cheapest to seat a pod on first.
+  std::vector<const Spot*> sites;  // The cheapest to seat a pod on first.
   double estimated_loss = 0;
   double spoilage = 0;  // In the same unit as loss.
 };
 
 // The nodes that the job may use, in topology order.
-std::vector<Site> survey_sites(const Ledger& ledger, const Demand& demand, std::span<const Victim> victims);
+std::vector<Spot> survey_sites(const Ledger& ledger, const Demand& demand, std::span<const Victim> victims);
 
 // How much room for later jobs is spoilt by placing a job somewhere. Jobs that the job could not evict are
 // best kept together: once they are scattered, nobody of its priority can clear a large block at all.
 class Spoilage {
  public:
   // `sites` are surveyed with all the job's possible victims.
-  Spoilage(const Topology& topology, std::span<const Site> sites);
+  Spoilage(const Topology& topology, std::span<const Spot> sites);
   [[nodiscard]] double of(Tier tier, int domain) const;
 
  private:
@@ -44,7 +44,7 @@ class Spoilage {
 };
 
 // The most promising first.
-std::vector<Block> blocks_of_tier(const Ledger& ledger, const Demand& demand, std::span<const Site> sites,
+std::vector<Block> blocks_of_tier(const Ledger& ledger, const Demand& demand, std::span<const Spot> sites,
                                   Tier tier, const Spoilage& spoilage);
 
 // The victims of the block in the order in which to try them: enough for one pod on each node, and then the

@@ -164,7 +164,7 @@ class EvictionPlanner {
 }  // namespace
 
 Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> victims) {
-  std::vector<Site> sites = survey_sites(ledger, demand, victims);
+  std::vector<Spot> sites = survey_sites(ledger, demand, victims);
   return {std::move(victims), std::move(sites)};
 }
 

@@ -18,7 +18,7 @@ struct EvictionPlan {
 // Victims to choose from, the cheapest first, and where they are.
 struct Survey {
   std::vector<Victim> victims;
-  std::vector<Site> sites;
+  std::vector<Spot> sites;
 };
 Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> victims);
 

@@ -52,9 +52,9 @@ Result<void> SacctHistory::add(const SacctRecord& record) {
 
 std::int64_t SacctHistory::gpus_of_latest() const { return tries_.empty() ? 0 : tries_.back().shared->gpus; }
 
-void SacctHistory::add_sample(std::string_view job_id, const GpuSample& sample) {
+void SacctHistory::add_sample(std::string_view job_id, const SacctGpuUse& sample) {
   if (gpus_of_latest() == 0 || tries_.back().id != job_id) return;
-  GpuSample& most = tries_.back().sample;
+  SacctGpuUse& most = tries_.back().sample;
   most = {std::max(most.level, sample.level), std::max(most.memory, sample.memory)};
   counts_.seen_busy += sample.level > MilliGpus() ? 1 : 0;
 }
@@ -129,7 +129,7 @@ void SacctHistory::settle_length(Try& attempt, const Try* previous) {
 
 TraceJob SacctHistory::join(std::span<Try* const> tries, const SacctRequest& shared) {
   TraceJob job{.id = tries.front()->id, .submit = tries.front()->arrival, .request = shared.request};
-  GpuSample most;
+  SacctGpuUse most;
   bool reshaped = false;
   const Try* previous = nullptr;
   for (Try* attempt : tries) {

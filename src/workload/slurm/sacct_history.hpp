@@ -24,7 +24,7 @@ class SacctHistory {
 
   Result<void> add(const SacctRecord& record);
   // Of the latest record or one of its steps. The busiest stands for the job.
-  void add_sample(std::string_view job_id, const GpuSample& sample);
+  void add_sample(std::string_view job_id, const SacctGpuUse& sample);
   [[nodiscard]] std::int64_t gpus_of_latest() const;
   void count_steps(std::int64_t count) { counts_.steps += count; }
   void count_unstarted() { ++counts_.unstarted; }
@@ -43,7 +43,7 @@ class SacctHistory {
     Time start;
     std::optional<Duration> length;
     std::optional<Duration> time_limit;
-    GpuSample sample;
+    SacctGpuUse sample;
   };
 
   struct Counts {

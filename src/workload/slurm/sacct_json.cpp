@@ -169,7 +169,7 @@ SacctState state_in(SacctValue current) {
 }
 
 // What the tables call TRESUsageInTot is "requested" here.
-GpuSample sample_in(SacctValue step, std::int64_t job_gpus) {
+SacctGpuUse sample_in(SacctValue step, std::int64_t job_gpus) {
   std::optional<double> percent;
   std::optional<Bytes> memory;
   for (const SacctValue item : step["tres"]["requested"]["total"].items()) {

@@ -67,9 +67,9 @@ Result<Tres> parse_tres(std::string_view text) {
   return tres;
 }
 
-GpuSample sample_of_each(std::int64_t gpus, std::optional<double> percent, std::optional<Bytes> memory) {
+SacctGpuUse sample_of_each(std::int64_t gpus, std::optional<double> percent, std::optional<Bytes> memory) {
   gpus = std::max<std::int64_t>(gpus, 1);
-  GpuSample sample;
+  SacctGpuUse sample;
   if (percent) {
     const double share = std::clamp(*percent / 100 / static_cast<double>(gpus), 0.0, 1.0);
     sample.level = MilliGpus(std::llround(share * 1000));

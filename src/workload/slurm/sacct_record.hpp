@@ -33,13 +33,13 @@ struct Tres {
 Result<Tres> parse_tres(std::string_view text);
 
 // What was measured on each GPU.
-struct GpuSample {
+struct SacctGpuUse {
   std::optional<MilliGpus> level;
   std::optional<Bytes> memory;
 };
 
 // Slurm adds its readings up over GPUs, so a percentage may be 400.
-GpuSample sample_of_each(std::int64_t gpus, std::optional<double> percent, std::optional<Bytes> memory);
+SacctGpuUse sample_of_each(std::int64_t gpus, std::optional<double> percent, std::optional<Bytes> memory);
 
 enum class SacctState {
   ended,
