@@ -95,6 +95,18 @@ NodeView Client::change_node(const std::string& node, std::string_view verb, con
 
 void Client::reload() { call({"POST", "/v1/reload"}); }
 
+WindowSummary Client::reserve(const ReservationRequest& request) {
+  return read_reply<WindowSummary>(call({"POST", "/v1/reservations", to_json(request)}));
+}
+
+std::vector<WindowSummary> Client::reservations() {
+  return read_reply<std::vector<WindowSummary>>(call({"GET", "/v1/reservations"}));
+}
+
+Window Client::unreserve(WindowId id) {
+  return read_reply<Window>(call({"POST", fmt::format("/v1/reservations/{}/remove", id.value())}));
+}
+
 std::string Client::call(const HttpRequest& request) {
   Result<HttpResponse> response = http_.send(request);
   if (!response) {

@@ -8,6 +8,7 @@
 
 #include "api/agent_protocol.hpp"
 #include "api/messages.hpp"
+#include "api/reservations.hpp"
 #include "net/http_client.hpp"
 
 namespace quoin {
@@ -41,6 +42,10 @@ class Client {
   // `verb` is drain, resume, dead or remove.
   NodeView change_node(const std::string& node, std::string_view verb, const NodeChange& change = {});
   void reload();
+
+  WindowSummary reserve(const ReservationRequest& request);
+  std::vector<WindowSummary> reservations();
+  Window unreserve(WindowId id);
 
  private:
   std::string call(const HttpRequest& request);

@@ -18,6 +18,9 @@ std::vector<Command> all_commands() {
   commands.push_back(resume_command());
   commands.push_back(dead_command());
   commands.push_back(remove_command());
+  commands.push_back(reserve_command());
+  commands.push_back(reservations_command());
+  commands.push_back(unreserve_command());
   commands.push_back(reload_command());
   commands.push_back(backup_command());
   commands.push_back(replay_command());

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "server/pod_slots.hpp"
+#include "server/stored_windows.hpp"
 
 namespace quoin {
 namespace {
@@ -43,6 +44,7 @@ void Controller::restore(std::string learned) {
     tell(JobRestored{record.job});
     ports_.track(record);
   }
+  for (Window& window : stored_windows(store_, clock_.now())) tell(WindowSet{std::move(window)});
   fleet_.introduce(cluster_.nodes);
   if (picture_complete_) tell(PictureComplete{});
 }

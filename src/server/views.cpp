@@ -20,6 +20,7 @@ std::string describe_failure(const PodFailure& failure) {
 std::string describe_stop(const StoredJob& record, std::optional<StopCause> cause) {
   const std::optional<Duration>& limit = record.job.request->time_limit;
   if (cause == StopCause::time_limit && limit) return "reached its time limit of " + describe_span(*limit);
+  if (cause == StopCause::window) return "its nodes are reserved";
   const bool pod_is_the_cause = !cause || cause == StopCause::pod_failed || cause == StopCause::node_fault;
   if (pod_is_the_cause && record.latest && record.latest->first_failure) {
     return describe_failure(*record.latest->first_failure);

@@ -76,5 +76,6 @@ NodeId named_node(const Call& call);
 
 std::span<const Route> job_routes();
 std::span<const Route> cluster_routes();
+std::span<const Route> reservation_routes();
 
 }  // namespace quoin

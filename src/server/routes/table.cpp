@@ -44,6 +44,7 @@ const std::vector<Route>& all_routes() {
     const auto add = [&](std::span<const Route> some) { all.insert(all.end(), some.begin(), some.end()); };
     add(job_routes());
     add(cluster_routes());
+    add(reservation_routes());
     return all;
   }();
   return routes;

@@ -1,0 +1,168 @@
+// `reserve`, `reservations` and `unreserve`.
+#include <fmt/format.h>
+
+#include <array>
+#include <ctime>
+#include <limits>
+#include <memory>
+
+#include "base/date_reader.hpp"
+#include "base/format.hpp"
+#include "base/hostlist.hpp"
+#include "base/parse.hpp"
+#include "base/text.hpp"
+#include "cli/client_options.hpp"
+#include "cli/commands.hpp"
+#include "codec/codec.hpp"
+#include "report/json_text.hpp"
+#include "report/table.hpp"
+
+namespace quoin {
+namespace {
+
+struct ReserveOptions : ClientOptions {
+  ReservationRequest request;
+  std::string from;
+  std::optional<std::string> until;
+  std::optional<std::string> length;
+  std::optional<std::string> lead;
+};
+
+struct UnreserveOptions : ClientOptions {
+  std::string id;
+};
+
+std::time_t unix_seconds(Time time) { return time.time_since_epoch() / 1s; }
+
+// The C library's idea of local time is the one that `date` shows, whatever form TZ takes.
+Result<Time> parse_local_time(std::string_view text) {
+  const std::optional<WrittenDate> written = scan_date(text);
+  if (!written) return failure("{} is not a date and time, such as '2030-03-01 09:30'", in_quotes(text));
+  Result<Time> time = DateReader().read(*written, text, DateOrder::unknown);
+  if (!time || written->offset || !written->zone.empty()) return time;
+  const std::time_t as_if_utc = unix_seconds(*time);
+  std::tm fields{};
+  gmtime_r(&as_if_utc, &fields);
+  fields.tm_isdst = -1;
+  return Time(std::chrono::seconds(std::mktime(&fields)));
+}
+
+std::string local_time_text(Time time) {
+  const std::time_t seconds = unix_seconds(time);
+  std::tm fields{};
+  localtime_r(&seconds, &fields);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %R %Z", &fields)};
+}
+
+std::string reserved_nodes_text(const Window& window) {
+  return window.nodes.empty() ? "all" : compress_hostlist(window.nodes);
+}
+
+std::string admitted_text(const Window& window) {
+  std::vector<std::string> admitted = window.users;
+  for (const std::string& queue : window.queues) admitted.push_back("queue " + queue);
+  return window.is_maintenance() ? "maintenance" : fmt::format("{}", fmt::join(admitted, ", "));
+}
+
+void print_jobs_in_the_way(const WindowSummary& summary) {
+  const auto print = [&](const std::vector<JobId>& jobs, std::string_view fate) {
+    if (jobs.empty()) return;
+    std::string ids;
+    for (const JobId job : jobs) ids += fmt::format(" {}", job.value());
+    fmt::print("In the way of reservation {}, {}:{}\n", summary.window.id.value(), fate, ids);
+  };
+  print(summary.to_be_stopped, "and to be stopped and queued again");
+  print(summary.running_on, "and left to run unless cancelled");
+}
+
+int run_reserve(const ReserveOptions& options) {
+  if (options.until.has_value() == options.length.has_value())
+    throw InputError("say when it ends with either --until or --for");
+  ReservationRequest request = options.request;
+  if (options.from != "now") request.from = or_input_error(parse_local_time(options.from), "--from");
+  if (options.until) request.until = or_input_error(parse_local_time(*options.until), "--until");
+  if (options.length) request.length = or_input_error(parse_positive_span(*options.length), "--for");
+  if (options.lead) request.lead = or_input_error(parse_span(*options.lead), "--lead");
+  const WindowSummary made = Client(options.server).reserve(request);
+  if (options.json) {
+    fmt::print("{}", json_text(encode(made)));
+    return 0;
+  }
+  const Window& window = made.window;
+  fmt::print("Reservation {} keeps {} for {} from {} until {}\n", window.id.value(),
+             window.nodes.empty() ? "all nodes" : printable(reserved_nodes_text(window)),
+             printable(admitted_text(window)), local_time_text(window.from), local_time_text(window.until));
+  print_jobs_in_the_way(made);
+  return 0;
+}
+
+int run_reservations(const ClientOptions& options) {
+  const std::vector<WindowSummary> summaries = Client(options.server).reservations();
+  if (options.json || summaries.empty()) {
+    fmt::print("{}", options.json ? json_text(encode(summaries)) : "No reservations.\n");
+    return 0;
+  }
+  Table table({{"ID", Table::Align::right}, {"NODES"}, {"FROM"}, {"UNTIL"}, {"FOR"}, {"REASON"}});
+  for (const WindowSummary& summary : summaries) {
+    const Window& window = summary.window;
+    table.add_row({std::to_string(window.id.value()), reserved_nodes_text(window),
+                   local_time_text(window.from), local_time_text(window.until), admitted_text(window),
+                   window.reason});
+  }
+  fmt::print("{}", table.render());
+  for (const WindowSummary& summary : summaries) print_jobs_in_the_way(summary);
+  return 0;
+}
+
+int run_unreserve(const UnreserveOptions& options) {
+  const WindowId id(or_input_error(parse_integer(options.id, 1, std::numeric_limits<std::int32_t>::max()),
+                                   "reservation id"));
+  const Window removed = Client(options.server).unreserve(id);
+  fmt::print("{}", options.json ? json_text(encode(removed))
+                                : fmt::format("Reservation {} is removed\n", id.value()));
+  return 0;
+}
+
+}  // namespace
+
+Command reserve_command() {
+  auto options = std::make_shared<ReserveOptions>();
+  ReservationRequest& request = options->request;
+  return {.name = "reserve",
+          .summary = "Keep nodes for a deadline, or for maintenance",
+          .arguments = {{"--nodes", "HOSTLIST", "Such as gpu[1-4], or all", &request.nodes, true},
+                        {"--from", "TIME", "now, or such as '2030-03-01 09:30'; local unless it names a zone",
+                         &options->from, true},
+                        {"--until", "TIME", "When it ends", &options->until},
+                        {"--for", "SPAN", "How long it lasts, instead of --until", &options->length},
+                        {"--user", "USER", "Who may run there; repeatable", &request.users},
+                        {"--queue", "QUEUE", "Likewise; with no user or queue, nobody may", &request.queues},
+                        {"--reason", "TEXT", "Shown to those who wait for it", &request.reason},
+                        {"--lead", "SPAN",
+                         "How long before it jobs with no time limit are kept off (default: 24h)",
+                         &options->lead},
+                        options->json_argument(),
+                        options->server_argument()},
+          .run = [options] { return run_reserve(*options); }};
+}
+
+Command reservations_command() {
+  auto options = std::make_shared<ClientOptions>();
+  return {.name = "reservations",
+          .summary = "List reservations, and the jobs in their way",
+          .arguments = {options->json_argument(), options->server_argument()},
+          .run = [options] { return run_reservations(*options); }};
+}
+
+Command unreserve_command() {
+  auto options = std::make_shared<UnreserveOptions>();
+  return {.name = "unreserve",
+          .summary = "Remove a reservation",
+          .arguments = {{"ID", "", "Its id, as `quoin reservations` lists it", &options->id, true},
+                        options->json_argument(),
+                        options->server_argument()},
+          .run = [options] { return run_unreserve(*options); }};
+}
+
+}  // namespace quoin
