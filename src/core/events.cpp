@@ -136,6 +136,7 @@ class EventHandler {
   }
 
   void operator()(WindowSet& event) {
+    if (event.window.until <= state_.now) return (*this)(WindowRemoved{event.window.id});
     std::ranges::sort(event.window.nodes);
     const WindowId id = event.window.id;
     state_.windows[id] = std::move(event.window);
