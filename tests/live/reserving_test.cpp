@@ -31,6 +31,16 @@ TEST(Reserve, KeepsJobsOffThroughARestartUntilItIsRemoved) {
   EXPECT_EQ(server.client().reserve({.nodes = "all", .length = 1h}).window.id, WindowId(2));
 }
 
+TEST(Reserve, OutlastsAReloadOfTheClusterFile) {
+  const TempDir files;
+  const LiveServer server(
+      {.flags = {"--emulate", "1x2", "--cluster", files.write("cluster.yaml", "policy: {grace: 5s}\n")}});
+  server.client().reserve({.nodes = "all", .length = 1h});
+  server.client().reload();
+
+  EXPECT_THAT(server.client().why(server.submit({}, "true")).reason, HasSubstr("reservation 1"));
+}
+
 TEST(Reserve, StopsAJobThatResumesAndEndsByItself) {
   const LiveServer server;
   const JobId id = server.submit({"--checkpoint", "1m"}, "test -e ran && exit 0; touch ran; after never");
