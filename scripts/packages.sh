@@ -19,12 +19,12 @@ packages_for() {
     build)
       echo g++ cmake ninja-build pkgconf ccache "libboost$boost-dev" "libboost-json$boost-dev" libcli11-dev \
         libcurl4-openssl-dev libexpected-dev libfmt-dev libhowardhinnant-date-dev libspdlog-dev \
-        libsqlite3-dev libsqlitecpp-dev libssl-dev libyaml-cpp-dev libzstd-dev tzdata zlib1g-dev
+        libsqlite3-dev libsqlitecpp-dev libssl-dev libsystemd-dev libyaml-cpp-dev libzstd-dev tzdata zlib1g-dev
       unless_on_path npm nodejs npm
       ;;
     # Ubuntu has Chromium only as a snap, so there the browser's tests skip unless one is on the path.
     browser) [[ $(distribution) == ubuntu-* ]] || unless_on_path chromium chromium fonts-liberation ;;
-    test) echo libgtest-dev libgmock-dev python3-yaml ;;
+    test) echo dbus-daemon libgtest-dev libgmock-dev python3-yaml ;;
     package) echo dpkg-dev patchelf ;;
     shells) echo fish groff-base zsh ;;
     fuzz) echo clang-19 libclang-rt-19-dev ;;

@@ -5,8 +5,8 @@
 #include <system_error>
 
 #include "agent/booking_file.hpp"
-#include "agent/pod_environment.hpp"
-#include "exec/signals.hpp"
+#include "agent/old_logs.hpp"
+#include "agent/pod_program.hpp"
 
 namespace quoin {
 namespace {
@@ -38,12 +38,14 @@ Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport se
     : loop_(loop),
       pods_folder_(folder / "pods"),
       logs_folder_(folder / "logs"),
+      contact_file_(folder / "last-contact"),
       incarnation_(incarnation_in(pods_folder_)),
       machine_(std::move(machine)),
       send_report_(std::move(send_report)) {
   make_private_folder(pods_folder_);
   make_private_folder(logs_folder_);
   adopt_pods();
+  sweep_logs();
 }
 
 Hello Agent::hello() const {
@@ -80,6 +82,14 @@ void Agent::obey(const Orders& orders) {
   });
 }
 
+void Agent::renew_leases(Duration asked_at_uptime) {
+  try {
+    record_contact(contact_file_, asked_at_uptime);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // On a full disk leases run out, which is the safe way to be wrong.
+  }
+}
+
 std::string Agent::read_log(const LogQuery& query) const {
   return read_file(log_of(query.key), query.offset, kLargestLogChunk).value_or("");
 }
@@ -99,7 +109,11 @@ void Agent::adopt_pods() {
 
 void Agent::start(const PodOrder& order) {
   WatchedPod& pod = watch(order.key);
-  const Result<Program> program = program_for(order, pod.folder());
+  const Result<Program> program = program_for(order, machine_,
+                                              {.folder = pod.folder().path(),
+                                               .log = log_of(order.key),
+                                               .contact_file = contact_file_,
+                                               .scoped = scoped_});
   if (!program) return pod.refuse(program.error());
   try {
     write_booking(pod.folder(), order.booking, machine_);
@@ -110,22 +124,11 @@ void Agent::start(const PodOrder& order) {
   pod.start(*program, order.stop ? std::optional(order.grace) : std::nullopt);
 }
 
-Result<Program> Agent::program_for(const PodOrder& order, const PodFolder& folder) const {
-  const LocalNode* node = machine_.find(order.booking.node);
-  if (node == nullptr || !(order.booking.devices - DeviceSet::first(node->spec.gpus)).empty()) {
-    return failure("its GPUs on {} are gone", order.booking.node);
-  }
-  std::optional<std::string> emulated_gpu_file;
-  if (machine_.emulated) emulated_gpu_file = folder.path() / "emulated-gpu";
-  return parse_stop_signal(order.launch->stop_signal).map([&](int stop_signal) {
-    return Program{.command = order.launch->command,
-                   .directory = order.launch->directory,
-                   .environment = pod_environment(order, node->gpus, emulated_gpu_file),
-                   .log = log_of(order.key),
-                   .log_heading = order.key.attempt > 1 ? fmt::format("attempt {}", order.key.attempt) : "",
-                   .stop_signal = stop_signal,
-                   .grace = order.grace};
-  });
+void Agent::sweep_logs() {
+  std::set<Path> in_use;
+  for (const auto& [key, pod] : pods_) in_use.insert(log_of(key));
+  remove_old_logs(logs_folder_, in_use);
+  next_sweep_ = loop_.after(24h, [this] { sweep_logs(); });
 }
 
 WatchedPod& Agent::watch(const PodKey& key) {

@@ -22,12 +22,14 @@ class Agent {
 
   [[nodiscard]] Hello hello() const;
   void obey(const Orders& orders);
+  // The server has answered a message that was sent at this machine_uptime().
+  void renew_leases(Duration asked_at_uptime);
   [[nodiscard]] std::string read_log(const LogQuery& query) const;
 
  private:
   void adopt_pods();
   void start(const PodOrder& order);
-  [[nodiscard]] Result<Program> program_for(const PodOrder& order, const PodFolder& folder) const;
+  void sweep_logs();
   WatchedPod& watch(const PodKey& key);
   void report_soon();
   [[nodiscard]] Report report() const;
@@ -36,12 +38,15 @@ class Agent {
   EventLoop& loop_;
   Path pods_folder_;
   Path logs_folder_;
+  Path contact_file_;
+  bool scoped_ = pods_get_scopes();
   std::string incarnation_;
   Machine machine_;
   SendReport send_report_;
   std::map<PodKey, WatchedPod> pods_;
   std::map<PodKey, PodBooking> bookings_;
   bool report_due_ = false;
+  Subscription next_sweep_;
 };
 
 }  // namespace quoin

@@ -44,6 +44,11 @@ const LocalNode* Machine::find(std::string_view name) const {
   return node == nodes.end() ? nullptr : &*node;
 }
 
+std::string own_node_name() {
+  const std::string host = host_name();
+  return host.substr(0, host.find('.'));
+}
+
 Result<Machine> discover_machine(const std::vector<NodeSpec>& described) {
   const Result<Nvml> nvml = Nvml::load();
   if (!nvml) return tl::unexpected(nvml.error());
@@ -53,7 +58,7 @@ Result<Machine> discover_machine(const std::vector<NodeSpec>& described) {
   if (std::ssize(*gpus) > kMaxGpusPerNode) return failure("a node may have at most {} GPUs", kMaxGpusPerNode);
 
   const std::string host = host_name();
-  NodeSpec spec{.name = host.substr(0, host.find('.')),
+  NodeSpec spec{.name = own_node_name(),
                 .gpus = static_cast<int>(gpus->size()),
                 .gpu_model = common_model(*gpus),
                 .gpu_memory = std::ranges::min(*gpus, {}, &Gpu::memory).memory,

@@ -23,6 +23,8 @@ struct Machine {
   [[nodiscard]] const LocalNode* find(std::string_view name) const;  // Null if it has no such node.
 };
 
+std::string own_node_name();  // The host's name, without its domain.
+
 // This machine, as one node. If `described` has a node of this host's name, its labels and resources are
 // added. Fails, and says why, if no GPU is found.
 Result<Machine> discover_machine(const std::vector<NodeSpec>& described);

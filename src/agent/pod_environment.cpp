@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exec/pod_folder.hpp"
+
 namespace quoin {
 namespace {
 
@@ -54,8 +56,8 @@ Environment pod_environment(const PodOrder& order, const std::vector<Gpu>& gpus,
   };
   // A job that was submitted from inside a pod carries that pod's variables, and these replace them.
   variables.insert(order.launch->environment.begin(), order.launch->environment.end());
-  variables.erase("QUOIN_EMULATED_GPU");
-  if (emulated_gpu_file) variables["QUOIN_EMULATED_GPU"] = *emulated_gpu_file;
+  variables.erase(kEmulatedGpuVariable);
+  if (emulated_gpu_file) variables[kEmulatedGpuVariable] = *emulated_gpu_file;
   if (order.booking.shape.gpus < kOneGpu && !order.booking.devices.empty()) {
     set_mps_limits(variables, order.booking.shape, gpus.at(*order.booking.devices.begin()));
   } else if (order.launch->environment.contains("QUOIN_JOB_ID")) {

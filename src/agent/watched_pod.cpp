@@ -13,9 +13,10 @@ namespace {
 constexpr Duration kLookAgainAfter = 50ms;
 
 PodEnd end_from(const ProgramExit& exit) {
-  if (exit.interrupted) {
-    return {.outcome = PodOutcome::lost, .time = exit.time, .reason = "its supervisor was told to shut down"};
-  }
+  if (exit.refused_because)
+    return {.outcome = PodOutcome::refused, .time = exit.time, .reason = *exit.refused_because};
+  if (exit.lost_because)
+    return {.outcome = PodOutcome::lost, .time = exit.time, .reason = *exit.lost_because};
   return {.outcome = exit.status == 0 ? PodOutcome::succeeded : PodOutcome::failed,
           .status = exit.status,
           .time = exit.time};

@@ -14,6 +14,8 @@ std::vector<Command> all_commands() {
   commands.push_back(logs_command());
   commands.push_back(wait_command());
   commands.push_back(cancel_command());
+  commands.push_back(alloc_command());
+  commands.push_back(exec_command());
   commands.push_back(drain_command());
   commands.push_back(resume_command());
   commands.push_back(dead_command());

@@ -25,6 +25,8 @@ Command reservations_command();
 Command unreserve_command();
 Command reload_command();
 Command backup_command();
+Command alloc_command();
+Command exec_command();
 Command supervise_command();
 
 // Every command, in the order that --help lists them.

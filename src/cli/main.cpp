@@ -63,7 +63,8 @@ void take_words_after_dashes(const Command& command, std::vector<std::string>& w
   if (dashes != words.end()) {
     std::get<std::vector<std::string>*>(rest->target)->assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
-  } else if (std::ranges::none_of(words, [](const auto& word) { return word == "-h" || word == "--help"; })) {
+  } else if (rest->required &&
+             std::ranges::none_of(words, [](const auto& word) { return word == "-h" || word == "--help"; })) {
     throw InputError(
         fmt::format("two dashes are missing: quoin {} [OPTIONS] -- {}", command.name, rest->value_name));
   }

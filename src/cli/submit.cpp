@@ -1,12 +1,15 @@
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <memory>
 
+#include "base/parse.hpp"
 #include "base/text.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
 #include "config/request_fields.hpp"
+#include "exec/output_pattern.hpp"
 #include "exec/signals.hpp"
 
 namespace quoin {
@@ -16,6 +19,7 @@ struct SubmitOptions : ClientOptions {
   std::map<std::string, std::optional<std::string>> fields;
   std::vector<std::string> needs;
   bool no_requeue = false;
+  std::optional<std::string> lease;
   LaunchSpec launch;
 };
 
@@ -34,6 +38,12 @@ Environment own_environment() {
     variables.emplace(variable.substr(0, equals), variable.substr(equals + 1));
   }
   return variables;
+}
+
+int own_umask() {
+  const mode_t mask = umask(0);
+  umask(mask);
+  return static_cast<int>(mask);
 }
 
 // The server checks these too. Here a mistake is caught even if no server runs.
@@ -65,34 +75,56 @@ int run_submit(const SubmitOptions& options) {
   Submission submission{.request = checked_request(options), .launch = options.launch};
   submission.launch.directory = std::filesystem::current_path();
   submission.launch.environment = own_environment();
+  submission.launch.umask = own_umask();
+  or_input_error(expand_output_pattern(options.launch.output, {}), "--output");
+  if (options.lease) submission.launch.lease = or_input_error(parse_positive_span(*options.lease), "--lease");
   fmt::print("{}\n", Client(options.server).submit(submission).id.value());
   return 0;
 }
 
-}  // namespace
-
-Command submit_command() {
-  auto options = std::make_shared<SubmitOptions>();
+Command submit_command_on(const std::shared_ptr<SubmitOptions>& options) {
   std::vector<Argument> arguments;
   for (const RequestField& field : request_fields()) {
     arguments.push_back({flag_for_field(field.name), std::string(field.value_name), std::string(field.help),
                          &options->fields[std::string(field.name)]});
   }
-  arguments.insert(arguments.end(),
-                   {
-                       {"--no-requeue", "", "The same as --requeue no", &options->no_requeue},
-                       {"--needs", "NAME=AMOUNT", "A named resource for each pod; also --needs.NAME AMOUNT",
-                        &options->needs},
-                       {"--signal", "NAME", "The signal that tells it to stop (default TERM)",
-                        &options->launch.stop_signal},
-                       options->server_argument(),
-                       {"--", "COMMAND...", "What each pod runs, in this folder and with this environment",
-                        &options->launch.command},
-                   });
+  arguments.insert(
+      arguments.end(),
+      {
+          {"--no-requeue", "", "The same as --requeue no", &options->no_requeue},
+          {"--needs", "NAME=AMOUNT", "A named resource for each pod; also --needs.NAME AMOUNT",
+           &options->needs},
+          {"--signal", "NAME", "The signal that tells it to stop (default TERM)",
+           &options->launch.stop_signal},
+          {"--output", "PATTERN", "Append output to this file: %j is the job, %p the pod, %a the attempt",
+           &options->launch.output},
+          {"--lease", "SPAN", "Stop it, and queue it again, if its node is out of touch for this long",
+           &options->lease},
+          options->server_argument(),
+          {"--", "COMMAND...", "What each pod runs, in this folder and with this environment",
+           &options->launch.command, true},
+      });
   return {.name = "submit",
           .summary = "Queue a job, and print its id",
           .arguments = std::move(arguments),
           .run = [options] { return run_submit(*options); }};
+}
+
+}  // namespace
+
+Command submit_command() { return submit_command_on(std::make_shared<SubmitOptions>()); }
+
+Command alloc_command() {
+  auto options = std::make_shared<SubmitOptions>();
+  options->launch = {.command = {"(allocation)"},
+                     .allocation = true};  // The command is shown, and never run.
+  Command command = submit_command_on(options);
+  command.name = "alloc";
+  command.summary = "Hold GPUs for `quoin exec`, and print the job's id";
+  std::erase_if(command.arguments, [](const Argument& argument) {
+    return argument.name == "--" || argument.name == "--output";
+  });
+  return command;
 }
 
 }  // namespace quoin

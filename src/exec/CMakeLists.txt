@@ -1,1 +1,1 @@
-quoin_library(exec quoin_codec)
+quoin_library(exec quoin_codec ${CMAKE_DL_LIBS})

@@ -4,20 +4,39 @@
 
 namespace quoin {
 
+static void map_fields(Fields& field, Lease& lease) {
+  field("contact_file", lease.contact_file);
+  field("length", lease.length);
+}
+
+static void map_fields(Fields& field, ScopeSpec& scope) {
+  field("unit", scope.unit);
+  field("description", scope.description);
+  field("devices", scope.devices);
+  field("stop_timeout", scope.stop_timeout);
+}
+
 static void map_fields(Fields& field, Program& program) {
+  field("pod_name", program.pod_name);
+  field("account", program.account);
   field("command", program.command);
   field("directory", program.directory);
+  field("umask", program.umask);
   field("environment", program.environment);
+  field("output", program.output);
   field("log", program.log);
   field("log_heading", program.log_heading);
   field("stop_signal", program.stop_signal);
   field("grace", program.grace);
+  field("lease", program.lease);
+  field("scope", program.scope);
 }
 
 static void map_fields(Fields& field, ProgramExit& exit) {
   field("status", exit.status);
   field("time", exit.time);
-  field("interrupted", exit.interrupted);
+  field("refused_because", exit.refused_because);
+  field("lost_because", exit.lost_because);
 }
 
 static void map_fields(Fields& field, ProcessId& process) {

@@ -7,26 +7,38 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "exec/lease.hpp"
 #include "exec/posix.hpp"
 #include "exec/process.hpp"
+#include "exec/scope.hpp"
 
 namespace quoin {
 
+constexpr const char* kEmulatedGpuVariable = "QUOIN_EMULATED_GPU";
+
 // What a supervisor runs.
 struct Program {
-  std::vector<std::string> command;
+  std::string pod_name;  // By which `quoin exec` finds it.
+  std::string account;
+  std::vector<std::string> command;  // Empty for an allocation, which only waits for visitors.
   std::string directory;
+  int umask = 022;
   std::map<std::string, std::string> environment;
+  std::string output;  // A file of the user's that takes the command's output, in place of the log.
   std::string log;
   std::string log_heading;  // Written before the command's own output.
   int stop_signal = SIGTERM;
   Duration grace{};
+  std::optional<Lease> lease;
+  std::optional<ScopeSpec> scope;
 };
 
 struct ProgramExit {
   int status = 0;  // 128 + N if signal N ended it.
   Time time;
-  bool interrupted = false;  // The machine stopped it, as in a shutdown.
+  // If one of these is set, the status means nothing.
+  std::optional<std::string> refused_because;  // It never started.
+  std::optional<std::string> lost_because;     // The machine stopped it, as in a shutdown.
 };
 
 // The files through which an agent and one pod's supervisor talk. Either may die, and the files still tell.

@@ -1,11 +1,28 @@
 #include "exec/signals.hpp"
 
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <array>
 #include <csignal>
 
 #include "base/text.hpp"
 
 namespace quoin {
+namespace {
+
+FileDescriptor collect_signals(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  sigprocmask(SIG_BLOCK, &set, nullptr);
+  FileDescriptor inbox(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!inbox.is_open()) throw_errno("cannot watch for signals");
+  return inbox;
+}
+
+}  // namespace
 
 Result<int> parse_stop_signal(std::string_view name) {
   static constexpr std::array<std::pair<std::string_view, int>, 8> kSignals = {{
@@ -26,6 +43,18 @@ Result<int> parse_stop_signal(std::string_view name) {
     known += fmt::format("{}{}", known.empty() ? "" : ", ", signal_name);
   }
   return failure("{} is not a stop signal; choose one of {}", in_quotes(name), known);
+}
+
+int shell_status(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : kSignalledBase + WTERMSIG(wait_status);
+}
+
+SignalInbox::SignalInbox(std::initializer_list<int> signals) : inbox_(collect_signals(signals)) {}
+
+std::optional<int> SignalInbox::take() const {
+  signalfd_siginfo signal{};
+  if (read(inbox_.get(), &signal, sizeof signal) <= 0) return std::nullopt;
+  return static_cast<int>(signal.ssi_signo);
 }
 
 }  // namespace quoin

@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -28,24 +30,16 @@ std::vector<char*> c_strings(const std::vector<std::string>& words) {
   _exit(kCannotExecute);
 }
 
-[[noreturn]] void become(const Program& program) {
-  std::vector<std::string> variables;
-  variables.reserve(program.environment.size());
-  for (const auto& [name, value] : program.environment)
-    variables.push_back(fmt::format("{}={}", name, value));
-  std::vector<char*> environment = c_strings(variables);
-  const std::vector<char*> arguments = c_strings(program.command);
+void close_all_but(int kept) {
+  for (int number = STDERR_FILENO + 1; number < kept; ++number) close(number);
+  closefrom(std::max(kept, STDERR_FILENO) + 1);
+}
 
-  setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);  // Nothing runs unsupervised.
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-
-  if (chdir(program.directory.c_str()) != 0) give_up_on("enter", program.directory);
-  environ = environment.data();  // So that the job's own PATH is searched.
-  execvp(arguments[0], arguments.data());
-  give_up_on("run", program.command[0]);
+void append_output_to(const std::string& path) {
+  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
+  if (file < 0) give_up_on("write", path);
+  dup2(file, STDOUT_FILENO);
+  dup2(file, STDERR_FILENO);
 }
 
 }  // namespace
@@ -78,11 +72,43 @@ ProcessId spawn_supervisor(const PodFolder& folder) {
   return identify(pid);
 }
 
-pid_t spawn_program(const Program& program) {
+pid_t fork_as(const Account& account, int kept) {
+  const pid_t parent = getpid();
   const pid_t pid = fork();
   if (pid < 0) throw_errno("cannot start a process");
-  if (pid == 0) become(program);
-  setpgid(pid, pid);  // The child does so too: the group must exist before either goes on.
+  setpgid(pid, pid);  // In both, since the group must exist before either goes on.
+  if (pid > 0) return pid;
+
+  close_all_but(kept);
+  if (!assume_account(account)) give_up_on("become", account.name);
+  // Nothing runs unsupervised. A change of user clears this, so it comes last.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(kCannotExecute);
+  return 0;
+}
+
+void execute(const Program& program) {
+  std::vector<std::string> variables;
+  variables.reserve(program.environment.size());
+  for (const auto& [name, value] : program.environment)
+    variables.push_back(fmt::format("{}={}", name, value));
+  std::vector<char*> environment = c_strings(variables);
+  const std::vector<char*> arguments = c_strings(program.command);
+
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  umask(program.umask);
+  if (chdir(program.directory.c_str()) != 0) give_up_on("enter", program.directory);
+  if (!program.output.empty()) append_output_to(program.output);
+  environ = environment.data();  // So that the job's own PATH is searched.
+  execvp(arguments[0], arguments.data());
+  give_up_on("run", program.command[0]);
+}
+
+pid_t spawn_program(const Program& program, const Account& account) {
+  const pid_t pid = fork_as(account);
+  if (pid == 0) execute(program);
   return pid;
 }
 

@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "exec/account.hpp"
 #include "exec/pod_folder.hpp"
 
 namespace quoin {
@@ -15,8 +16,14 @@ constexpr std::string_view kSuperviseCommand = "supervise";
 // It starts with every signal blocked, and so can be told to stop at once.
 ProcessId spawn_supervisor(const PodFolder& folder);
 
-// Starts the program in a process group of its own. If it cannot be executed, the child says why on standard
-// error and exits with 127. The caller must have only one thread.
-pid_t spawn_program(const Program& program);
+// As fork(). The child is that user, leads a process group, and dies with its parent. Of the parent's files
+// it has only the standard streams and `kept`. The caller must have only one thread.
+pid_t fork_as(const Account& account, int kept = -1);
+
+// Turns this process into the program. If it cannot, it says why on standard error and exits with 127.
+[[noreturn]] void execute(const Program& program);
+
+// Does both, so that none of the program's paths is touched as root, whom an NFS server may not trust.
+pid_t spawn_program(const Program& program, const Account& account);
 
 }  // namespace quoin

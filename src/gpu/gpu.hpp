@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@ struct Gpu {
   std::string uuid;
   std::string model;
   Bytes memory;
+  std::optional<int> minor_number;  // The N of /dev/nvidiaN, which need not follow PCI order.
 };
 
 // What people call a card, and ask for with --gpu-model: "NVIDIA A100-SXM4-80GB" is "A100".

@@ -32,9 +32,12 @@ struct Nvml::Library {
           get_pci_info(device, &pci), get_memory(device, &memory)}) {
       if (status != nvml::kSuccess) return failure("{}", error_string(status));
     }
+    unsigned minor = 0;
+    const bool has_device_file = get_minor_number(device, &minor) == nvml::kSuccess;  // Not under WSL.
     return Gpu{.uuid = uuid.data(),
                .model = model_of_product(name.data()),
-               .memory = Bytes(static_cast<std::int64_t>(memory.total))};
+               .memory = Bytes(static_cast<std::int64_t>(memory.total)),
+               .minor_number = has_device_file ? std::optional<int>(minor) : std::nullopt};
   }
 
   [[nodiscard]] GpuPath path_between(nvml::Device from, nvml::Device to) const {
@@ -61,6 +64,7 @@ struct Nvml::Library {
   nvml::Status (*get_uuid)(nvml::Device, char*, unsigned) = nullptr;
   nvml::Status (*get_name)(nvml::Device, char*, unsigned) = nullptr;
   nvml::Status (*get_pci_info)(nvml::Device, nvml::PciInfo*) = nullptr;
+  nvml::Status (*get_minor_number)(nvml::Device, unsigned*) = nullptr;
   nvml::Status (*get_memory)(nvml::Device, nvml::MemoryInfo*) = nullptr;
   nvml::Status (*get_common_ancestor)(nvml::Device, nvml::Device, int*) = nullptr;
   nvml::Status (*get_p2p_status)(nvml::Device, nvml::Device, int, int*) = nullptr;
@@ -78,6 +82,7 @@ Result<Nvml> Nvml::load(const std::string& library) {
   loaded->bind(loaded->get_uuid, "nvmlDeviceGetUUID");
   loaded->bind(loaded->get_name, "nvmlDeviceGetName");
   loaded->bind(loaded->get_pci_info, "nvmlDeviceGetPciInfo_v3");
+  loaded->bind(loaded->get_minor_number, "nvmlDeviceGetMinorNumber");
   loaded->bind(loaded->get_memory, "nvmlDeviceGetMemoryInfo");
   loaded->bind(loaded->get_common_ancestor, "nvmlDeviceGetTopologyCommonAncestor");
   loaded->bind(loaded->get_p2p_status, "nvmlDeviceGetP2PStatus");

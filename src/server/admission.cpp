@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/request_fields.hpp"
+#include "exec/output_pattern.hpp"
 #include "exec/signals.hpp"
 
 namespace quoin {
@@ -16,6 +17,11 @@ JobRequest read_request(const Submission& submission, const Caller& caller) {
   Result<JobRequest> request = request_from_fields(submission.request);
   if (!request) throw InputError(request.error());
   if (request->user.empty()) request->user = caller.account;
+  // Nobody would be there to use a second attempt.
+  if (submission.launch.allocation) {
+    request->requeue = false;
+    request->retries = 0;
+  }
   return *std::move(request);
 }
 
@@ -32,6 +38,10 @@ void check_launch(const LaunchSpec& launch) {
     }
   }
   or_input_error(parse_stop_signal(launch.stop_signal), "signal");
+  or_input_error(expand_output_pattern(launch.output, {}), "output");
+  if (launch.umask < 0 || launch.umask > 0777)
+    throw InputError("umask: it must be from 0 to 511, which is octal 777");
+  if (launch.lease && *launch.lease <= 0s) throw InputError("lease: it must be longer than zero");
 }
 
 }  // namespace quoin

@@ -23,10 +23,11 @@ struct Card {
   const char* uuid;
   unsigned domain;
   unsigned bus;
+  unsigned minor;
 };
 
 constexpr std::array<Card, 3> kCards = {
-    {{"GPU-second", 0, 0x9b}, {"GPU-third", 1, 0x05}, {"GPU-first", 0, 0x18}}};
+    {{"GPU-second", 0, 0x9b, 7}, {"GPU-third", 1, 0x05, 4}, {"GPU-first", 0, 0x18, 5}}};
 
 struct Pci {
   std::array<char, 16> legacy_id;
@@ -80,6 +81,11 @@ int nvmlDeviceGetName(const Card* /*card*/, char* text, unsigned size) {
 
 int nvmlDeviceGetPciInfo_v3(const Card* card, Pci* pci) {
   *pci = {.domain = card->domain, .bus = card->bus};
+  return kSuccess;
+}
+
+int nvmlDeviceGetMinorNumber(const Card* card, unsigned* minor) {
+  *minor = card->minor;
   return kSuccess;
 }
 

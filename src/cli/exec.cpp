@@ -1,0 +1,116 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <thread>
+
+#include "agent/machine.hpp"
+#include "base/parse.hpp"
+#include "cli/client_options.hpp"
+#include "cli/commands.hpp"
+#include "exec/visit.hpp"
+
+namespace quoin {
+namespace {
+
+// A job counts as running a moment before its supervisor listens.
+constexpr Duration kSupervisorStartsWithin = 5s;
+
+struct ExecOptions : ClientOptions {
+  std::string id;
+  std::string pod = "0";
+  std::optional<std::string> via;
+  std::string directory;
+  bool here = false;
+  std::vector<std::string> command;
+};
+
+JobView await_running_job(Client& client, JobId id) {
+  JobView job = client.job(id);
+  if (job.state == JobState::waiting) {
+    fmt::print(stderr, "waiting for job {} to start\n", id.value());
+    poll_server([&] { return (job = client.job(id)).state != JobState::waiting; });
+  }
+  if (job.is_over()) throw InputError(fmt::format("job {} is over", id.value()));
+  return job;
+}
+
+std::optional<DoorLine> knock_until(const std::string& pod_name, Time deadline) {
+  while (true) {
+    std::optional<DoorLine> line = knock_at(pod_name);
+    if (line || wall_clock_now() >= deadline) return line;
+    std::this_thread::sleep_for(10ms);
+  }
+}
+
+int visit_here(const std::string& pod_name, const ExecOptions& options) {
+  const std::optional<DoorLine> line = knock_until(pod_name, wall_clock_now() + kSupervisorStartsWithin);
+  if (!line) throw InputError(fmt::format("pod {} does not run on {}", pod_name, own_node_name()));
+  return visit_pod(*line, options.command, options.directory);
+}
+
+std::string quoted_for_shell(const std::string& word) {
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
+  return quoted + "'";
+}
+
+[[noreturn]] void visit_over_ssh(const std::string& host, const std::string& pod_name,
+                                 const ExecOptions& options) {
+  std::string remote =
+      fmt::format("quoin exec --here {} --chdir {} --", pod_name, quoted_for_shell(options.directory));
+  for (const std::string& word : options.command) remote += " " + quoted_for_shell(word);
+  execlp("ssh", "ssh", visit_has_terminal() ? "-t" : "-T", "--", host.c_str(), remote.c_str(), nullptr);
+  throw_errno("cannot run ssh to reach " + host);
+}
+
+bool is_emulated(Client& client, const std::string& node) {
+  return std::ranges::any_of(client.nodes(),
+                             [&](const NodeView& view) { return view.name == node && view.emulated; });
+}
+
+int run_exec(ExecOptions options) {
+  options.directory = std::filesystem::current_path() / options.directory;
+  if (options.here) return visit_here(options.id, options);
+
+  const JobId id = read_job_id(options.id);
+  Client client(options.server);
+  const JobView job = await_running_job(client, id);
+  const int pod = static_cast<int>(or_input_error(parse_integer(options.pod, 0, job.pods - 1), "--pod"));
+  const auto place = std::ranges::find(job.places, pod, &PodPlace::pod);
+  if (place == job.places.end()) throw InputError(fmt::format("pod {} has not started", pod));
+  const std::string name = name_of({.job = id, .attempt = job.attempts, .pod = pod, .born = job.submitted});
+
+  if (options.via) visit_over_ssh(*options.via, name, options);
+  if (place->node == own_node_name()) return visit_here(name, options);
+  // A node's name need not be its host's, and an emulated one's says nothing of where it runs.
+  const Duration patience = is_emulated(client, place->node) ? kSupervisorStartsWithin : 0s;
+  const std::optional<DoorLine> line = knock_until(name, wall_clock_now() + patience);
+  if (line) return visit_pod(*line, options.command, options.directory);
+  if (patience > 0s) {
+    throw InputError(fmt::format(
+        "pod {} does not run on this machine; if its emulated node is on another, give --via HOST", pod));
+  }
+  visit_over_ssh(place->node, name, options);
+}
+
+}  // namespace
+
+Command exec_command() {
+  auto options = std::make_shared<ExecOptions>();
+  return {.name = "exec",
+          .summary = "Run a shell or a command inside your allocation or running job",
+          .arguments = {job_id_argument(options->id),
+                        {"--pod", "N", "Which pod, from 0 (default 0)", &options->pod},
+                        {"--chdir", "DIR", "Where it runs (default: this folder)", &options->directory},
+                        {"--via", "HOST", "What ssh calls the pod's machine (default: the node's name)",
+                         &options->via},
+                        {"--here", "", "Ask no server: ID is a pod's full name. This is what ssh runs",
+                         &options->here},
+                        options->server_argument(),
+                        {"--", "[COMMAND...]", "What to run (default: your shell)", &options->command}},
+          .run = [options] { return run_exec(*options); }};
+}
+
+}  // namespace quoin

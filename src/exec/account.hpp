@@ -1,0 +1,28 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace quoin {
+
+// A user as this machine knows them. Jobs name their account, since its numbers may differ between machines.
+struct Account {
+  std::string name;
+  uid_t uid = 0;
+  gid_t gid = 0;
+  std::vector<gid_t> groups;
+  std::string home = "/";
+  std::string shell = "/bin/sh";
+};
+
+// Fails if there is no such account, or this process may not become it. It may wait for a directory server.
+Result<Account> account_to_run_as(const std::string& name);
+
+// Gives up root for good. False, with errno set, if it cannot.
+[[nodiscard]] bool assume_account(const Account& account);
+
+}  // namespace quoin
