@@ -24,7 +24,7 @@ packages_for() {
       ;;
     # Ubuntu has Chromium only as a snap, so there the browser's tests skip unless one is on the path.
     browser) [[ $(distribution) == ubuntu-* ]] || unless_on_path chromium chromium fonts-liberation ;;
-    test) echo dbus-daemon libgtest-dev libgmock-dev python3-yaml ;;
+    test) echo dbus-daemon libgtest-dev libgmock-dev python3-jsonschema python3-yaml ;;
     package) echo dpkg-dev patchelf ;;
     shells) echo fish groff-base zsh ;;
     fuzz) echo clang-19 libclang-rt-19-dev ;;
@@ -68,6 +68,21 @@ require_packages() {
     grep -qxF "$package installed" <<<"$installed" || missing+=("$package")
   done
   if ((${#missing[@]})); then install_packages "${missing[@]}"; fi
+}
+
+# Installing Prometheus's package would start a service, so its checker is only unpacked, into the build folder.
+require_promtool() {
+  local tools=${root:?}/build/tools package
+  export PATH=$PATH:$tools/usr/bin
+  if command -v promtool >/dev/null; then return; fi
+  mkdir -p "$tools"
+  for package in promtool prometheus; do # Newer releases give it a package of its own.
+    if (cd "$tools" && apt-get download -qq "$package" &&
+      dpkg-deb --fsys-tarfile "$package"_*.deb | tar -x ./usr/bin/promtool && rm "$package"_*.deb) 2>/dev/null; then
+      return
+    fi
+  done
+  echo "dev: cannot fetch promtool, so the test that needs it will skip" >&2
 }
 
 # The npm packages that check the pages. CMake fetches those that the binary embeds.

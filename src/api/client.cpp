@@ -1,6 +1,8 @@
 #include "api/client.hpp"
 
-#include <cstdlib>
+#include <functional>
+#include <random>
+#include <thread>
 
 #include "base/format.hpp"
 #include "codec/codec.hpp"
@@ -8,15 +10,20 @@
 namespace quoin {
 namespace {
 
-std::optional<std::string> variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr || *value == '\0' ? std::nullopt : std::optional<std::string>(value);
+constexpr Duration kRetryFor = 30s;
+
+// Calls `attempt`, less and less often, until it returns true or the time for retries is over.
+void retry_until(const std::function<bool()>& attempt) {
+  const auto deadline = std::chrono::steady_clock::now() + kRetryFor;
+  for (Duration pause = 10ms; !attempt() && std::chrono::steady_clock::now() < deadline;
+       pause = std::min<Duration>(2 * pause, 500ms)) {
+    std::this_thread::sleep_for(pause);
+  }
 }
 
-std::string choose_address(const std::optional<std::string>& given) {
-  if (given) return *given;
-  if (const auto address = variable("QUOIN_SERVER")) return *address;
-  return address_of(default_state_folder());
+std::string random_submit_key() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 
 // A reply that cannot be read is the server's fault, not bad input.
@@ -31,25 +38,37 @@ T read_reply(std::string_view body) {
 
 }  // namespace
 
-std::filesystem::path default_state_folder() {
-  if (const auto state = variable("XDG_STATE_HOME")) return std::filesystem::path(*state) / "quoin";
-  if (const auto home = variable("HOME")) return std::filesystem::path(*home) / ".local/state/quoin";
-  throw InputError("HOME is not set, so there is no default server: give --state or --server");
+Client::Client(const ServerChoice& choice)
+    : address_(chosen_address(choice)),
+      http_(address_, chosen_ca_file(choice)),
+      token_(http_.is_local() ? std::nullopt : chosen_token(choice)) {
+  if (token_ && travels_in_clear(address_)) {
+    throw InputError(
+        fmt::format("a token sent to {} could be read on the way: use https", printable(address_)));
+  }
 }
-
-std::filesystem::path socket_in(const std::filesystem::path& state_folder) {
-  return state_folder / "quoin.sock";
-}
-
-std::string address_of(const std::filesystem::path& state_folder) {
-  return "unix:" + socket_in(state_folder).string();
-}
-
-Client::Client(const std::optional<std::string>& address)
-    : address_(choose_address(address)), http_(address_) {}
 
 JobView Client::submit(const Submission& submission) {
-  return read_reply<JobView>(call({"POST", "/v1/jobs", to_json(submission)}));
+  return read_reply<JobView>(submit_once("/v1/jobs", submission));
+}
+
+std::string Client::submit_once(const std::string& target, Submission submission) {
+  if (submission.key.empty()) submission.key = random_submit_key();
+  submission.launch.environment.erase("QUOIN_TOKEN");  // The server would store it in clear.
+  const HttpRequest request{"POST", target, to_json(submission)};
+  std::optional<std::string> body;
+  retry_until([&] {
+    try {
+      body = call(request, Repeating::is_safe);
+    } catch (const ServerUnreachable&) {
+      if (!http_.has_reached_server()) throw;
+    }
+    return body.has_value();
+  });
+  if (body) return *std::move(body);
+  throw ServerUnreachable(fmt::format(
+      "lost the server at {}. It may have taken the job, so look in `quoin jobs` before you submit again.",
+      address_));
 }
 
 std::vector<JobView> Client::jobs() {
@@ -107,8 +126,25 @@ Window Client::unreserve(WindowId id) {
   return read_reply<Window>(call({"POST", fmt::format("/v1/reservations/{}/remove", id.value())}));
 }
 
-std::string Client::call(const HttpRequest& request) {
-  Result<HttpResponse> response = http_.send(request);
+IssuedToken Client::create_token(const TokenOrder& order) {
+  return read_reply<IssuedToken>(call({"POST", "/v1/tokens", to_json(order)}));
+}
+
+std::vector<TokenView> Client::tokens() {
+  return read_reply<std::vector<TokenView>>(call({"GET", "/v1/tokens"}));
+}
+
+TokenView Client::revoke_token(const std::string& id) {
+  return read_reply<TokenView>(call({"DELETE", "/v1/tokens/" + percent_encode(id)}));
+}
+
+std::string Client::call(HttpRequest request, Repeating repeating) {
+  if (token_) request.headers["authorization"] = "Bearer " + *token_;
+  Result<HttpResponse> response;
+  retry_until([&] {
+    response = http_.send(request, repeating);
+    return !response || response->status != HttpStatus::too_many_requests;
+  });
   if (!response) {
     throw ServerUnreachable(
         fmt::format("no server answers at {} ({}).\n"
@@ -118,7 +154,11 @@ std::string Client::call(const HttpRequest& request) {
   const HttpStatus status = response->status;
   if (status == HttpStatus::ok || status == HttpStatus::created) return std::move(response->body);
   const std::string cause = printable(read_reply<Refusal>(response->body).error);
-  if (status == HttpStatus::forbidden || status >= HttpStatus::server_error) throw std::runtime_error(cause);
+  if (status == HttpStatus::unavailable) throw ServerUnreachable(cause);
+  if (status == HttpStatus::unauthorized || status == HttpStatus::forbidden ||
+      status == HttpStatus::too_many_requests || status >= HttpStatus::server_error) {
+    throw std::runtime_error(cause);
+  }
   throw InputError(cause);
 }
 

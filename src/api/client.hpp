@@ -9,14 +9,11 @@
 #include "api/agent_protocol.hpp"
 #include "api/messages.hpp"
 #include "api/reservations.hpp"
+#include "api/server_choice.hpp"
+#include "api/token_messages.hpp"
 #include "net/http_client.hpp"
 
 namespace quoin {
-
-// Where `serve` keeps its state unless told otherwise, and where it then listens.
-std::filesystem::path default_state_folder();
-std::filesystem::path socket_in(const std::filesystem::path& state_folder);
-std::string address_of(const std::filesystem::path& state_folder);
 
 class ServerUnreachable : public std::runtime_error {
  public:
@@ -26,9 +23,10 @@ class ServerUnreachable : public std::runtime_error {
 // The HTTP API, as calls. A request that the server finds wrong throws InputError, with the server's words.
 class Client {
  public:
-  // Without an address: $QUOIN_SERVER, or else the default server.
-  explicit Client(const std::optional<std::string>& address);
+  explicit Client(const ServerChoice& choice);
+  explicit Client(const std::string& address) : Client(ServerChoice{.address = address}) {}
 
+  // Makes one job, even if it has to ask again because a reply is lost or the server restarts.
   JobView submit(const Submission& submission);
   std::vector<JobView> jobs();
   JobView job(JobId id);
@@ -47,11 +45,17 @@ class Client {
   std::vector<WindowSummary> reservations();
   Window unreserve(WindowId id);
 
+  IssuedToken create_token(const TokenOrder& order);
+  std::vector<TokenView> tokens();
+  TokenView revoke_token(const std::string& id);
+
  private:
-  std::string call(const HttpRequest& request);
+  std::string call(HttpRequest request, Repeating repeating = Repeating::harms);
+  std::string submit_once(const std::string& target, Submission submission);
 
   std::string address_;
   HttpClient http_;
+  std::optional<std::string> token_;
 };
 
 }  // namespace quoin

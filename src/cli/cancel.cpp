@@ -32,7 +32,8 @@ Command cancel_command() {
   auto options = std::make_shared<CancelOptions>();
   return {.name = "cancel",
           .summary = "End a job, whether it waits or runs",
-          .arguments = {job_id_argument(options->id), options->json_argument(), options->server_argument()},
+          .arguments = {job_id_argument(options->id), options->json_argument(), options->server_argument(),
+                        options->token_argument()},
           .run = [options] { return run_cancel(*options); }};
 }
 

@@ -12,7 +12,12 @@ namespace quoin {
 
 Argument ClientOptions::server_argument() {
   return {"--server", "ADDRESS", "unix:PATH or a URL (default: $QUOIN_SERVER, or the default server)",
-          &server};
+          &server.address};
+}
+
+Argument ClientOptions::token_argument() {
+  return {"--token", "TOKEN", "For a URL (default: $QUOIN_TOKEN, or the file $QUOIN_TOKEN_FILE)",
+          &server.token};
 }
 
 Argument ClientOptions::json_argument() { return {"--json", "", "Print JSON", &json}; }

@@ -11,10 +11,11 @@
 namespace quoin {
 
 struct ClientOptions {
-  std::optional<std::string> server;
+  ServerChoice server;
   bool json = false;
 
   Argument server_argument();
+  Argument token_argument();
   Argument json_argument();
 };
 

@@ -25,6 +25,7 @@ std::vector<Command> all_commands() {
   commands.push_back(unreserve_command());
   commands.push_back(reload_command());
   commands.push_back(backup_command());
+  commands.push_back(token_command());
   commands.push_back(replay_command());
   commands.push_back(compare_command());
   commands.push_back(pack_command());

@@ -18,6 +18,7 @@ Command wait_command();
 Command cancel_command();
 Command drain_command();
 Command resume_command();
+Command token_command();
 Command dead_command();
 Command remove_command();
 Command reserve_command();

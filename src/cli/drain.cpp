@@ -34,7 +34,8 @@ Command node_change_command(const std::string& verb, std::string summary, const 
   std::vector<Argument> arguments = {
       {"NODE", "", "Its name, as `quoin nodes` lists it", &options->node, true},
       options->json_argument(),
-      options->server_argument()};
+      options->server_argument(),
+      options->token_argument()};
   if (reason_help != nullptr) arguments.push_back({"--reason", "TEXT", reason_help, &options->change.reason});
   return {verb, std::move(summary), std::move(arguments),
           [options, verb] { return run_node_change(*options, verb); }};

@@ -109,6 +109,7 @@ Command exec_command() {
                         {"--here", "", "Ask no server: ID is a pod's full name. This is what ssh runs",
                          &options->here},
                         options->server_argument(),
+                        options->token_argument(),
                         {"--", "[COMMAND...]", "What to run (default: your shell)", &options->command}},
           .run = [options] { return run_exec(*options); }};
 }

@@ -105,7 +105,8 @@ Command jobs_command() {
           .summary = "List jobs, and why those that wait do",
           .arguments = {{"--all", "", "Show every job that has ended, as --json does", &options->all},
                         options->json_argument(),
-                        options->server_argument()},
+                        options->server_argument(),
+                        options->token_argument()},
           .run = [options] { return run_jobs(*options); }};
 }
 

@@ -106,7 +106,8 @@ Command logs_command() {
           .arguments = {job_id_argument(options->id),
                         {"--pod", "N", "Only this pod, from 0, exactly as it wrote it", &options->pod},
                         {"-f,--follow", "", "Keep printing until the job is over", &options->follow},
-                        options->server_argument()},
+                        options->server_argument(),
+                        options->token_argument()},
           .run = [options] { return run_logs(*options); }};
 }
 

@@ -81,7 +81,7 @@ Command nodes_command() {
   auto options = std::make_shared<ClientOptions>();
   return {.name = "nodes",
           .summary = "List nodes, and what jobs hold on each",
-          .arguments = {options->json_argument(), options->server_argument()},
+          .arguments = {options->json_argument(), options->server_argument(), options->token_argument()},
           .run = [options] { return run_nodes(*options); }};
 }
 

@@ -60,7 +60,7 @@ Command queues_command() {
   auto options = std::make_shared<ClientOptions>();
   return {.name = "queues",
           .summary = "List queues, with what each was owed and received",
-          .arguments = {options->json_argument(), options->server_argument()},
+          .arguments = {options->json_argument(), options->server_argument(), options->token_argument()},
           .run = [options] { return run_queues(*options); }};
 }
 

@@ -143,7 +143,8 @@ Command reserve_command() {
                          "How long before it jobs with no time limit are kept off (default: 24h)",
                          &options->lead},
                         options->json_argument(),
-                        options->server_argument()},
+                        options->server_argument(),
+                        options->token_argument()},
           .run = [options] { return run_reserve(*options); }};
 }
 
@@ -151,7 +152,7 @@ Command reservations_command() {
   auto options = std::make_shared<ClientOptions>();
   return {.name = "reservations",
           .summary = "List reservations, and the jobs in their way",
-          .arguments = {options->json_argument(), options->server_argument()},
+          .arguments = {options->json_argument(), options->server_argument(), options->token_argument()},
           .run = [options] { return run_reservations(*options); }};
 }
 
@@ -161,7 +162,8 @@ Command unreserve_command() {
           .summary = "Remove a reservation",
           .arguments = {{"ID", "", "Its id, as `quoin reservations` lists it", &options->id, true},
                         options->json_argument(),
-                        options->server_argument()},
+                        options->server_argument(),
+                        options->token_argument()},
           .run = [options] { return run_unreserve(*options); }};
 }
 

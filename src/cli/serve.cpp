@@ -18,6 +18,7 @@ struct ServeOptions {
   std::optional<std::string> keep_history;
   std::string policy = "quoin";
   std::vector<std::string> assignments;
+  std::vector<std::string> admins;
 };
 
 // The rules, and the nodes that the file adds labels and resources to.
@@ -53,6 +54,7 @@ int run_serve(const ServeOptions& options) {
                        .machine = machine_to_serve(options)};
   if (options.keep_history)
     chosen.history_kept_for = or_input_error(parse_positive_span(*options.keep_history), "--keep-history");
+  chosen.admins = Admins(options.admins);
   if (options.state == "") throw InputError("--state: give a folder");
   chosen.state_folder = std::filesystem::absolute(options.state ? std::filesystem::path(*options.state)
                                                                 : default_state_folder());
@@ -81,6 +83,8 @@ Command serve_command() {
                    &options->state},
                   {"--keep-history", "SPAN", "How long ended jobs stay on record (default 180d)",
                    &options->keep_history},
+                  {"--admin", "NAME|@GROUP", "An admin besides root and this user; may be repeated",
+                   &options->admins},
                   {"--policy", "POLICY", "The preset to schedule with (default quoin)", &options->policy},
                   {"--set", "KEY=VALUE", "Change a key under `policy`", &options->assignments},
               },

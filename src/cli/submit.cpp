@@ -101,6 +101,7 @@ Command submit_command_on(const std::shared_ptr<SubmitOptions>& options) {
           {"--lease", "SPAN", "Stop it, and queue it again, if its node is out of touch for this long",
            &options->lease},
           options->server_argument(),
+          options->token_argument(),
           {"--", "COMMAND...", "What each pod runs, in this folder and with this environment",
            &options->launch.command, true},
       });

@@ -12,7 +12,7 @@ Command reload_command() {
   auto options = std::make_shared<ClientOptions>();
   return {.name = "reload",
           .summary = "Make the server read its cluster file again",
-          .arguments = {options->server_argument()},
+          .arguments = {options->server_argument(), options->token_argument()},
           .run = [options] {
             Client(options->server).reload();
             fmt::print("The cluster file is in force.\n");

@@ -33,7 +33,8 @@ Command wait_command() {
   auto options = std::make_shared<WaitOptions>();
   return {.name = "wait",
           .summary = "Wait for a job to end, and exit with its status",
-          .arguments = {job_id_argument(options->id), options->json_argument(), options->server_argument()},
+          .arguments = {job_id_argument(options->id), options->json_argument(), options->server_argument(),
+                        options->token_argument()},
           .run = [options] { return run_wait(*options); }};
 }
 

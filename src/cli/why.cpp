@@ -60,7 +60,8 @@ Command why_command() {
   auto options = std::make_shared<WhyOptions>();
   return {.name = "why",
           .summary = "Tell what holds a job back, and when it should start",
-          .arguments = {job_id_argument(options->id), options->json_argument(), options->server_argument()},
+          .arguments = {job_id_argument(options->id), options->json_argument(), options->server_argument(),
+                        options->token_argument()},
           .run = [options] { return run_why(*options); }};
 }
 

@@ -11,8 +11,12 @@ namespace quoin {
 json::value parse_json(std::string_view text) {
   json::parse_options options;
   options.allow_invalid_utf8 = true;
+  options.max_depth = kDeepestJson;
   boost::system::error_code error;
   json::value value = json::parse(text, error, {}, options);
+  if (error == json::error::too_deep) {
+    throw InputError(fmt::format("the JSON is nested more than {} deep", kDeepestJson));
+  }
   if (error) throw InputError("not JSON: " + error.message());
   return value;
 }

@@ -44,6 +44,8 @@ T decode(const json::value& value) {
   return Codec<T>::read(value);
 }
 
+constexpr std::size_t kDeepestJson = 32;
+
 // Strings may hold any bytes, as file names and environments do.
 json::value parse_json(std::string_view text);
 std::string serialize_json(const json::value& value);

@@ -51,6 +51,13 @@ void make_private_folder(const Path& path) {
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) throw_errno("cannot make " + path.string());
 }
 
+void make_state_folder(const Path& path) {
+  std::error_code judged_by_mkdir;
+  if (exists(path, judged_by_mkdir)) return;
+  make_private_folder(path);
+  if (geteuid() == 0 && chmod(path.c_str(), 0711) != 0) throw_errno("cannot open up " + path.string());
+}
+
 std::optional<std::string> read_file(const Path& path, std::size_t offset, std::size_t limit) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open()) return std::nullopt;

@@ -33,6 +33,8 @@ class FileDescriptor {
 // Files and folders made here are for their owner alone: they hold environments and logs.
 FileDescriptor open_file(const Path& path, int flags);
 void make_private_folder(const Path& path);
+// The same, but if root makes it, others may pass through it to a socket.
+void make_state_folder(const Path& path);
 
 // Up to `limit` bytes from `offset`, or nothing if the file cannot be opened.
 std::optional<std::string> read_file(const Path& path, std::size_t offset = 0,

@@ -1,27 +1,74 @@
 #include "server/access.hpp"
 
-#include <pwd.h>
 #include <unistd.h>
+
+#include "exec/posix.hpp"
+#include "server/accounts.hpp"
+#include "server/tokens.hpp"
 
 namespace quoin {
 namespace {
 
-std::string account_name(uid_t uid) {
-  const passwd* account = getpwuid(uid);
-  return account != nullptr ? account->pw_name : std::to_string(uid);
+Caller stranger(HttpStatus status, std::string cause) {
+  return {.refusal_status = status, .refusal = std::move(cause)};
+}
+
+std::string runs_only_as_itself() {
+  return fmt::format("this server is not root, so it runs jobs only as its own user, {}",
+                     account_name(geteuid()));
+}
+
+Caller bearer_of_token(const Site& site, const HttpRequest& request) {
+  constexpr std::string_view kScheme = "bearer ";
+  const auto header = request.headers.find("authorization");
+  if (header == request.headers.end() ||
+      !equal_ignoring_case(header->second.substr(0, kScheme.size()), kScheme)) {
+    return stranger(HttpStatus::unauthorized,
+                    "this needs a token: make one with `quoin token create`, and put it in QUOIN_TOKEN");
+  }
+  const Result<TokenView> token =
+      site.tokens.verify(trim(std::string_view(header->second).substr(kScheme.size())), wall_clock_now());
+  if (!token) return stranger(HttpStatus::unauthorized, token.error());
+  return {.account = token->account, .clearance = clearance_of(token->role), .expires = token->expires};
+}
+
+void require_clearance(const Caller& caller, Clearance needed) {
+  if (needed == Clearance::node ? caller.clearance == needed : caller.clearance >= needed) return;
+  if (caller.clearance == Clearance::anyone) throw Refused(caller.refusal_status, caller.refusal);
+  throw Refused(HttpStatus::forbidden,
+                fmt::format("this needs the role {}, and {} has the role {}", to_string(needed),
+                            caller.account, to_string(caller.clearance)));
+}
+
+void require_owner(const Caller& caller, const Job& job) {
+  if (caller.clearance == Clearance::admin || caller.account == job.request->user) return;
+  throw Refused(HttpStatus::forbidden, fmt::format("job {} belongs to {}, and you are {}", job.id.value(),
+                                                   job.request->user, caller.account));
 }
 
 }  // namespace
 
-Caller identify_caller(Site& /*site*/, const Peer& peer, const HttpRequest& /*request*/) {
-  if (peer.uid == geteuid()) return {account_name(geteuid()), Clearance::admin};
-  return {};
+Caller identify_caller(Site& site, const Peer& peer, const HttpRequest& request) {
+  return peer.uid ? caller_named(site, account_name(*peer.uid)) : bearer_of_token(site, request);
 }
 
-void require_clearance(const Caller& caller, Clearance needed) {
-  if (caller.clearance >= needed) return;
-  throw Refused(HttpStatus::forbidden,
-                fmt::format("this server accepts only its own user, {}", account_name(geteuid())));
+Caller caller_named(const Site& site, std::string account) {
+  if (site.admins.include(account)) return {.account = std::move(account), .clearance = Clearance::admin};
+  if (geteuid() != 0) return stranger(HttpStatus::forbidden, runs_only_as_itself());
+  return {.account = std::move(account), .clearance = Clearance::user};
+}
+
+void authorize(const Call& call, const Route& route) {
+  require_clearance(call.caller, route.clearance);
+  // Here and not in each route, so that a new one cannot forget. An array goes by the id of its first job.
+  const bool names_a_job =
+      route.pattern.find('*') != std::string_view::npos && !route.pattern.starts_with("/v1/tokens");
+  if (route.clearance == Clearance::user && names_a_job) require_owner(call.caller, named_job(call).job);
+}
+
+void require_runnable_as(const std::string& account) {
+  if (geteuid() == 0 || account == account_name(geteuid())) return;
+  throw Refused(HttpStatus::forbidden, runs_only_as_itself());
 }
 
 }  // namespace quoin

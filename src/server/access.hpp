@@ -5,8 +5,16 @@
 // Who is calling, and whether they may.
 namespace quoin {
 
-// These throw Refused.
+// A caller who cannot be identified has no clearance, and carries the reason.
 Caller identify_caller(Site& site, const Peer& peer, const HttpRequest& request);
-void require_clearance(const Caller& caller, Clearance needed);
+// For an account that the kernel, here or on a joined node, vouches for.
+Caller caller_named(const Site& site, std::string account);
+
+// Throws Refused unless the caller has the route's clearance. A route on one job that a viewer may not call
+// is also only for that job's owner, and admins.
+void authorize(const Call& call, const Route& route);
+
+// Throws Refused if this server cannot run a job as that account.
+void require_runnable_as(const std::string& account);
 
 }  // namespace quoin

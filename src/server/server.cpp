@@ -13,15 +13,17 @@
 #include "base/format.hpp"
 #include "server/controller.hpp"
 #include "server/history_keeper.hpp"
+#include "server/meter.hpp"
 #include "server/routes/table.hpp"
 #include "server/store_file.hpp"
+#include "server/tokens.hpp"
 
 namespace quoin {
 namespace {
 
 // The kernel drops the lock when its holder dies, so a crash leaves nothing to clean up.
 FileDescriptor lock_state_folder(const Path& folder) {
-  make_private_folder(folder);
+  make_state_folder(folder);
   FileDescriptor lock = open_file(folder / "quoin.lock", O_RDWR | O_CREAT);
   if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
   if (errno != EWOULDBLOCK) throw_errno("cannot lock " + folder.string());
@@ -69,6 +71,7 @@ struct Server::Parts {
       : lock(lock_state_folder(options.state_folder)),
         log(make_server_log(options.quiet)),
         load_cluster(std::move(options.load_cluster)),
+        admins(std::move(options.admins)),
         store(store_in(options.state_folder)),
         history_keeper(loop, store, options.history_kept_for),
         controller(loop, store, load_cluster(),
@@ -89,13 +92,21 @@ struct Server::Parts {
   FileDescriptor lock;
   spdlog::logger log;
   std::function<Cluster()> load_cluster;
+  Admins admins;
   EventLoop loop;
   Store store;
   HistoryKeeper history_keeper;
   Controller controller;
+  Meter meter{controller};
+  Tokens tokens{store};
   Agent agent;
   BuiltInLink built_in_link{agent};
-  Site site{.controller = controller, .store = store, .reload = [this] { reload(); }};
+  Site site{.controller = controller,
+            .store = store,
+            .admins = admins,
+            .tokens = tokens,
+            .meter = meter,
+            .reload = [this] { reload(); }};
   std::vector<Subscription> subscriptions;
   Subscription reload_signal;
 };

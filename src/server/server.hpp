@@ -6,6 +6,7 @@
 
 #include "agent/machine.hpp"
 #include "model/cluster.hpp"
+#include "server/accounts.hpp"
 
 namespace quoin {
 
@@ -14,6 +15,7 @@ struct ServerOptions {
   std::function<Cluster()> load_cluster;  // Called again at each reload. Throws InputError.
   Machine machine;
   Duration history_kept_for = 180 * 24h;
+  Admins admins{};
   bool quiet = false;
 };
 

@@ -43,7 +43,9 @@ class Reader {
 
   [[nodiscard]] ProgramResult follow(const std::string& page) const {
     const std::string script = fmt::format(
-        "cd {0}\nexport HOME={0} PATH={0}/bin:$PATH\nunset XDG_STATE_HOME QUOIN_SERVER\n"
+        "cd {0}\nexport HOME={0} PATH={0}/bin:$PATH\nunset XDG_STATE_HOME\n"
+        "export QUOIN_SERVER=unix:{0}/.local/state/quoin/quoin.sock\n"  // Never a server that is installed
+                                                                        // here.
         "trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n{1}",
         home_.root().string(), commands_in(page));
     return run_program({"/bin/bash", "-e", "-o", "pipefail", "-c", script});

@@ -77,25 +77,6 @@ TEST(Serving, ClientsFindTheDefaultServerOrSayThatNoneRuns) {
   expect_refusal(run_program(nodes), 1, "Start one with `quoin serve`");
 }
 
-TEST(Serving, RefusesAnotherUser) {
-  if (geteuid() != 0) GTEST_SKIP() << "needs root, to become another user";
-  const LiveServer server;
-  // With the folders open, only the server's own check is left.
-  for (const Path& folder : {server.dir.root(), server.state()})
-    permissions(folder, std::filesystem::perms(0755));
-  const auto submit_as_nobody = [&] {
-    constexpr uid_t kNobody = 65534;
-    try {
-      if (setuid(kNobody) == 0) server.client().submit({.launch = {.command = {"true"}}});
-    } catch (const std::runtime_error& error) {
-      std::fputs(error.what(), stderr);
-    }
-    _exit(0);
-  };
-  EXPECT_EXIT(submit_as_nobody(), testing::ExitedWithCode(0), "accepts only its own user, root");
-  EXPECT_TRUE(server.client().jobs().empty());
-}
-
 TEST(Serving, RefusesBadInputWithItsCause) {
   const LiveServer server;
   expect_refusal(server.run({"submit", "--gpus", "9", "--", "true"}), 2,
@@ -167,7 +148,8 @@ TEST(Serving, JsonIsValidUtf8WhateverAJobIsCalled) {
 TEST(Serving, ItsFolderIsPrivateHoweverItIsSpelled) {
   for (const char* spelling : {"new/state", "new/state/", "new/state/.//"}) {
     const LiveServer server({.state = spelling});
-    EXPECT_EQ(status(server.state()).permissions(), std::filesystem::perms::owner_all) << spelling;
+    EXPECT_EQ(status(server.state()).permissions(), std::filesystem::perms(geteuid() == 0 ? 0711 : 0700))
+        << spelling;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "server/admission.hpp"
+#include "server/entitlement.hpp"
 #include "server/queries.hpp"
 #include "server/routes/route.hpp"
 #include "server/views.hpp"
@@ -24,7 +25,8 @@ Answer submit_job(const Call& call) {
   auto submission = from_json<Submission>(call.body);
   JobRequest request = read_request(submission, call.caller);
   check_launch(submission.launch);
-  submission.launch.account = call.caller.account;
+  check_entitlement(call.caller, request, submission.launch, call.site.controller.cluster().rules);
+  submission.launch.account = request.user;
   Controller& controller = call.site.controller;
   const std::string key = submission.key.empty() ? "" : call.caller.account + "/" + submission.key;
   if (call.site.store.free_space() < kSpaceKeptFree && !controller.jobs().find_submitted(key)) {

@@ -1,10 +1,21 @@
 #include "server/routes/route.hpp"
 
+#include <array>
 #include <limits>
 
 #include "base/parse.hpp"
 
 namespace quoin {
+
+std::string_view to_string(Clearance clearance) {
+  constexpr std::array<std::string_view, 5> kNames = {"anyone", "node", "viewer", "user", "admin"};
+  return kNames.at(static_cast<std::size_t>(clearance));
+}
+
+Clearance clearance_of(TokenRole role) {
+  constexpr std::array kByRole = {Clearance::viewer, Clearance::user, Clearance::admin};
+  return kByRole.at(static_cast<std::size_t>(role));
+}
 
 std::int64_t Call::number(std::string_view key, std::int64_t least, std::int64_t most,
                           std::int64_t absent) const {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/token_messages.hpp"
 #include "base/text.hpp"
 #include "codec/codec.hpp"
 #include "net/http.hpp"
@@ -14,18 +15,32 @@
 
 namespace quoin {
 
+class Admins;
+class Meter;
+class Tokens;
+
 // From `viewer` up, each may do all that those before it may.
 enum class Clearance { anyone, node, viewer, user, admin };
+
+std::string_view to_string(Clearance clearance);
+Clearance clearance_of(TokenRole role);
 
 struct Caller {
   std::string account;
   Clearance clearance = Clearance::anyone;
+  std::optional<Time> expires;  // Of the token that they came with.
+  // What they are told if they have no clearance.
+  HttpStatus refusal_status = HttpStatus::unauthorized;
+  std::string refusal;
 };
 
 // The parts of the server that routes use.
 struct Site {
   Controller& controller;
   Store& store;
+  const Admins& admins;
+  Tokens& tokens;
+  const Meter& meter;
   std::function<void()> reload;  // Throws InputError, and then changes nothing.
 };
 
@@ -77,5 +92,7 @@ NodeId named_node(const Call& call);
 std::span<const Route> job_routes();
 std::span<const Route> cluster_routes();
 std::span<const Route> reservation_routes();
+std::span<const Route> token_routes();
+std::span<const Route> status_routes();
 
 }  // namespace quoin

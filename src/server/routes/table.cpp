@@ -26,7 +26,9 @@ void refusing_on_error(const Respond& respond, const Task& task) {
   try {
     task();
   } catch (const Refused& refused) {
-    respond(reply(Refusal{refused.what()}, refused.status));
+    HttpResponse response = reply(Refusal{refused.what()}, refused.status);
+    if (refused.status == HttpStatus::unauthorized) response.headers["www-authenticate"] = "Bearer";
+    respond(std::move(response));
   } catch (const InputError& error) {
     respond(reply(Refusal{error.what()}, HttpStatus::bad_request));
   } catch (const StoreError& error) {
@@ -45,6 +47,8 @@ const std::vector<Route>& all_routes() {
     add(job_routes());
     add(cluster_routes());
     add(reservation_routes());
+    add(token_routes());
+    add(status_routes());
     return all;
   }();
   return routes;
@@ -54,7 +58,7 @@ void serve_api(Site& site, const Caller& caller, HttpRequest request, const Resp
   refusing_on_error(respond, [&] {
     const Call call{site, caller, parse_target(request.target), std::move(request.body)};
     const Route& route = route_for(request.method, call.target);
-    require_clearance(caller, route.clearance);
+    authorize(call, route);
     if (const auto& trouble = site.controller.store_trouble(); trouble && request.method != "GET")
       throw StoreError(*trouble);
     site.controller.when_stored([respond, answer = route.handle(call)](const Result<void>& stored) {

@@ -1,0 +1,420 @@
+openapi: 3.1.0
+info:
+  title: Quoin
+  version: "1"
+  description: >
+    The API that the `quoin` commands use. Within /v1, fields, values and routes may be added, and none is
+    changed. Times are Unix seconds, spans are seconds and sizes are bytes. `x-role` is the least role that may
+    call a route. On the local socket the kernel says who calls, and no token is needed.
+security: [{token: []}]
+paths:
+  /healthz:
+    get:
+      summary: Whether the server can take work
+      x-role: anyone
+      security: []
+      responses:
+        "200": {description: It can., content: {text/plain: {schema: {const: "ok\n"}}}}
+        "503": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /metrics:
+    get:
+      summary: Figures for Prometheus
+      x-role: viewer
+      responses:
+        "200": {description: The text format., content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/openapi.yaml:
+    get:
+      summary: This description
+      x-role: anyone
+      security: []
+      responses:
+        "200": {description: As built into the server., content: {application/yaml: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/jobs:
+    post:
+      summary: Submit a job
+      description: The reply comes once the job is on disk. 422 if it could never run.
+      x-role: user
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Submission"}
+            example:
+              key: 6f1c0a52d7e94b38
+              request: {name: nap, pods: "2", gpus: "4", time_limit: 90m}
+              launch: {command: [sleep, "600"], directory: /, environment: {PATH: "/usr/bin:/bin"}}
+      responses:
+        "201": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      summary: List jobs, in order of id
+      description: A full page may have more after it.
+      x-role: viewer
+      parameters:
+        - {name: after, in: query, description: The last id of the page before., schema: {type: integer, default: 0}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 500}}
+      responses:
+        "200":
+          description: The jobs.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}:
+    parameters: [{$ref: "#/components/parameters/JobId"}]
+    get:
+      summary: Show a job
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/why:
+    parameters: [{$ref: "#/components/parameters/JobId"}]
+    get:
+      summary: Tell what holds a job back, and when it should start
+      x-role: viewer
+      responses:
+        "200": {description: Why., content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/logs:
+    parameters: [{$ref: "#/components/parameters/JobId"}]
+    get:
+      summary: Read a part of a pod's output
+      description: For the job's owner and admins.
+      x-role: user
+      parameters:
+        - {name: pod, in: query, schema: {type: integer, minimum: 0, default: 0}}
+        - {name: attempt, in: query, description: "Default: the latest.", schema: {type: integer, minimum: 1}}
+        - {name: offset, in: query, schema: {type: integer, minimum: 0, default: 0}}
+      responses:
+        "200": {description: Up to 1 MiB. Empty if there is no more for now., content: {application/octet-stream: {}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/cancel:
+    parameters: [{$ref: "#/components/parameters/JobId"}]
+    post:
+      summary: End a job
+      description: For the job's owner and admins. Its processes may outlast the reply by their grace.
+      x-role: user
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/queues:
+    get:
+      summary: List queues, each followed by those below it
+      x-role: viewer
+      responses:
+        "200": {description: The tree., content: {application/json: {schema: {$ref: "#/components/schemas/Queues"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/nodes:
+    get:
+      summary: List nodes
+      x-role: viewer
+      responses:
+        "200":
+          description: The nodes.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Node"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/nodes/{name}/drain:
+    parameters: [{$ref: "#/components/parameters/NodeName"}]
+    post:
+      summary: Start nothing new on a node
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {reason: {type: string}}}
+            example: {reason: a fan is failing}
+      responses:
+        "200": {$ref: "#/components/responses/Node"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/nodes/{name}/resume:
+    parameters: [{$ref: "#/components/parameters/NodeName"}]
+    post:
+      summary: Put a node back in service
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Node"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/nodes/{name}/dead:
+    parameters: [{$ref: "#/components/parameters/NodeName"}]
+    post:
+      summary: Confirm that a silent node runs nothing, so that its jobs may start elsewhere
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Node"}
+        "409": {$ref: "#/components/responses/Refusal", description: The node is not silent.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/nodes/{name}/remove:
+    parameters: [{$ref: "#/components/parameters/NodeName"}]
+    post:
+      summary: Take a node out of the cluster
+      x-role: admin
+      responses:
+        "200": {$ref: "#/components/responses/Node"}
+        "409": {$ref: "#/components/responses/Refusal", description: The node is still in use.}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/reload:
+    post:
+      summary: Read the cluster file again
+      description: A bad file gets 400, and the earlier one stays in force.
+      x-role: admin
+      responses:
+        "200": {description: The queues., content: {application/json: {schema: {$ref: "#/components/schemas/Queues"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/reservations:
+    post:
+      summary: Keep nodes for some users or queues, or for maintenance
+      description: 409 if it overlaps another.
+      x-role: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [nodes]
+              properties:
+                nodes: {type: string, description: "A hostlist, or `all`."}
+                from: {type: [number, "null"], description: "Default: now."}
+                until: {type: [number, "null"]}
+                for: {type: [number, "null"], description: Instead of `until`.}
+                lead: {type: [number, "null"]}
+                users: {type: array, items: {type: string}}
+                queues: {type: array, items: {type: string}}
+                reason: {type: string}
+            example: {nodes: node1, for: 3600, reason: new driver}
+      responses:
+        "201": {description: Made., content: {application/json: {schema: {$ref: "#/components/schemas/Reservation"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      summary: List reservations that are not over
+      x-role: viewer
+      responses:
+        "200":
+          description: The reservations.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Reservation"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/reservations/{id}/remove:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    post:
+      summary: End a reservation
+      x-role: admin
+      responses:
+        "200": {description: Ended., content: {application/json: {schema: {$ref: "#/components/schemas/Reservation"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/tokens:
+    post:
+      summary: Create a token
+      description: An admin may ask for any. A user may ask for one of their own, with the role viewer or user.
+      x-role: user
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                account: {type: string, description: "Default: the caller's."}
+                role: {$ref: "#/components/schemas/Role", default: user}
+                lifetime: {type: [number, "null"], exclusiveMinimum: 0}
+                note: {type: string}
+            example: {role: viewer, lifetime: 86400, note: dashboard}
+      responses:
+        "201":
+          description: The token, with its secret.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Token", required: [secret]}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      summary: List the caller's tokens, or for an admin all
+      x-role: user
+      responses:
+        "200":
+          description: Oldest first.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Token"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/tokens/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    delete:
+      summary: Revoke a token
+      description: For its owner and admins.
+      x-role: user
+      responses:
+        "200": {description: What it was., content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+
+  parameters:
+    JobId: {name: id, in: path, required: true, schema: {type: integer, minimum: 1}}
+    NodeName: {name: name, in: path, required: true, schema: {type: string}, example: node2}
+
+  responses:
+    Job: {description: The job., content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+    Node: {description: The node., content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}}
+    Refusal:
+      description: Why the request was refused, or failed.
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {type: string}}}
+
+  schemas:
+    Texts: {type: object, additionalProperties: {type: string}}
+    Amounts: {type: object, additionalProperties: {type: number}}
+    Role: {enum: [viewer, user, admin]}
+    JobState: {enum: [waiting, running, finished, failed, cancelled]}
+
+    Submission:
+      type: object
+      required: [launch]
+      properties:
+        key: {type: string, description: A random string. Sending it again gives the same job and makes no other.}
+        request:
+          $ref: "#/components/schemas/Texts"
+          description: Flags of `quoin submit`, spelled as there, with `_` for `-` in their names.
+        launch:
+          type: object
+          required: [command]
+          properties:
+            command: {type: array, minItems: 1, items: {type: string}}
+            directory: {type: string, default: /}
+            environment: {$ref: "#/components/schemas/Texts"}
+            stop_signal: {type: string, default: TERM}
+            umask: {type: integer, default: 18}
+            output: {type: string, description: "As `--output`. Empty: Quoin keeps the output."}
+            lease: {type: [number, "null"]}
+            allocation: {type: boolean, description: "It only holds its seats, for `quoin exec`."}
+
+    Job:
+      type: object
+      required: [id, name, user, queue, state, reason, attempts, pods, gpus, priority, command, submitted, places]
+      properties:
+        id: {type: integer}
+        name: {type: string}
+        user: {type: string}
+        queue: {type: string}
+        state: {$ref: "#/components/schemas/JobState"}
+        lost: {type: boolean, description: It was running on a node that has fallen silent.}
+        reason: {type: string, description: "Why it waits, is stopping, or did not finish."}
+        attempts: {type: integer}
+        pods: {type: integer}
+        pods_running: {type: integer}
+        gpus: {type: number, description: Of all its pods together.}
+        gpu_memory: {type: [integer, "null"], description: On each GPU.}
+        priority: {type: integer}
+        command: {type: array, items: {type: string}}
+        submitted: {type: number}
+        expected_start: {type: [number, "null"]}
+        started: {type: [number, "null"], description: Of its latest attempt.}
+        ended: {type: [number, "null"]}
+        exit_status: {type: [integer, "null"], description: 0 only if it finished.}
+        places:
+          type: array
+          items:
+            type: object
+            required: [pod, node, gpus]
+            properties:
+              pod: {type: integer}
+              node: {type: string}
+              gpus: {type: array, items: {type: integer}}
+
+    Why:
+      type: object
+      required: [id, state, reason, remedy, never_fits]
+      properties:
+        id: {type: integer}
+        state: {$ref: "#/components/schemas/JobState"}
+        reason: {type: string}
+        remedy: {type: string}
+        never_fits: {type: boolean}
+        expected_start: {type: [number, "null"]}
+        started: {type: [number, "null"]}
+        ended: {type: [number, "null"]}
+        run_time_p50: {type: [number, "null"]}
+        run_time_p75: {type: [number, "null"]}
+
+    Queues:
+      type: object
+      required: [queues, window, prediction_error]
+      properties:
+        queues:
+          type: array
+          items:
+            type: object
+            description: Figures include the queues below it.
+            required: [name, parent, guarantee, gpus_held, jobs_waiting]
+            properties:
+              name: {type: string}
+              parent: {type: string}
+              depth: {type: integer}
+              guarantee: {type: number}
+              limit: {type: [number, "null"]}
+              weight: {type: number}
+              gpus_held: {type: number}
+              jobs_waiting: {type: integer}
+              gpus_wanted: {type: number}
+              gpu_hours_owed: {type: number}
+              gpu_hours_received: {type: number}
+        window: {type: number, description: Over which GPU-hours are counted.}
+        prediction_error:
+          type: object
+          properties:
+            jobs: {type: integer}
+            median_factor: {type: number}
+            within_2x: {type: number}
+
+    Node:
+      type: object
+      required: [name, state, gpus, gpus_held]
+      properties:
+        name: {type: string}
+        state: {enum: [ready, drained, down]}
+        reason: {type: string, description: Why it is drained or down.}
+        host: {type: string}
+        emulated: {type: boolean}
+        gpu_model: {type: string}
+        gpus: {type: integer}
+        gpus_held: {type: number}
+        gpu_memory: {type: [integer, "null"], description: Of each GPU.}
+        gpu_memory_held: {type: integer, description: Of all together.}
+        cpus: {type: [number, "null"]}
+        cpus_held: {type: number}
+        memory: {type: [integer, "null"]}
+        memory_held: {type: integer}
+        resources: {$ref: "#/components/schemas/Amounts"}
+        labels: {$ref: "#/components/schemas/Texts"}
+        stranded_gpus: {$ref: "#/components/schemas/Amounts", description: By cause.}
+        fragmented: {type: boolean}
+
+    Reservation:
+      type: object
+      required: [id, nodes, from, until, users, queues, reason]
+      properties:
+        id: {type: integer}
+        nodes: {type: array, items: {type: string}, description: "Empty: all."}
+        from: {type: number}
+        until: {type: number}
+        lead: {type: number}
+        users: {type: array, items: {type: string}}
+        queues: {type: array, items: {type: string}}
+        reason: {type: string}
+        jobs_to_be_stopped: {type: array, items: {type: integer}}
+        jobs_running_on: {type: array, items: {type: integer}}
+
+    Token:
+      type: object
+      required: [id, account, role, note, created, expires]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        note: {type: string}
+        created: {type: number}
+        expires: {type: [number, "null"]}
+        secret: {type: string, description: Only in the reply that creates it.}

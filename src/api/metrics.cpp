@@ -1,0 +1,106 @@
+#include "api/metrics.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <functional>
+#include <iterator>
+
+#include "base/text.hpp"
+
+namespace quoin {
+namespace {
+
+std::string metric_label(std::string_view name, std::string_view value) {
+  std::string label = fmt::format("{}=\"", name);
+  for (const char letter : valid_utf8(value)) {
+    if (letter == '\\' || letter == '"' || letter == '\n') label += '\\';
+    label += letter == '\n' ? 'n' : letter;
+  }
+  return label + '"';
+}
+
+double as_sample(double number) { return number; }
+double as_sample(std::int64_t count) { return static_cast<double>(count); }
+double as_sample(int count) { return count; }
+double as_sample(MilliGpus gpus) { return as_sample(gpus.count()) / 1000; }
+
+// Samples belong to the family that was last begun.
+class Exposition {
+ public:
+  void begin(std::string_view name, std::string_view help) {
+    family_ = fmt::format("quoin_{}", name);
+    fmt::format_to(std::back_inserter(text_), "# HELP {0} {1}\n# TYPE {0} {2}\n", family_, help,
+                   name.ends_with("_total") ? "counter" : "gauge");
+  }
+
+  template <typename Value, typename... Labels>
+  void sample(Value value, const Labels&... labels) {
+    text_ += family_;
+    if constexpr (sizeof...(labels) > 0) {
+      fmt::format_to(std::back_inserter(text_), "{{{}}}", fmt::join(std::array{labels...}, ","));
+    }
+    fmt::format_to(std::back_inserter(text_), " {}\n", as_sample(value));
+  }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  std::string family_;
+  std::string text_;
+};
+
+void expose_queues(Exposition& out, const std::vector<QueueView>& queues) {
+  const auto family = [&](std::string_view name, std::string_view help, auto figure) {
+    out.begin(name, help);
+    for (const QueueView& queue : queues) {
+      out.sample(std::invoke(figure, queue), metric_label("queue", queue.name),
+                 metric_label("parent", queue.parent));
+    }
+  };
+  family("queue_gpus_guaranteed", "GPUs that the queue is guaranteed.", &QueueView::guarantee);
+  family("queue_gpus_held", "GPUs held in the queue and below it.", &QueueView::gpus_held);
+  family("queue_gpus_wanted", "GPUs that its waiting jobs ask for.", &QueueView::gpus_wanted);
+  family("queue_jobs_waiting", "Jobs that wait in the queue and below it.", &QueueView::jobs_waiting);
+  family("queue_owed_gpu_seconds", "GPU time owed to it in the fair-share window.",
+         [](const QueueView& queue) { return queue.gpu_hours_owed * 3600; });
+  family("queue_received_gpu_seconds", "GPU time that it received in the fair-share window.",
+         [](const QueueView& queue) { return queue.gpu_hours_received * 3600; });
+}
+
+void expose_nodes(Exposition& out, const std::vector<NodeView>& nodes) {
+  out.begin("node_state", "1, for the state that the node is in.");
+  for (const NodeView& node : nodes) {
+    out.sample(1, metric_label("node", node.name), metric_label("state", to_string(node.state)));
+  }
+  out.begin("node_gpus", "GPUs of the node.");
+  for (const NodeView& node : nodes) {
+    out.sample(node.gpus, metric_label("node", node.name), metric_label("model", node.gpu_model));
+  }
+  out.begin("node_gpus_held", "GPUs that jobs hold on the node.");
+  for (const NodeView& node : nodes) out.sample(node.gpus_held, metric_label("node", node.name));
+
+  std::map<std::string, MilliGpus> stranded;
+  for (const NodeView& node : nodes) {
+    for (const auto& [cause, gpus] : node.stranded_gpus) stranded[cause] += gpus;
+  }
+  out.begin("stranded_gpus", "Free GPUs that jobs cannot use, by cause.");
+  for (const auto& [cause, gpus] : stranded) out.sample(gpus, metric_label("cause", cause));
+}
+
+}  // namespace
+
+std::string render_metrics(const ClusterFigures& figures) {
+  Exposition out;
+  out.begin("start_time_seconds", "When the scheduler started, in Unix time.");
+  out.sample(in_seconds(figures.started));
+  out.begin("store_writable", "1 if the store takes writes, and otherwise 0.");
+  out.sample(figures.store_writable ? 1 : 0);
+  out.begin("job_events_total", "What has happened to jobs since the scheduler started.");
+  for (const auto& [kind, count] : figures.job_events) out.sample(count, metric_label("event", kind));
+  expose_queues(out, figures.queues);
+  expose_nodes(out, figures.nodes);
+  return out.text();
+}
+
+}  // namespace quoin

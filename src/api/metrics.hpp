@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/messages.hpp"
+
+namespace quoin {
+
+// What a driver tells Prometheus. Nothing here grows with the number of jobs.
+struct ClusterFigures {
+  std::vector<QueueView> queues;
+  std::vector<NodeView> nodes;
+  std::map<std::string, std::int64_t> job_events;  // By kind, since the driver started.
+  Time started;
+  bool store_writable = true;
+};
+
+constexpr std::string_view kMetricsContentType = "text/plain; version=0.0.4; charset=utf-8";
+
+// In Prometheus's text format.
+std::string render_metrics(const ClusterFigures& figures);
+
+}  // namespace quoin

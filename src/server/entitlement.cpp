@@ -1,0 +1,55 @@
+#include "server/entitlement.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "server/access.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr Duration kLongestUserGrace = 10min;
+// These are kept in memory, and sent to everyone who lists jobs.
+constexpr std::size_t kLongestJobLabel = 256;
+constexpr std::size_t kLongestJobCommand = std::size_t{256} << 10;
+
+// The engine holds a job to the value.
+bool sets_max_priority(const Rules& rules, const std::string& name) {
+  const auto queue = std::ranges::find(rules.queues, name, &QueueSpec::name);
+  return queue != rules.queues.end() && (queue->max_priority || sets_max_priority(rules, queue->parent));
+}
+
+void check_listed_sizes(const JobRequest& request, const LaunchSpec& launch) {
+  if (std::max({request.name.size(), request.queue.size(), request.user.size()}) > kLongestJobLabel) {
+    throw InputError(
+        fmt::format("a job's name, queue and user have at most {} bytes each", kLongestJobLabel));
+  }
+  std::size_t length = 0;
+  for (const std::string& word : launch.command) length += word.size() + 1;
+  if (length > kLongestJobCommand) throw InputError("command: it is longer than 256 KiB; put it in a script");
+}
+
+}  // namespace
+
+void check_entitlement(const Caller& caller, const JobRequest& request, const LaunchSpec& launch,
+                       const Rules& rules) {
+  check_listed_sizes(request, launch);
+  require_runnable_as(request.user);
+  if (caller.clearance == Clearance::admin) return;
+  if (request.user != caller.account) {
+    throw Refused(HttpStatus::forbidden, "only an admin may submit as another user");
+  }
+  if (request.priority > 0 && !sets_max_priority(rules, request.queue)) {
+    throw Refused(
+        HttpStatus::forbidden,
+        fmt::format("only an admin may give a priority above 0, since queue '{}' sets no max_priority",
+                    request.queue));
+  }
+  const Duration longest_grace = std::max(kLongestUserGrace, rules.settings.grace);
+  if (request.grace > longest_grace) {
+    throw Refused(HttpStatus::forbidden,
+                  fmt::format("only an admin may give a grace above {}", describe_span(longest_grace)));
+  }
+}
+
+}  // namespace quoin

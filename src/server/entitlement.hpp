@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/cluster.hpp"
+#include "model/request.hpp"
+#include "server/routes/route.hpp"
+
+namespace quoin {
+
+// Refuses a request by which the caller would pose as another, or gain at the others' cost. Throws Refused or
+// InputError.
+void check_entitlement(const Caller& caller, const JobRequest& request, const LaunchSpec& launch,
+                       const Rules& rules);
+
+}  // namespace quoin

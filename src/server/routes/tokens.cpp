@@ -1,0 +1,71 @@
+#include "server/tokens.hpp"
+
+#include <array>
+
+#include "exec/posix.hpp"
+#include "server/routes/route.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr std::size_t kLongestTokenText = 256;
+constexpr Duration kLongestTokenLife = std::chrono::years(100);
+
+bool may_manage(const Caller& caller, const TokenView& token) {
+  return caller.clearance == Clearance::admin || caller.account == token.account;
+}
+
+std::optional<Time> token_expiry(const TokenOrder& order, const Caller& caller, Time now) {
+  if (!order.lifetime) return caller.expires;
+  if (*order.lifetime <= Duration() || *order.lifetime > kLongestTokenLife) {
+    throw InputError("lifetime: it must be more than 0, and at most 100 years");
+  }
+  return std::min(now + *order.lifetime, caller.expires.value_or(kNever));
+}
+
+Answer create_token(const Call& call) {
+  const auto order = from_json<TokenOrder>(call.body);
+  if (std::max(order.account.size(), order.note.size()) > kLongestTokenText) {
+    throw InputError(fmt::format("an account or a note has at most {} bytes", kLongestTokenText));
+  }
+  const Time now = wall_clock_now();
+  const TokenView token{.account = order.account.empty() ? call.caller.account : order.account,
+                        .role = order.role,
+                        .note = order.note,
+                        .created = now,
+                        .expires = token_expiry(order, call.caller, now)};
+  if (!may_manage(call.caller, token) || clearance_of(token.role) > call.caller.clearance) {
+    throw Refused(HttpStatus::forbidden,
+                  "only an admin may make a token for another account, or for an admin");
+  }
+  return answer_with([issued = call.site.tokens.issue(token)] { return issued; }, HttpStatus::created);
+}
+
+Answer list_tokens(const Call& call) {
+  return answer_with([&tokens = call.site.tokens, caller = call.caller] {
+    std::vector<TokenView> shown = tokens.all();
+    std::erase_if(shown, [&](const TokenView& token) { return !may_manage(caller, token); });
+    return shown;
+  });
+}
+
+Answer revoke_token(const Call& call) {
+  const std::optional<TokenView> token = call.site.tokens.find(call.subject());
+  // The subject is not quoted back, since it may be a secret given by mistake.
+  if (!token) throw Refused(HttpStatus::not_found, "no token has that id; see `quoin token list`");
+  if (!may_manage(call.caller, *token)) throw Refused(HttpStatus::forbidden, "that token is another's");
+  call.site.tokens.revoke(token->id);
+  return answer_with([revoked = *token] { return revoked; });
+}
+
+constexpr std::array kTokenRoutes = {
+    Route{"POST", "/v1/tokens", Clearance::user, create_token},
+    Route{"GET", "/v1/tokens", Clearance::user, list_tokens},
+    Route{"DELETE", "/v1/tokens/*", Clearance::user, revoke_token},
+};
+
+}  // namespace
+
+std::span<const Route> token_routes() { return kTokenRoutes; }
+
+}  // namespace quoin
