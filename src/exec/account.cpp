@@ -9,7 +9,7 @@
 namespace quoin {
 namespace {
 
-std::vector<gid_t> groups_of(const Account& account) {
+std::vector<gid_t> groups_of(const UnixAccount& account) {
   std::vector<gid_t> groups;
   int count = 64;
   do {
@@ -21,23 +21,24 @@ std::vector<gid_t> groups_of(const Account& account) {
 
 }  // namespace
 
-Result<Account> account_to_run_as(const std::string& name) {
+Result<UnixAccount> account_to_run_as(const std::string& name) {
   const passwd* entry = getpwnam(name.c_str());
   if (entry == nullptr) {
     // In a container, one's own user often has only a number.
-    if (name == std::to_string(geteuid())) return Account{.name = name, .uid = geteuid(), .gid = getegid()};
+    if (name == std::to_string(geteuid()))
+      return UnixAccount{.name = name, .uid = geteuid(), .gid = getegid()};
     return failure("its node has no account {}", in_quotes(name));
   }
   if (geteuid() != 0 && entry->pw_uid != geteuid()) {
     return failure("its node's agent is not root, so it cannot run a job as {}", in_quotes(name));
   }
-  Account account{.name = name, .uid = entry->pw_uid, .gid = entry->pw_gid, .home = entry->pw_dir};
+  UnixAccount account{.name = name, .uid = entry->pw_uid, .gid = entry->pw_gid, .home = entry->pw_dir};
   if (*entry->pw_shell != '\0') account.shell = entry->pw_shell;
   account.groups = groups_of(account);
   return account;
 }
 
-bool assume_account(const Account& account) {
+bool assume_account(const UnixAccount& account) {
   if (account.uid == geteuid()) return true;
   return setgroups(account.groups.size(), account.groups.data()) == 0 &&
          setresgid(account.gid, account.gid, account.gid) == 0 &&

@@ -10,7 +10,7 @@
 namespace quoin {
 
 // A user as this machine knows them. Jobs name their account, since its numbers may differ between machines.
-struct Account {
+struct UnixAccount {
   std::string name;
   uid_t uid = 0;
   gid_t gid = 0;
@@ -20,9 +20,9 @@ struct Account {
 };
 
 // Fails if there is no such account, or this process may not become it. It may wait for a directory server.
-Result<Account> account_to_run_as(const std::string& name);
+Result<UnixAccount> account_to_run_as(const std::string& name);
 
 // Gives up root for good. False, with errno set, if it cannot.
-[[nodiscard]] bool assume_account(const Account& account);
+[[nodiscard]] bool assume_account(const UnixAccount& account);
 
 }  // namespace quoin

@@ -8,7 +8,7 @@
 
 namespace quoin {
 
-EmulatedGpuFile::EmulatedGpuFile(const Path& home, const Account& writer) : home_(home), path_(home) {
+EmulatedGpuFile::EmulatedGpuFile(const Path& home, const UnixAccount& writer) : home_(home), path_(home) {
   if (writer.uid == geteuid()) return;
   std::string folder = "/tmp/quoin-pod-XXXXXX";  // Not $TMPDIR, which may be closed to others too.
   if (mkdtemp(folder.data()) == nullptr) throw_errno("cannot make a folder in /tmp");

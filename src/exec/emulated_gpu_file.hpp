@@ -11,7 +11,7 @@ namespace quoin {
 // to it. They own the file but not the folder around it, so they cannot put a link of their own in its place.
 class EmulatedGpuFile {
  public:
-  EmulatedGpuFile(const Path& home, const Account& writer);
+  EmulatedGpuFile(const Path& home, const UnixAccount& writer);
   EmulatedGpuFile(const EmulatedGpuFile&) = delete;
   EmulatedGpuFile& operator=(const EmulatedGpuFile&) = delete;
   ~EmulatedGpuFile();

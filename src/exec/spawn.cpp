@@ -72,7 +72,7 @@ ProcessId spawn_supervisor(const PodFolder& folder) {
   return identify(pid);
 }
 
-pid_t fork_as(const Account& account, int kept) {
+pid_t fork_as(const UnixAccount& account, int kept) {
   const pid_t parent = getpid();
   const pid_t pid = fork();
   if (pid < 0) throw_errno("cannot start a process");
@@ -106,7 +106,7 @@ void execute(const Program& program) {
   give_up_on("run", program.command[0]);
 }
 
-pid_t spawn_program(const Program& program, const Account& account) {
+pid_t spawn_program(const Program& program, const UnixAccount& account) {
   const pid_t pid = fork_as(account);
   if (pid == 0) execute(program);
   return pid;

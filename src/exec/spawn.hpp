@@ -18,12 +18,12 @@ ProcessId spawn_supervisor(const PodFolder& folder);
 
 // As fork(). The child is that user, leads a process group, and dies with its parent. Of the parent's files
 // it has only the standard streams and `kept`. The caller must have only one thread.
-pid_t fork_as(const Account& account, int kept = -1);
+pid_t fork_as(const UnixAccount& account, int kept = -1);
 
 // Turns this process into the program. If it cannot, it says why on standard error and exits with 127.
 [[noreturn]] void execute(const Program& program);
 
 // Does both, so that none of the program's paths is touched as root, whom an NFS server may not trust.
-pid_t spawn_program(const Program& program, const Account& account);
+pid_t spawn_program(const Program& program, const UnixAccount& account);
 
 }  // namespace quoin

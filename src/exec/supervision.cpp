@@ -25,7 +25,7 @@ constexpr Duration kLongestNap = 1s;
 
 void note_in_log(const std::string& line) { dprintf(STDERR_FILENO, "quoin: %s\n", line.c_str()); }
 
-Supervision::Supervision(const PodFolder& folder, const Program& program, const Account& account)
+Supervision::Supervision(const PodFolder& folder, const Program& program, const UnixAccount& account)
     : folder_(folder),
       program_(program),
       account_(account),

@@ -17,7 +17,7 @@ void note_in_log(const std::string& line);
 // nothing of the program, or of its visitors, is left.
 class Supervision {
  public:
-  Supervision(const PodFolder& folder, const Program& program, const Account& account);  // Starts it.
+  Supervision(const PodFolder& folder, const Program& program, const UnixAccount& account);  // Starts it.
 
   ProgramExit run_to_end();
 
@@ -33,7 +33,7 @@ class Supervision {
 
   const PodFolder& folder_;
   const Program& program_;
-  const Account& account_;
+  const UnixAccount& account_;
   SignalInbox signals_;
   FileDescriptor door_;
   std::optional<pid_t> leader_;  // An allocation has none, and lasts until it is stopped.

@@ -39,7 +39,7 @@ ProgramExit refused_because(const std::string& reason) {
 }
 
 // A client of the HTTP API need not send an environment.
-void add_login_variables(Program& program, const Account& account) {
+void add_login_variables(Program& program, const UnixAccount& account) {
   program.environment.insert({{"HOME", account.home},
                               {"USER", account.name},
                               {"LOGNAME", account.name},
@@ -59,7 +59,7 @@ bool await_contact(const PodFolder& folder, const Lease& lease) {
 
 ProgramExit run_claimed_pod(const PodFolder& folder, Program& program) {
   if (!program.log_heading.empty()) note_in_log(program.log_heading);
-  const Result<Account> account = account_to_run_as(program.account);
+  const Result<UnixAccount> account = account_to_run_as(program.account);
   if (!account) return refused_because(account.error());
   if (const Result<void> entered = program.scope ? enter_scope(*program.scope) : Result<void>(); !entered)
     return refused_because(entered.error());

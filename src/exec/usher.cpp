@@ -15,7 +15,7 @@ namespace quoin {
 namespace {
 
 [[noreturn]] void become_guest(const VisitRequest& request, const std::vector<FileDescriptor>& streams,
-                               Program program, const Account& account) {
+                               Program program, const UnixAccount& account) {
   setsid();
   for (int stream = 0; stream < std::ssize(streams); ++stream) dup2(streams[stream].get(), stream);
   if (request.terminal) {
@@ -38,7 +38,7 @@ void signal_guest(pid_t guest, int signal) {
   if (killpg(guest, signal) != 0) kill(guest, signal);
 }
 
-void serve_visit(const DoorLine& line, const Program& program, const Account& account) {
+void serve_visit(const DoorLine& line, const Program& program, const UnixAccount& account) {
   std::vector<FileDescriptor> streams;
   const std::optional<VisitRequest> request = line.send({}) ? line.receive_request(streams) : std::nullopt;
   if (!request) return;
@@ -65,7 +65,7 @@ void serve_visit(const DoorLine& line, const Program& program, const Account& ac
 
 }  // namespace
 
-void admit_visitor(const DoorLine& line, const Program& program, const Account& account) {
+void admit_visitor(const DoorLine& line, const Program& program, const UnixAccount& account) {
   if (line.peer() != account.uid) {
     line.send({.refusal = "only its own user may enter a job"});
     return;
