@@ -156,6 +156,34 @@ paths:
         "200": {$ref: "#/components/responses/Node"}
         "409": {$ref: "#/components/responses/Refusal", description: The node is still in use.}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/invitations:
+    post:
+      summary: Make a join token for another machine
+      description: Only on a server that listens on TCP.
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                valid: {type: number, exclusiveMinimum: 0, default: 3600}
+                uses: {type: integer, minimum: 1, default: 1}
+                replace: {type: [string, "null"], description: "The one name that it is for, even if that is taken."}
+            example: {valid: 600, uses: 2}
+      responses:
+        "201":
+          description: What `quoin agent` needs.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [server, token, expires]
+                properties:
+                  server: {type: string}
+                  token: {type: string}
+                  expires: {type: number}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/reload:
     post:
       summary: Read the cluster file again

@@ -101,6 +101,10 @@ std::string Client::read_log(const LogQuery& query) {
   return call({"GET", target});
 }
 
+IssuedInvitation Client::invite(const InvitationOrder& order) {
+  return read_reply<IssuedInvitation>(call({"POST", "/v1/invitations", to_json(order)}));
+}
+
 QueuesView Client::queues() { return read_reply<QueuesView>(call({"GET", "/v1/queues"})); }
 
 std::vector<NodeView> Client::nodes() {

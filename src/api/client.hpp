@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/agent_protocol.hpp"
+#include "api/invitation.hpp"
 #include "api/messages.hpp"
 #include "api/reservations.hpp"
 #include "api/server_choice.hpp"
@@ -40,6 +41,7 @@ class Client {
   // `verb` is drain, resume, dead or remove.
   NodeView change_node(const std::string& node, std::string_view verb, const NodeChange& change = {});
   void reload();
+  IssuedInvitation invite(const InvitationOrder& order);
 
   WindowSummary reserve(const ReservationRequest& request);
   std::vector<WindowSummary> reservations();

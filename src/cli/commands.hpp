@@ -8,6 +8,8 @@ namespace quoin {
 
 Command demo_command();
 Command serve_command();
+Command invite_command();
+Command agent_command();
 Command submit_command();
 Command jobs_command();
 Command why_command();

@@ -4,6 +4,7 @@
 #include "api/client.hpp"
 #include "base/parse.hpp"
 #include "cli/commands.hpp"
+#include "cli/listen_flags.hpp"
 #include "config/cluster_file.hpp"
 #include "config/policy.hpp"
 #include "server/server.hpp"
@@ -16,6 +17,7 @@ struct ServeOptions {
   std::optional<std::string> emulate;
   std::optional<std::string> state;
   std::optional<std::string> keep_history;
+  ListenFlags tcp;
   std::string policy = "quoin";
   std::vector<std::string> assignments;
   std::vector<std::string> admins;
@@ -38,6 +40,10 @@ Cluster cluster_to_serve(const ServeOptions& options) {
 Machine machine_to_serve(const ServeOptions& options) {
   if (options.emulate) return emulate_machine(load_cluster(*options.emulate).nodes);
   Result<Machine> machine = discover_machine({});
+  if (!machine && options.tcp.listen) {
+    fmt::print(stderr, "quoin: this machine offers no GPUs of its own: {}\n", machine.error());
+    return {};
+  }
   if (!machine) {
     throw InputError(
         fmt::format("found no GPU to schedule: {}\n"
@@ -51,7 +57,8 @@ Machine machine_to_serve(const ServeOptions& options) {
 int run_serve(const ServeOptions& options) {
   cluster_to_serve(options);  // A mistake is found before anything is made.
   ServerOptions chosen{.load_cluster = [&options] { return cluster_to_serve(options); },
-                       .machine = machine_to_serve(options)};
+                       .machine = machine_to_serve(options),
+                       .listen = options.tcp.read()};
   if (options.keep_history)
     chosen.history_kept_for = or_input_error(parse_positive_span(*options.keep_history), "--keep-history");
   chosen.admins = Admins(options.admins);
@@ -72,23 +79,26 @@ int run_serve(const ServeOptions& options) {
 
 Command serve_command() {
   auto options = std::make_shared<ServeOptions>();
-  return {.name = "serve",
-          .summary = "Schedule this machine's GPUs, or emulated ones",
-          .arguments =
-              {
-                  {"--cluster", "FILE", "Levels, queues, policy and nodes' labels", &options->cluster},
-                  {"--emulate", "CLUSTER", "Pretend to have these nodes: a cluster file, or as 2x8",
-                   &options->emulate},
-                  {"--state", "DIR", "For the store, logs and socket (default ~/.local/state/quoin)",
-                   &options->state},
-                  {"--keep-history", "SPAN", "How long ended jobs stay on record (default 180d)",
-                   &options->keep_history},
-                  {"--admin", "NAME|@GROUP", "An admin besides root and this user; may be repeated",
-                   &options->admins},
-                  {"--policy", "POLICY", "The preset to schedule with (default quoin)", &options->policy},
-                  {"--set", "KEY=VALUE", "Change a key under `policy`", &options->assignments},
-              },
-          .run = [options] { return run_serve(*options); }};
+  Command command{
+      .name = "serve",
+      .summary = "Schedule this machine's GPUs, or emulated ones",
+      .arguments =
+          {
+              {"--cluster", "FILE", "Levels, queues, policy and nodes' labels", &options->cluster},
+              {"--emulate", "CLUSTER", "Pretend to have these nodes: a cluster file, or as 2x8",
+               &options->emulate},
+              {"--state", "DIR", "For the store, logs and socket (default ~/.local/state/quoin)",
+               &options->state},
+              {"--keep-history", "SPAN", "How long ended jobs stay on record (default 180d)",
+               &options->keep_history},
+              {"--admin", "NAME|@GROUP", "An admin besides root and this user; may be repeated",
+               &options->admins},
+              {"--policy", "POLICY", "The preset to schedule with (default quoin)", &options->policy},
+              {"--set", "KEY=VALUE", "Change a key under `policy`", &options->assignments},
+          },
+      .run = [options] { return run_serve(*options); }};
+  for (Argument& argument : options->tcp.arguments()) command.arguments.push_back(std::move(argument));
+  return command;
 }
 
 }  // namespace quoin

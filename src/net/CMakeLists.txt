@@ -1,6 +1,10 @@
 find_package(CURL REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 
 quoin_library(net quoin_base Threads::Threads)
-target_link_libraries(quoin_net PRIVATE Boost::headers CURL::libcurl)
-# Asio and Beast are slow to compile, so their one file is built alongside the rest, not with it.
-set_source_files_properties(event_loop.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(quoin_net PRIVATE Boost::headers CURL::libcurl OpenSSL::SSL)
+# Asio is slow to compile, so the files that use it share one batch.
+set_target_properties(quoin_net PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(event_loop.cpp stream.cpp PROPERTIES UNITY_GROUP asio)
+set_source_files_properties(certificates.cpp channel.cpp endpoint.cpp http.cpp http_server.cpp peer_meter.cpp
+                            sockets.cpp PROPERTIES UNITY_GROUP http)

@@ -34,12 +34,11 @@ class EventLoop {
   [[nodiscard]] Subscription when_readable(int owned_descriptor, Task task);
   [[nodiscard]] Subscription when_signalled(int signal, Task task);
 
-  // Replaces any file at `socket`, and removes it again when dropped. Anyone who can reach the path may
-  // connect, and the handler decides whom to serve.
-  [[nodiscard]] Subscription serve_http(const std::filesystem::path& socket, HttpHandler handler);
+  // Asio's side, for the sockets of this folder.
+  struct Context;
+  [[nodiscard]] Context& context() { return *context_; }
 
  private:
-  struct Context;
   std::unique_ptr<Context> context_;
 };
 

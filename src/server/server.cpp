@@ -1,17 +1,11 @@
 #include "server/server.hpp"
 
-#include <fcntl.h>
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <sys/file.h>
-#include <sys/resource.h>
-
-#include <cerrno>
-
 #include "agent/agent.hpp"
 #include "api/client.hpp"
 #include "base/format.hpp"
 #include "server/controller.hpp"
+#include "server/daemon.hpp"
+#include "server/gateway.hpp"
 #include "server/history_keeper.hpp"
 #include "server/meter.hpp"
 #include "server/routes/table.hpp"
@@ -20,31 +14,6 @@
 
 namespace quoin {
 namespace {
-
-// The kernel drops the lock when its holder dies, so a crash leaves nothing to clean up.
-FileDescriptor lock_state_folder(const Path& folder) {
-  make_state_folder(folder);
-  FileDescriptor lock = open_file(folder / "quoin.lock", O_RDWR | O_CREAT);
-  if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
-  if (errno != EWOULDBLOCK) throw_errno("cannot lock " + folder.string());
-  throw std::runtime_error(
-      fmt::format("another server is using {}; stop it, or give this one its own --state", folder.string()));
-}
-
-// Each running pod costs a descriptor, and the usual limit is 1,024.
-void raise_descriptor_limit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-spdlog::logger make_server_log(bool quiet) {
-  spdlog::logger log("quoin", std::make_shared<spdlog::sinks::stderr_sink_st>());
-  log.set_pattern("%Y-%m-%d %H:%M:%S.%e  %v");
-  log.set_level(quiet ? spdlog::level::off : spdlog::level::info);
-  return log;
-}
 
 std::string describe_machine(const Hello& hello) {
   std::int64_t gpus = 0;
@@ -69,28 +38,30 @@ class BuiltInLink : public AgentLink {
 struct Server::Parts {
   explicit Parts(ServerOptions options)
       : lock(lock_state_folder(options.state_folder)),
-        log(make_server_log(options.quiet)),
+        log(make_daemon_log(options.quiet)),
         load_cluster(std::move(options.load_cluster)),
         admins(std::move(options.admins)),
         store(store_in(options.state_folder)),
         history_keeper(loop, store, options.history_kept_for),
-        controller(loop, store, load_cluster(),
-                   [this](const std::string& line) { log.info(printable(line)); }),
+        controller(loop, store, load_cluster(), log),
         agent(loop, options.state_folder, std::move(options.machine),
               [this](const Report& report) { controller.hear(kBuiltInAgent, report); }) {
-    const Hello hello = agent.hello();
+    Hello hello = agent.hello();
+    if (options.listen) hello.host = options.listen->public_host();
     or_input_error(controller.connect(kBuiltInAgent, hello, built_in_link), "this machine");
-    subscriptions.push_back(loop.serve_http(socket_in(options.state_folder), api_handler(site)));
-    log.info(fmt::format("scheduling {}, at {}", describe_machine(hello), address_of(options.state_folder)));
+    if (options.listen) log("listening at " + gateway.listen(options.state_folder, *options.listen));
+    subscriptions.push_back(listen_locally(loop, socket_in(options.state_folder),
+                                           serve_http(loop, {.handle = api_handler(site)})));
+    log(fmt::format("scheduling {}, at {}", describe_machine(hello), address_of(options.state_folder)));
   }
 
   void reload() {
     controller.reconfigure(load_cluster());
-    log.info("the cluster file is reloaded");
+    log("the cluster file is reloaded");
   }
 
   FileDescriptor lock;
-  spdlog::logger log;
+  DaemonLog log;
   std::function<Cluster()> load_cluster;
   Admins admins;
   EventLoop loop;
@@ -106,7 +77,9 @@ struct Server::Parts {
             .admins = admins,
             .tokens = tokens,
             .meter = meter,
+            .gateway = gateway,
             .reload = [this] { reload(); }};
+  Gateway gateway{loop, site, store, log};
   std::vector<Subscription> subscriptions;
   Subscription reload_signal;
 };
@@ -128,7 +101,7 @@ void Server::reload_on_signal(int signal) {
     try {
       parts_->reload();
     } catch (const InputError& error) {
-      parts_->log.info(printable(fmt::format("{}; the earlier cluster file stays in force", error.what())));
+      parts_->log(fmt::format("{}; the earlier cluster file stays in force", error.what()));
     }
   });
 }
@@ -141,7 +114,7 @@ void Server::run() {
     throw std::runtime_error(
         fmt::format("the server cannot go on: {}. Its jobs keep running.", error.what()));
   }
-  parts_->log.info("stopped; running jobs carry on, and the next server will adopt them");
+  parts_->log("stopped; running jobs carry on, and the next server will adopt them");
 }
 
 void Server::stop() { parts_->loop.stop(); }

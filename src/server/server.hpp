@@ -7,6 +7,7 @@
 #include "agent/machine.hpp"
 #include "model/cluster.hpp"
 #include "server/accounts.hpp"
+#include "server/tcp_door.hpp"
 
 namespace quoin {
 
@@ -14,6 +15,7 @@ struct ServerOptions {
   std::filesystem::path state_folder;     // Absolute.
   std::function<Cluster()> load_cluster;  // Called again at each reload. Throws InputError.
   Machine machine;
+  std::optional<ListenOptions> listen;
   Duration history_kept_for = 180 * 24h;
   Admins admins{};
   bool quiet = false;

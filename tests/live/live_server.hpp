@@ -31,6 +31,7 @@ class Background {
   Background& operator=(const Background&) = delete;
   ~Background() { end_with(SIGKILL); }
 
+  void signal(int number) const { kill(pid_, number); }
   // Both return its exit status.
   int end_with(int signal);
   int wait();

@@ -58,7 +58,7 @@ TEST(Serving, WithoutAGpuSaysSoAndShowsTheFlag) {
 TEST(Serving, RefusesASecondServerOnItsFolder) {
   const LiveServer server;
   expect_refusal(run_quoin({"serve", "--emulate", "1x1", "--state", server.state()}), 1,
-                 "another server is using");
+                 "another server or agent is using");
   EXPECT_EQ(server.client().nodes().size(), 2);
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "server/gateway.hpp"
 #include "server/queries.hpp"
 #include "server/routes/route.hpp"
 
@@ -38,8 +39,16 @@ Answer confirm_node_dead(const Call& call) {
 }
 
 Answer remove_node(const Call& call) {
-  const Result<void> done = call.site.controller.remove(named_node(call));
+  const NodeId node = named_node(call);
+  const Result<void> done = call.site.controller.remove(node);
   if (!done) throw Refused(HttpStatus::conflict, done.error());
+  // A machine's credential goes with its last node.
+  const NodeRegistry& nodes = call.site.controller.fleet().nodes();
+  const std::string& agent = nodes[node].agent;
+  if (std::ranges::none_of(nodes.all(),
+                           [&](const StoredNode& one) { return one.present && one.agent == agent; })) {
+    call.site.gateway.revoke(agent);
+  }
   return answer_with_node(call);
 }
 

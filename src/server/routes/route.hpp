@@ -18,6 +18,7 @@ namespace quoin {
 class Admins;
 class Meter;
 class Tokens;
+class Gateway;
 
 // From `viewer` up, each may do all that those before it may.
 enum class Clearance { anyone, node, viewer, user, admin };
@@ -41,6 +42,7 @@ struct Site {
   const Admins& admins;
   Tokens& tokens;
   const Meter& meter;
+  Gateway& gateway;
   std::function<void()> reload;  // Throws InputError, and then changes nothing.
 };
 
@@ -94,5 +96,6 @@ std::span<const Route> cluster_routes();
 std::span<const Route> reservation_routes();
 std::span<const Route> token_routes();
 std::span<const Route> status_routes();
+std::span<const Route> machine_routes();
 
 }  // namespace quoin

@@ -49,6 +49,7 @@ const std::vector<Route>& all_routes() {
     add(reservation_routes());
     add(token_routes());
     add(status_routes());
+    add(machine_routes());
     return all;
   }();
   return routes;

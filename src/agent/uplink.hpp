@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "api/agent_wire.hpp"
+#include "base/random.hpp"
+#include "net/channel.hpp"
+
+namespace quoin {
+
+// Who an agent says it is, and to whom.
+struct AgentPass {
+  Endpoint server;
+  std::string pin;
+  std::string name;
+  std::string credential;
+  std::string invitation;  // A join token's secret, which makes the server accept a new credential.
+};
+
+// An agent's connection to its server, made again whenever it breaks. It knows nothing of pods.
+class Uplink {
+ public:
+  struct Handlers {
+    std::function<Hello()> hello;  // An empty host stands for this end of the connection.
+    std::function<void(const Orders&)> obey;
+    std::function<Result<std::string>(const LogQuery&)> read_log;
+    std::function<void(Duration asked_at_uptime)> on_answered_ping = [](Duration) {};
+    Task on_admitted = [] {};  // The server knows the credential.
+    Task on_welcome = [] {};   // It has also taken the hello.
+    std::function<void(const DialFailure&)> on_failure = [](const DialFailure&) {};
+  };
+
+  Uplink(EventLoop& loop, AgentPass pass, Handlers handlers);
+  Uplink(const Uplink&) = delete;
+  Uplink& operator=(const Uplink&) = delete;
+
+  // Dropped while there is no connection: the next hello says it all.
+  void report(const Report& report);
+  void relay(RelayedRequest request, Respond respond);
+
+ private:
+  void connect();
+  void greet(std::shared_ptr<Channel> channel);
+  void hear(const ServerMessage& message);
+  void ping();
+  void expect_word();
+  void start_over(const DialFailure& why);
+
+  EventLoop& loop_;
+  AgentPass pass_;
+  Handlers handlers_;
+  Random jitter_;
+  Duration backoff_;
+  Duration silence_;
+  std::shared_ptr<Channel> channel_;
+  bool welcome_ = false;
+  Subscription opening_;
+  Subscription next_step_;  // The next try, or the next ping.
+  Subscription watchdog_;
+  std::int64_t last_relayed_ = 0;
+  std::map<std::int64_t, Respond> relayed_;
+};
+
+}  // namespace quoin

@@ -1,0 +1,100 @@
+#include "server/gateway.hpp"
+
+#include "server/access.hpp"
+#include "server/routes/table.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr Duration kLongestInvitation = 365 * 24h;
+constexpr std::size_t kShortestCredential = 32;
+
+std::string header_in(const HttpRequest& request, std::string_view name) {
+  const auto header = request.headers.find(name);
+  return header == request.headers.end() ? "" : header->second;
+}
+
+tl::unexpected<HttpResponse> turn_away(HttpStatus status, std::string cause) {
+  return tl::unexpected(reply(Refusal{std::move(cause)}, status));
+}
+
+}  // namespace
+
+Gateway::Gateway(EventLoop& loop, Site& site, Store& store, Log log)
+    : loop_(loop), site_(site), log_(std::move(log)), roll_(store) {}
+
+const std::string& Gateway::listen(const Path& state_folder, const ListenOptions& options) {
+  silence_ = options.silence;
+  HttpService service{.handle = api_handler(site_),
+                      .knows =
+                          [this](const Peer& peer, const HttpRequest& request) {
+                            return identify_caller(site_, peer, request).clearance > Clearance::anyone;
+                          },
+                      .upgrade = [this](const Peer&, const HttpRequest& request) { return admit(request); }};
+  return door_.emplace(loop_, state_folder, options, serve_http(loop_, std::move(service))).url();
+}
+
+IssuedInvitation Gateway::invite(const InvitationOrder& order) {
+  if (!door_) throw InputError("no other machine can reach this server: start it with --listen HOST:PORT");
+  if (order.valid <= 0s || order.valid > kLongestInvitation)
+    throw InputError("valid: give a span of up to a year");
+  if (order.uses < 1) throw InputError("uses: give at least 1");
+  if (order.replace) or_input_error(check_machine_name(*order.replace), "replace");
+  const Time now = wall_clock_now();
+  const JoinToken token{.secret = roll_.invite(order, now), .pin = door_->pin()};
+  return {.server = door_->url(), .token = token.text(), .expires = now + order.valid};
+}
+
+bool Gateway::revoke(const std::string& agent) {
+  const bool known = roll_.revoke(agent);
+  hang_up(agent, "its credential was revoked");
+  return known;
+}
+
+tl::expected<HttpService::TakeChannel, HttpResponse> Gateway::admit(const HttpRequest& request) {
+  if (request.target != kAgentChannelPath)
+    return turn_away(HttpStatus::not_found, "there is no such channel");
+  const std::string version = header_in(request, kVersionHeader);
+  if (version != std::to_string(kAgentProtocolVersion)) {
+    return turn_away(
+        HttpStatus::conflict,
+        fmt::format("the agent speaks version {} of the protocol, and the server {}: upgrade the older",
+                    in_quotes(version), kAgentProtocolVersion));
+  }
+  const std::string agent = header_in(request, kAgentHeader);
+  const std::string credential = header_in(request, kCredentialHeader);
+  const std::string invitation = header_in(request, kInvitationHeader);
+  if (const Result<void> named = check_machine_name(agent); !named) {
+    return turn_away(HttpStatus::bad_request, named.error());
+  }
+  if (!roll_.knows(agent, credential)) {
+    if (invitation.empty() || credential.size() < kShortestCredential) {
+      return turn_away(HttpStatus::unauthorized,
+                       "this machine's credential is not known; `quoin invite` lets it join");
+    }
+    try {
+      const Result<void> enrolled = roll_.enrol(agent, credential, invitation, wall_clock_now());
+      if (!enrolled) return turn_away(HttpStatus::forbidden, enrolled.error());
+    } catch (const StoreError& error) {
+      return turn_away(HttpStatus::storage_full, error.what());
+    }
+    log_(fmt::format("agent {} joined", agent));
+  }
+  return [this, agent, credential](std::shared_ptr<Channel> channel) {
+    if (roll_.knows(agent, credential)) take(agent, std::move(channel));  // It may just have been revoked.
+  };
+}
+
+void Gateway::take(const std::string& agent, std::shared_ptr<Channel> channel) {
+  hang_up(agent, "it connected again");
+  RemoteAgent::Terms terms{
+      .name = agent, .silence = silence_, .log = log_, .on_end = [this, agent] { agents_.erase(agent); }};
+  agents_[agent] = std::make_unique<RemoteAgent>(loop_, site_, std::move(channel), std::move(terms));
+  agents_[agent]->start();
+}
+
+void Gateway::hang_up(const std::string& agent, const std::string& cause) {
+  if (const auto connected = agents_.find(agent); connected != agents_.end()) connected->second->end(cause);
+}
+
+}  // namespace quoin

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "net/http_server.hpp"
+#include "server/agent_roll.hpp"
+#include "server/remote_agent.hpp"
+#include "server/tcp_door.hpp"
+
+namespace quoin {
+
+// Where other machines come in: it invites them, checks their credentials, and keeps their connections.
+class Gateway {
+ public:
+  using Log = std::function<void(const std::string&)>;
+
+  Gateway(EventLoop& loop, Site& site, Store& store, Log log);
+
+  // Serves the API, and agents' channels, on a TCP port. Returns its URL.
+  const std::string& listen(const Path& state_folder, const ListenOptions& options);
+
+  // Throws InputError if the order is absurd, or the server does not listen.
+  IssuedInvitation invite(const InvitationOrder& order);
+  // Hangs up on the agent, which then needs a new invitation. Returns whether it had a credential.
+  bool revoke(const std::string& agent);
+
+ private:
+  tl::expected<HttpService::TakeChannel, HttpResponse> admit(const HttpRequest& request);
+  void take(const std::string& agent, std::shared_ptr<Channel> channel);
+  void hang_up(const std::string& agent, const std::string& cause);
+
+  EventLoop& loop_;
+  Site& site_;
+  Log log_;
+  AgentRoll roll_;
+  Duration silence_{};
+  std::map<std::string, std::unique_ptr<RemoteAgent>> agents_;
+  std::optional<TcpDoor> door_;
+};
+
+}  // namespace quoin

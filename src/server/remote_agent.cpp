@@ -1,0 +1,131 @@
+#include "server/remote_agent.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "api/invitation.hpp"
+#include "base/format.hpp"
+#include "server/access.hpp"
+#include "server/routes/table.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr std::size_t kMostOpenLogQuestions = 32;  // Their answers must fit in the channel together.
+
+// The engine trusts what it is told of nodes.
+Result<void> check_hello(const Hello& hello) {
+  if (!parse_host_and_port(hello.host + ":0")) return failure("{} is not a host", in_quotes(hello.host));
+  std::set<std::string_view> names;
+  for (const NodeSpec& node : hello.nodes) {
+    if (Result<void> named = check_machine_name(node.name); !named) return named;
+    if (!names.insert(node.name).second) return failure("two nodes are named {}", node.name);
+    if (node.gpus < 0 || node.gpus > kMaxGpusPerNode)
+      return failure("a node has at most {} GPUs", kMaxGpusPerNode);
+    for (const DeviceSet link : node.gpu_links) {
+      if (!(link - DeviceSet::first(node.gpus)).empty())
+        return failure("{} links GPUs that it lacks", node.name);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+RemoteAgent::RemoteAgent(EventLoop& loop, Site& site, std::shared_ptr<Channel> channel, Terms terms)
+    : loop_(loop), site_(site), channel_(std::move(channel)), terms_(std::move(terms)) {}
+
+void RemoteAgent::start() {
+  expect_word();
+  channel_->start({.on_message =
+                       [this](std::string_view text) {
+                         Result<AgentMessage> message = read_agent_message(text);
+                         message ? hear(*std::move(message)) : end(message.error());
+                       },
+                   .on_end = [this](const std::string& cause) { end(cause); }});
+}
+
+void RemoteAgent::end(const std::string& cause) {
+  channel_->close();
+  if (std::exchange(connected_, false)) {
+    terms_.log(fmt::format("lost agent {}: {}", terms_.name, cause));
+    site_.controller.disconnect(terms_.name);
+  }
+  for (const auto& [number, reply] : std::exchange(questions_, {})) {
+    reply(failure("the agent {} is out of reach", terms_.name));
+  }
+  std::exchange(terms_.on_end, nullptr)();
+}
+
+void RemoteAgent::send(const Orders& orders) { channel_->send(wire_text(ServerMessage{.orders = orders})); }
+
+void RemoteAgent::read_log(const LogQuery& query, LogReply reply) {
+  if (questions_.size() >= kMostOpenLogQuestions) return reply(failure("the agent {} is busy", terms_.name));
+  questions_.emplace(++last_question_, std::move(reply));
+  channel_->send(wire_text(ServerMessage{.log = LogQuestion{.number = last_question_, .query = query}}));
+}
+
+void RemoteAgent::hear(AgentMessage message) {
+  if (!connected_) {
+    if (message.hello) greet(*message.hello);
+    return;
+  }
+  expect_word();
+  if (message.report) site_.controller.hear(terms_.name, *message.report);
+  if (message.ping) channel_->send(wire_text(ServerMessage{.pong = message.ping}));
+  if (message.request) relay(*std::move(message.request));
+  if (!message.log) return;
+  if (const auto question = questions_.extract(message.log->number)) {
+    if (message.log->error) return question.mapped()(tl::unexpected(*message.log->error));
+    question.mapped()(std::move(message.log->text));
+  }
+}
+
+// An agent that is refused hangs up, and otherwise the watchdog does.
+void RemoteAgent::greet(const Hello& hello) {
+  const Result<void> taken =
+      check_hello(hello).and_then([&] { return site_.controller.connect(terms_.name, hello, *this); });
+  if (!taken) {
+    terms_.log(fmt::format("refused agent {}: {}", terms_.name, taken.error()));
+    return channel_->send(wire_text(ServerMessage{.refusal = taken.error()}));
+  }
+  connected_ = true;
+  expect_word();
+  terms_.log(fmt::format("agent {} connected from {}, with {}", terms_.name, hello.host,
+                         plural(std::ssize(hello.nodes), "node")));
+  channel_->send(wire_text(ServerMessage{.welcome = terms_.silence}));
+}
+
+// A machine vouches for its users, but its root is not the cluster's.
+void RemoteAgent::relay(RelayedRequest request) {
+  if (request.account.empty() || request.account.find('\0') != std::string::npos) return;
+  const bool is_root = request.is_root || request.account == "root" || request.account == "0";
+  Caller caller = caller_named(site_, request.account);
+  caller.clearance = std::min(caller.clearance, is_root ? Clearance::viewer : Clearance::user);
+  const auto respond = [channel = std::weak_ptr(channel_), number = request.number,
+                        is_root](HttpResponse response) {
+    if (response.status == HttpStatus::forbidden) {
+      const char* why = is_root ? "A joined machine's root may only look, since it is not the cluster's admin"
+                                : "Through a joined machine's socket, nobody is an admin";
+      response.body = to_json(Refusal{fmt::format("{}. {}", from_json<Refusal>(response.body).error, why)});
+    }
+    if (response.body.size() > kLargestMessage / 4) {
+      response =
+          reply(Refusal{"the answer is too large to relay; ask the server itself"}, HttpStatus::too_large);
+    }
+    RelayedResponse relayed{.number = number,
+                            .status = static_cast<int>(response.status),
+                            .content_type = std::move(response.content_type),
+                            .body = std::move(response.body)};
+    if (const auto open = channel.lock())
+      open->send(wire_text(ServerMessage{.response = std::move(relayed)}));
+  };
+  serve_api(site_, caller, {std::move(request.method), std::move(request.target), std::move(request.body)},
+            respond);
+}
+
+void RemoteAgent::expect_word() {
+  watchdog_ = loop_.after(terms_.silence, [this] { end("silent for " + describe_span(terms_.silence)); });
+}
+
+}  // namespace quoin

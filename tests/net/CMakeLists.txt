@@ -1,0 +1,1 @@
+quoin_test(net quoin_net)

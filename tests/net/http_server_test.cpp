@@ -1,0 +1,171 @@
+#include "net/http_server.hpp"
+
+#include <gmock/gmock.h>
+
+#include "net/peer_meter.hpp"
+
+namespace quoin {
+namespace {
+
+using testing::HasSubstr;
+
+// A server on loopback that echoes bodies and messages, and its clients, all on one loop.
+class HttpServer : public testing::Test {
+ protected:
+  void listen(HttpLimits limits = {}) {
+    HttpService service{
+        .handle = [](const Peer&, const HttpRequest& request,
+                     const Respond& respond) { respond({.body = request.body}); },
+        .knows = [](const Peer&, const HttpRequest& request) { return request.headers.contains("friend"); },
+        .upgrade = [this](const Peer&, const HttpRequest&) -> HttpService::TakeChannel {
+          return [this](std::shared_ptr<Channel> channel) {
+            served = std::move(channel);
+            served->start({.on_message = [this](std::string_view message) { served->send(message); }});
+          };
+        },
+        .limits = limits};
+    listener =
+        listen_on_tcp(loop, endpoint, [this] { return identity; }, serve_http(loop, std::move(service)));
+    endpoint.port = listener.port;
+  }
+
+  void use_tls(const std::string& host) {
+    endpoint.tls = true;
+    identity = make_server_identity(make_authority(), {host});
+    pin = pin_of(identity.chain);
+  }
+
+  std::shared_ptr<Stream> send(const std::string& bytes) {
+    std::shared_ptr<Stream> stream;
+    const Subscription dialing = dial(loop, endpoint, pin, [&](const auto& dialed) {
+      if (!dialed) throw std::runtime_error(dialed.error().cause);
+      stream = *dialed;
+      stream->write(bytes, [&](const Result<void>&) { loop.stop(); });
+    });
+    loop.run();
+    return stream;
+  }
+
+  // The next bytes, or why there are none.
+  std::string receive(const std::shared_ptr<Stream>& stream) {
+    std::string text;
+    stream->read([&](const Result<std::string_view>& bytes) {
+      text = bytes ? *bytes : bytes.error();
+      loop.stop();
+    });
+    loop.run();
+    return text;
+  }
+
+  std::string ask(const std::string& request) { return receive(send(request)); }
+
+  std::shared_ptr<Channel> open() {
+    std::shared_ptr<Channel> channel;
+    const Subscription opening = open_channel(loop, {endpoint, pin, "/"}, [&](const auto& opened) {
+      channel = opened.value();
+      loop.stop();
+    });
+    loop.run();
+    return channel;
+  }
+
+  EventLoop loop;
+  Endpoint endpoint{.host = "127.0.0.1"};
+  TlsIdentity identity;
+  std::string pin;
+  TcpListener listener;
+  std::shared_ptr<Channel> served;
+};
+
+const std::string kPlainGet = "GET / HTTP/1.1\r\n\r\n";
+
+TEST_F(HttpServer, RefusesWhatIsTooLargeBeforeItIsSent) {
+  listen();
+  EXPECT_THAT(ask("POST / HTTP/1.1\r\nFriend: yes\r\nContent-Length: 9000000\r\n\r\n"),
+              HasSubstr("larger than 8 MiB"));
+  EXPECT_THAT(ask("POST / HTTP/1.1\r\nContent-Length: 20000\r\n\r\n"),
+              HasSubstr("16 KiB, and has no valid token"));
+  EXPECT_THAT(ask("POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\nffff\r\n"), HasSubstr(" 413 "));
+  EXPECT_THAT(ask("GET / HTTP/1.1\r\nLong: " + std::string(20'000, 'x')), HasSubstr(" 431 "));
+  EXPECT_THAT(
+      ask("POST / HTTP/1.1\r\nFriend: yes\r\nContent-Length: 20000\r\n\r\n" + std::string(20'000, 'x')),
+      HasSubstr(" 200 "));
+}
+
+TEST_F(HttpServer, RefusesWhatIsNotHttp) {
+  listen();
+  EXPECT_THAT(ask("hello there\r\n\r\n"), HasSubstr(" 400 "));
+}
+
+TEST_F(HttpServer, ServesOthersWhileOneDawdles) {
+  listen();
+  const auto slow = send("POST / HTTP/1.1\r\nContent-Length: 4\r\n\r\nsl");
+  EXPECT_THAT(ask(kPlainGet), HasSubstr(" 200 "));
+  slow->write("ow", [](const Result<void>&) {});
+  EXPECT_THAT(receive(slow), testing::EndsWith("slow"));
+}
+
+TEST_F(HttpServer, HangsUpOnOneThatNeverFinishes) {
+  listen({.patience = 50ms});
+  EXPECT_EQ(ask("GET / HT"), "the other end hung up");
+}
+
+TEST_F(HttpServer, RefusesAPeersExtraConnectionsButCountsNoChannel) {
+  listen({.connections = 1});
+  const auto channel = open();
+  const auto first = send(kPlainGet);
+  EXPECT_THAT(receive(first), HasSubstr(" 200 "));
+  EXPECT_THAT(ask(kPlainGet), HasSubstr(" 429 "));
+}
+
+TEST_F(HttpServer, RefusesACertificateForAnotherHost) {
+  use_tls("elsewhere");
+  listen();
+  EXPECT_THAT([&] { send(kPlainGet); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("mismatch")));
+}
+
+TEST_F(HttpServer, CarriesMessagesOfAnySizeInOrderOverTls) {
+  use_tls("127.0.0.1");
+  listen();
+  const std::vector<std::string> sent = {"one", "", std::string(300'000, '\xff'), "last"};
+  std::vector<std::string> echoed;
+  const auto channel = open();
+  for (const std::string& message : sent) channel->send(message);
+  channel->start({.on_message = [&](std::string_view message) {
+    if (echoed.emplace_back(message) == "last") loop.stop();
+  }});
+  loop.run();
+  EXPECT_EQ(echoed, sent);
+}
+
+TEST_F(HttpServer, EndsAChannelWhoseBacklogIsTooLong) {
+  listen();
+  const auto channel = open();
+  std::string cause;
+  channel->start({.on_message = [](std::string_view) {},
+                  .on_end =
+                      [&](const std::string& why) {
+                        cause = why;
+                        loop.stop();
+                      }});
+  const std::string message(kLargestMessage / 8, 'x');
+  for (int count = 0; count < 10; ++count) channel->send(message);
+  loop.run();
+  EXPECT_EQ(cause, "too much is waiting to be sent");
+}
+
+TEST(PeerMeter, AllowsEachPeerASecondsWorthAtOnceAndThenTheRate) {
+  PeerMeter meter;
+  const PeerMeter::Instant start = PeerMeter::Instant() + 1h;
+  meter.connect("busy", start);
+  meter.connect("calm", start);
+  for (int count = 0; count < 10; ++count) EXPECT_TRUE(meter.admit_request("busy", 10, start));
+
+  EXPECT_FALSE(meter.admit_request("busy", 10, start));
+  EXPECT_TRUE(meter.admit_request("calm", 10, start));
+  EXPECT_TRUE(meter.admit_request("busy", 10, start + 100ms));
+  EXPECT_FALSE(meter.admit_request("busy", 10, start + 100ms));
+}
+
+}  // namespace
+}  // namespace quoin
