@@ -31,7 +31,7 @@ TEST(Machines, RunAGangTogetherOverTlsAndShowEachPodsLog) {
 
   const JobId gang =
       server.submit({"--pods", "2", "--gpus", "8"},
-                    R"(touch $QUOIN_POD; after 0; after 1; printf "$QUOIN_POD $MASTER_ADDR \377")");
+                    R"(touch $QUOIN_POD; after 0; after 1; printf "$QUOIN_POD $PET_MASTER_ADDR \377")");
 
   ASSERT_EQ(server.wait(gang), 0);
   const std::string first_host = server.job(gang).places.at(0).node == "ash" ? "127.0.0.2" : "127.0.0.3";
