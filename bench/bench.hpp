@@ -34,5 +34,6 @@ Table bench_placement();
 Table bench_packing();
 Table bench_ladder();
 Table bench_sacct();
+Table bench_daemon();
 
 }  // namespace quoin

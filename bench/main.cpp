@@ -25,6 +25,7 @@ constexpr Benchmark kBenchmarks[] = {
     {"ladder", "What each capability is worth, on two synthetic weeks of 512 H100s", bench_ladder},
     {"replay", "Time and memory of a whole replay, best of three", bench_replay_speed},
     {"sacct", "Reading a synthetic sacct export, in CPU seconds, best of three", bench_sacct},
+    {"daemon", "A real server, at full durability, with emulated GPUs and simulated agents", bench_daemon},
     {"placement", "One job placed and one ended, in a synthetic cluster that is 80% full", bench_placement},
     {"passes", "Milliseconds a pass, with 100,000 synthetic GPUs and 100,000 waiting jobs", bench_deep_queue},
 };
