@@ -1,3 +1,5 @@
+#include "server/daemon.hpp"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +12,6 @@
 #include "bench/bench.hpp"
 #include "bench/simulated_agents.hpp"
 #include "exec/posix.hpp"
-#include "server/daemon.hpp"
 #include "support/background.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
@@ -45,7 +46,8 @@ class BenchedServer {
   // Kills the one that runs, and returns once the next answers.
   void start() {
     process_.reset();
-    process_.emplace(std::vector<std::string>{quoin_binary(), "serve", "--state", dir.path("state"), "--emulate", nodes_, "--listen", listen_},
+    process_.emplace(std::vector<std::string>{quoin_binary(), "serve", "--state", dir.path("state"),
+                                              "--emulate", nodes_, "--listen", listen_},
                      dir.path("log"));
     await("the server", [&] {
       try {
@@ -68,7 +70,8 @@ class BenchedServer {
   // Each job carries 3 kB of environment, as one from a shell with conda does. Returns the rate.
   double submit(int count, int submitters, const std::string& gpus) const {
     Submission submission{.request = {{"gpus", gpus}}, .launch = {.command = {"python", "train.py"}}};
-    for (int number = 0; number < 50; ++number) submission.launch.environment[fmt::format("VARIABLE_{}", number)] = std::string(48, 'x');
+    for (int number = 0; number < 50; ++number)
+      submission.launch.environment[fmt::format("VARIABLE_{}", number)] = std::string(48, 'x');
     return count / seconds_taken([&] {
              std::vector<std::jthread> threads(submitters);
              for (std::jthread& thread : threads) {
@@ -102,11 +105,14 @@ void measure_submits(Table& table) {
   const std::string page(4096, 'x');
   const double syncs = 1000 / seconds_taken([&] {
                          for (int count = 0; count < 1000; ++count) {
-                           if (write(file.get(), page.data(), page.size()) < 0 || fsync(file.get()) != 0) throw_errno("cannot write");
+                           if (write(file.get(), page.data(), page.size()) < 0 || fsync(file.get()) != 0)
+                             throw_errno("cannot write");
                          }
                        });
-  table.add_row({"Submits a second, one client", per_second(server.submit(2000, 1, "1")), per_second(syncs), "synced writes"});
-  table.add_row({fmt::format("Submits a second, {} clients", kSubmitters), per_second(server.submit(20'000, kSubmitters, "1"))});
+  table.add_row({"Submits a second, one client", per_second(server.submit(2000, 1, "1")), per_second(syncs),
+                 "synced writes"});
+  table.add_row({fmt::format("Submits a second, {} clients", kSubmitters),
+                 per_second(server.submit(20'000, kSubmitters, "1"))});
 }
 
 void measure_starts(Table& table) {
@@ -125,7 +131,8 @@ void measure_starts(Table& table) {
     });
   };
   Client client = server.client();
-  table.add_row({"Submit to a running process, median", until_it_runs([&] { client.submit({.launch = {.command = command}}); }),
+  table.add_row({"Submit to a running process, median",
+                 until_it_runs([&] { client.submit({.launch = {.command = command}}); }),
                  until_it_runs([&] { run_program(command); }), "running it directly"});
 }
 
@@ -133,22 +140,27 @@ void measure_scale(Table& table) {
   constexpr int kAgents = 1000;
   BenchedServer server("1x0");
   const std::string memory_when_empty = server.memory("VmRSS:");
-  const SimulatedAgents agents(server.client().invite({.uses = kAgents}), kAgents, SimulatedAgents::Pods::run_on);
+  const SimulatedAgents agents(server.client().invite({.uses = kAgents}), kAgents,
+                               SimulatedAgents::Pods::run_on);
   server.await_nodes(kAgents);
   server.submit(kAgents, 1, "8");
   const auto status = [&](int jobs) {
     Client client = server.client();
     return milliseconds_at(99, 2000, [&](int run) {
-      if (run % 10 == 0) client.submit({.launch = {.command = {"true"}}});  // So that no answer is a cached one.
+      if (run % 10 == 0)
+        client.submit({.launch = {.command = {"true"}}});  // So that no answer is a cached one.
       return seconds_taken([&] { client.job(JobId(1 + run * 7919 % jobs)); });
     });
   };
   const std::string status_when_short = status(kAgents);
   server.submit(100'000, kSubmitters, "8");
-  table.add_row({"1,000 agents, 100,000 waiting: status, 99th percentile", status(101'000), status_when_short, "a short queue"});
+  table.add_row({"1,000 agents, 100,000 waiting: status, 99th percentile", status(101'000), status_when_short,
+                 "a short queue"});
   table.add_row({"  peak memory", server.memory("VmHWM:"), memory_when_empty, "an empty server"});
-  table.add_row({"  restart, until it answers", fmt::format("{:.1f} s", seconds_taken([&] { server.start(); }))});
-  table.add_row({"  and then until all agents are back", fmt::format("{:.1f} s", seconds_taken([&] { server.await_nodes(kAgents); }))});
+  table.add_row(
+      {"  restart, until it answers", fmt::format("{:.1f} s", seconds_taken([&] { server.start(); }))});
+  table.add_row({"  and then until all agents are back",
+                 fmt::format("{:.1f} s", seconds_taken([&] { server.await_nodes(kAgents); }))});
 }
 
 void measure_soak(Table& table) {
@@ -159,7 +171,8 @@ void measure_soak(Table& table) {
   std::string after_first;
   for (int round = 1; round <= 10; ++round) {
     server.submit(kRound, kSubmitters, "1");
-    await("the jobs to end", [&] { return server.client().job(JobId(static_cast<std::size_t>(round) * kRound)).is_over(); });
+    await("the jobs to end",
+          [&] { return server.client().job(JobId(static_cast<std::size_t>(round) * kRound)).is_over(); });
     if (round == 2) after_first = server.memory("VmRSS:");
   }
   table.add_row({"Memory after 100,000 jobs have run", server.memory("VmRSS:"), after_first, "after 20,000"});

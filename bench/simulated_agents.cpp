@@ -5,12 +5,16 @@
 namespace quoin {
 
 SimulatedAgents::SimulatedAgents(const IssuedInvitation& invitation, int count, Pods pods) {
-  const std::optional<PodEnd> end = pods == Pods::end_at_once ? std::optional(PodEnd{.status = 0}) : std::nullopt;
+  const std::optional<PodEnd> end =
+      pods == Pods::end_at_once ? std::optional(PodEnd{.status = 0}) : std::nullopt;
   for (int number = 0; number < count; ++number) {
     One& agent = agents_.emplace_back();
     const std::string name = fmt::format("gpu{}", number);
     const auto hello = [&agent, name] {
-      return Hello{.incarnation = name, .emulated = true, .nodes = {{.name = name, .gpus = 8}}, .report = agent.report};
+      return Hello{.incarnation = name,
+                   .emulated = true,
+                   .nodes = {{.name = name, .gpus = 8}},
+                   .report = agent.report};
     };
     const auto obey = [&agent, end](const Orders& orders) {
       agent.report.pods.clear();

@@ -15,6 +15,7 @@ constexpr Duration kShortestBackoff = 50ms;
 constexpr Duration kLongestBackoff = 3s;
 constexpr Duration kPatienceBeforeWelcome = 10s;
 constexpr int kPingsPerSilence = 5;
+constexpr Duration kLongestBetweenPings = 2s;  // Well within the shortest lease.
 
 HttpResponse unavailable_because(const std::string& cause) {
   return {.status = HttpStatus::unavailable, .body = to_json(Refusal{cause})};
@@ -113,7 +114,7 @@ void Uplink::hear(const ServerMessage& message) {
 
 void Uplink::ping() {
   channel_->send(wire_text(AgentMessage{.ping = machine_uptime()}));
-  next_step_ = loop_.after(silence_ / kPingsPerSilence, [this] { ping(); });
+  next_step_ = loop_.after(std::min(silence_ / kPingsPerSilence, kLongestBetweenPings), [this] { ping(); });
 }
 
 void Uplink::expect_word() {

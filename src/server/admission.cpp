@@ -37,6 +37,8 @@ void check_launch(const LaunchSpec& launch) {
       throw InputError(fmt::format("environment: '{}' cannot be set", name));
     }
   }
+  if (launch.lease && (*launch.lease < 5s || *launch.lease > 365 * 24h))
+    throw InputError("lease: give from 5s to a year");
   or_input_error(parse_stop_signal(launch.stop_signal), "signal");
   or_input_error(expand_output_pattern(launch.output, {}), "output");
   if (launch.umask < 0 || launch.umask > 0777)

@@ -40,8 +40,8 @@ std::vector<ChaosJob> submit_through_chaos(const LiveServer& server, int count, 
     job.status = job.pods == 1 && random.chance(0.2) ? random.between(1, 99) : 0;
     const Submission submission{
         .request = {{"pods", std::to_string(job.pods)}, {"gpus", std::to_string(random.between(1, 2))}},
-        .launch = {.command = {"/bin/sh", "-c", kChaosScript, std::to_string(number), fmt::format("0.{:03}", random.between(0, 300)),
-                               std::to_string(job.status)},
+        .launch = {.command = {"/bin/sh", "-c", kChaosScript, std::to_string(number),
+                               fmt::format("0.{:03}", random.between(0, 300)), std::to_string(job.status)},
                    .directory = server.dir.root(),
                    .environment = {{"PATH", "/usr/bin:/bin"}}},
         .key = std::to_string(number)};
@@ -63,7 +63,8 @@ int processes_working_in(const Path& folder) {
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     std::error_code gone;
     const std::string command = read_file(entry.path() / "cmdline").value_or("");
-    const bool supervises = command.find("supervise") != std::string::npos && command.find(folder) != std::string::npos;
+    const bool supervises =
+        command.find("supervise") != std::string::npos && command.find(folder) != std::string::npos;
     count += supervises || read_symlink(entry.path() / "cwd", gone) == folder ? 1 : 0;
   }
   return count;
@@ -76,7 +77,8 @@ void expect_ran_once(const LiveServer& server, int number, const ChaosJob& job) 
   // Only a gang whose node was silent for long as it started may be rolled back.
   EXPECT_TRUE(view.attempts == 1 || job.pods > 1) << "job " << job.id.value();
   for (int pod = 0; pod < job.pods; ++pod)
-    EXPECT_EQ(server.contents(fmt::format("ran.{}.{}.{}", number, view.attempts, pod)), text_of(job.id) + "\n");
+    EXPECT_EQ(server.contents(fmt::format("ran.{}.{}.{}", number, view.attempts, pod)),
+              text_of(job.id) + "\n");
 }
 
 // QUOIN_CHAOS_JOBS=1000 is the full run, with at least a kill for every ten jobs.
@@ -88,11 +90,14 @@ TEST(Chaos, NoJobIsLostOrRunTwiceWhileDaemonsAreKilledAndLinksCut) {
   std::deque<CuttableLink> links;
   std::deque<LiveAgent> agents;
   for (int number = 0; number < kChaosAgents; ++number)
-    agents.emplace_back(server, fmt::format("gpu{}", number), Words{"--emulate", "1x4"}, std::nullopt, links.emplace_back(server.url()).url());
+    agents.emplace_back(server, fmt::format("gpu{}", number), Words{"--emulate", "1x4"}, std::nullopt,
+                        links.emplace_back(server.url()).url());
 
-  auto submitted = std::async(std::launch::async, submit_through_chaos, std::cref(server), count, Random(~seed));
+  auto submitted =
+      std::async(std::launch::async, submit_through_chaos, std::cref(server), count, Random(~seed));
   const auto work_remains = [&] {
-    return submitted.wait_for(0s) != std::future_status::ready || !std::ranges::all_of(server.client().jobs(), &JobView::is_over);
+    return submitted.wait_for(0s) != std::future_status::ready ||
+           !std::ranges::all_of(server.client().jobs(), &JobView::is_over);
   };
   int kills = 0;
   int cuts = 0;
@@ -123,8 +128,8 @@ TEST(Chaos, NoJobIsLostOrRunTwiceWhileDaemonsAreKilledAndLinksCut) {
   EXPECT_EQ(all.size(), count);
   EXPECT_FALSE(std::filesystem::exists(server.dir.path("two-owners")));
   await("every process to be gone", [&] { return processes_working_in(server.dir.root()) == 0; });
-  fmt::print("seed {}: {} jobs, {} kills, {} links cut or stalled, {} gangs rolled back\n", seed, count, kills, cuts,
-             std::ranges::count_if(all, [](const JobView& job) { return job.attempts > 1; }));
+  fmt::print("seed {}: {} jobs, {} kills, {} links cut or stalled, {} gangs rolled back\n", seed, count,
+             kills, cuts, std::ranges::count_if(all, [](const JobView& job) { return job.attempts > 1; }));
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ namespace {
 FileDescriptor tcp_socket() { return FileDescriptor(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
 
 bool at_loopback(int (*call)(int, const sockaddr*, socklen_t), const FileDescriptor& socket, int port) {
-  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
@@ -34,7 +35,8 @@ bool pass_on(const FileDescriptor& from, const FileDescriptor& to) {
 
 CuttableLink::CuttableLink(const std::string& server_url)
     : server_port_(std::stoi(server_url.substr(server_url.rfind(':') + 1))), listener_(tcp_socket()) {
-  if (!at_loopback(bind, listener_, 0) || listen(listener_.get(), SOMAXCONN) != 0) throw_errno("cannot listen");
+  if (!at_loopback(bind, listener_, 0) || listen(listener_.get(), SOMAXCONN) != 0)
+    throw_errno("cannot listen");
   carrier_ = std::jthread([this](const std::stop_token& stop) { carry(stop); });
 }
 
@@ -49,12 +51,15 @@ void CuttableLink::carry(const std::stop_token& stop) {
   std::list<std::pair<FileDescriptor, FileDescriptor>> connections;
   for (; !stop.stop_requested(); std::this_thread::sleep_for(2ms)) {
     if (is_readable(listener_)) {
-      connections.emplace_back(FileDescriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)), tcp_socket());
+      connections.emplace_back(FileDescriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)),
+                               tcp_socket());
       if (!at_loopback(connect, connections.back().second, server_port_)) connections.pop_back();
     }
     if (condition_ == Condition::cut) connections.clear();
     if (condition_ != Condition::whole) continue;
-    connections.remove_if([](const auto& ends) { return !pass_on(ends.first, ends.second) || !pass_on(ends.second, ends.first); });
+    connections.remove_if([](const auto& ends) {
+      return !pass_on(ends.first, ends.second) || !pass_on(ends.second, ends.first);
+    });
   }
 }
 

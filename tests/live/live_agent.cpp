@@ -19,9 +19,10 @@ HeadServer::HeadServer(const Words& more_flags) : LiveServer({.flags = listening
 std::string HeadServer::url() const { return std::string(trim(contents_of(state() / "url"))); }
 
 LiveAgent::LiveAgent(HeadServer& server, std::string name, const Words& flags,
-                     const std::optional<std::string>& token)
+                     const std::optional<std::string>& token, const std::optional<std::string>& url)
     : server_(server), name_(std::move(name)) {
-  Words all = {"--server", server.url(), "--token", token ? *token : server.invite(), "--name", name_};
+  Words all = {"--server", url.value_or(server.url()), "--token", token ? *token : server.invite(), "--name",
+               name_};
   all.insert(all.end(), flags.begin(), flags.end());
   start(all);
   await_connection();

@@ -24,7 +24,8 @@ class LiveAgent {
  public:
   // Joins, and waits until it is connected. With one emulated node, the node has the agent's name.
   LiveAgent(HeadServer& server, std::string name, const Words& flags = {"--emulate", "1x8"},
-            const std::optional<std::string>& token = std::nullopt);
+            const std::optional<std::string>& token = std::nullopt,
+            const std::optional<std::string>& url = std::nullopt);
   LiveAgent(const LiveAgent&) = delete;
   LiveAgent& operator=(const LiveAgent&) = delete;
   ~LiveAgent();

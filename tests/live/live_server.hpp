@@ -11,6 +11,7 @@
 
 #include "api/client.hpp"
 #include "exec/process.hpp"
+#include "support/background.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 
@@ -18,28 +19,6 @@ namespace quoin {
 
 using testing::HasSubstr;
 using testing::Not;
-using Words = std::vector<std::string>;
-
-// Polls until `holds` does, and throws if that takes absurdly long.
-void await(std::string_view what, const std::function<bool()>& holds);
-
-// A program that runs beside the test, with both its outputs in one file. It is killed when dropped.
-class Background {
- public:
-  Background(const Words& command, const std::string& output);
-  Background(const Background&) = delete;
-  Background& operator=(const Background&) = delete;
-  ~Background() { end_with(SIGKILL); }
-
-  void signal(int number) const { kill(pid_, number); }
-  // Both return its exit status.
-  int end_with(int signal);
-  int wait();
-
- private:
-  pid_t pid_ = 0;
-  std::optional<int> status_;
-};
 
 // A real `quoin serve` in a folder of its own. When dropped, it ends its jobs and leaves nothing behind.
 //
@@ -58,6 +37,7 @@ class LiveServer {
   LiveServer& operator=(const LiveServer&) = delete;
   ~LiveServer();
 
+  [[nodiscard]] pid_t pid() const { return process_->pid(); }
   void start();
   int end_with(int signal);
 

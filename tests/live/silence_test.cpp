@@ -4,7 +4,8 @@
 namespace quoin {
 namespace {
 
-constexpr const char* kHangsOnce = "echo $QUOIN_ATTEMPT >>runs; [ $QUOIN_ATTEMPT = 2 ] || { echo $$ >pod; after go; }";
+constexpr const char* kHangsOnce =
+    "echo $QUOIN_ATTEMPT >>runs; [ $QUOIN_ATTEMPT = 2 ] || { echo $$ >pod; after go; }";
 
 NodeView node_named(const LiveServer& server, const std::string& name) {
   const std::vector<NodeView> nodes = server.client().nodes();
@@ -53,10 +54,10 @@ TEST(Silence, AJobOnANodeConfirmedDeadRunsElsewhereAndItsGhostIsKilled) {
 }
 
 TEST(Silence, AJobWithALeaseIsGoneBeforeItRunsAgain) {
-  HeadServer server({"--silent-after", "1"});
+  HeadServer server;
   CuttableLink link(server.url());
   const LiveAgent first(server, "first", {"--emulate", "1x8"}, std::nullopt, link.url());
-  const JobId id = server.submit({"--lease", kShortestLeaseForTests, "--grace", "0"},
+  const JobId id = server.submit({"--lease", "5", "--grace", "0"},
                                  "exec 9>lock; flock -n 9 || touch overlap; " + std::string(kHangsOnce));
   server.await_file("pod");
   const LiveAgent spare(server, "spare");
@@ -122,7 +123,8 @@ TEST(Restart, DecidesNothingUntilEveryAgentIsBack) {
   server.create("go");
   EXPECT_EQ(server.wait(gang), 0);
   EXPECT_EQ(server.wait(waiting), 0);
-  EXPECT_EQ(server.contents("finished") + server.contents("gang0") + server.contents("gang1"), "ran\nran\nran\n");
+  EXPECT_EQ(server.contents("finished") + server.contents("gang0") + server.contents("gang1"),
+            "ran\nran\nran\n");
 }
 
 }  // namespace

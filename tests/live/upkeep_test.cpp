@@ -46,7 +46,8 @@ TEST(Submit, RepeatedWithItsKeyMakesOneJobEvenAfterARestart) {
 
 TEST(Reload, PutsAGoodFileInForceAndLeavesTheOldOneForABadOne) {
   const TempDir files;
-  LiveServer server({.flags = {"--emulate", "1x2", "--cluster", files.write("site.yaml", "queues: [{name: default, limit: 1}]")}});
+  LiveServer server({.flags = {"--emulate", "1x2", "--cluster",
+                               files.write("site.yaml", "queues: [{name: default, limit: 1}]")}});
   const JobId first = server.submit({}, "touch ready; after go");
   const JobId second = server.submit({}, "true");
   server.await_file("ready");
@@ -56,10 +57,12 @@ TEST(Reload, PutsAGoodFileInForceAndLeavesTheOldOneForABadOne) {
   EXPECT_EQ(bad.status, 2);
   EXPECT_THAT(bad.err, HasSubstr("site.yaml:1"));
   kill(server.pid(), SIGHUP);
-  await("the log to say so", [&] { return server.contents("server.log").find("stays in force") != std::string::npos; });
+  await("the log to say so",
+        [&] { return server.contents("server.log").find("stays in force") != std::string::npos; });
   EXPECT_EQ(server.job(second).state, JobState::waiting);
 
-  files.write("site.yaml", "nodes: [{names: node1, gpus: 2, labels: {rack: r7}}]\nqueues: [{name: default, limit: 2}]");
+  files.write("site.yaml",
+              "nodes: [{names: node1, gpus: 2, labels: {rack: r7}}]\nqueues: [{name: default, limit: 2}]");
   kill(server.pid(), SIGHUP);
   EXPECT_EQ(server.wait(second), 0);
   EXPECT_EQ(server.client().nodes().at(0).labels.at("rack"), "r7");
