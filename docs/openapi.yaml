@@ -45,6 +45,8 @@ paths:
             schema: {$ref: "#/components/schemas/Submission"}
             example:
               key: 6f1c0a52d7e94b38
+              hold: true
+              array: 0-1
               request: {name: nap, pods: "2", gpus: "4", time_limit: 90m}
               launch: {command: [sleep, "600"], directory: /, environment: {PATH: "/usr/bin:/bin"}}
       responses:
@@ -67,6 +69,23 @@ paths:
     get:
       summary: Show a job
       x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/hold:
+    parameters: [{$ref: "#/components/parameters/JobId"}]
+    post:
+      summary: Keep a waiting job from starting
+      x-role: user
+      description: For the job's owner and admins. 422 if it is running.
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/release:
+    parameters: [{$ref: "#/components/parameters/JobId"}]
+    post:
+      summary: Let a job start that was held or reclaimed
+      x-role: user
       responses:
         "200": {$ref: "#/components/responses/Job"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -99,6 +118,54 @@ paths:
       x-role: user
       responses:
         "200": {$ref: "#/components/responses/Job"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/arrays/{array}:
+    parameters: [{$ref: "#/components/parameters/ArrayId"}]
+    get:
+      summary: Count an array's tasks
+      x-role: viewer
+      responses:
+        "200": {$ref: "#/components/responses/Array"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/arrays/{array}/hold:
+    parameters: [{$ref: "#/components/parameters/ArrayId"}]
+    post:
+      summary: Hold the tasks that wait
+      x-role: user
+      responses:
+        "200": {$ref: "#/components/responses/Array"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/arrays/{array}/release:
+    parameters: [{$ref: "#/components/parameters/ArrayId"}]
+    post:
+      summary: Release every task
+      x-role: user
+      responses:
+        "200": {$ref: "#/components/responses/Array"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/arrays/{array}/cancel:
+    parameters: [{$ref: "#/components/parameters/ArrayId"}]
+    post:
+      summary: End every task
+      x-role: user
+      responses:
+        "200": {$ref: "#/components/responses/Array"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/history:
+    get:
+      summary: List ended jobs with their requests and attempts, a page at a time
+      x-role: viewer
+      parameters: [{name: after, in: query, schema: {type: integer, minimum: 0, default: 0}}]
+      responses:
+        "200": {description: A page., content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/history/cluster:
+    get:
+      summary: Today's nodes, queues and policy
+      x-role: viewer
+      responses:
+        "200": {description: A cluster file., content: {application/yaml: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/queues:
@@ -281,10 +348,12 @@ components:
 
   parameters:
     JobId: {name: id, in: path, required: true, schema: {type: integer, minimum: 1}}
+    ArrayId: {name: array, in: path, required: true, schema: {type: integer, minimum: 1}, example: "1"}
     NodeName: {name: name, in: path, required: true, schema: {type: string}, example: node2}
 
   responses:
     Job: {description: The job., content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+    Array: {description: The array., content: {application/json: {schema: {$ref: "#/components/schemas/Array"}}}}
     Node: {description: The node., content: {application/json: {schema: {$ref: "#/components/schemas/Node"}}}}
     Refusal:
       description: Why the request was refused, or failed.
@@ -303,6 +372,10 @@ components:
       required: [launch]
       properties:
         key: {type: string, description: A random string. Sending it again gives the same job and makes no other.}
+        hold: {type: boolean}
+        after: {type: array, items: {type: integer}, description: Jobs or arrays that must finish first.}
+        after_any: {type: array, items: {type: integer}, description: Those that need only end.}
+        array: {type: [string, "null"], description: "FIRST-LAST[:STEP][%LIMIT]. The reply is the first task."}
         request:
           $ref: "#/components/schemas/Texts"
           description: Flags of `quoin submit`, spelled as there, with `_` for `-` in their names.
@@ -342,6 +415,9 @@ components:
         started: {type: [number, "null"], description: Of its latest attempt.}
         ended: {type: [number, "null"]}
         exit_status: {type: [integer, "null"], description: 0 only if it finished.}
+        held: {type: boolean, description: It waits to be released.}
+        array: {type: [integer, "null"]}
+        array_index: {type: [integer, "null"]}
         places:
           type: array
           items:
@@ -351,6 +427,36 @@ components:
               pod: {type: integer}
               node: {type: string}
               gpus: {type: array, items: {type: integer}}
+
+    Array:
+      type: object
+      required: [id, size, running, waiting, held]
+      properties:
+        id: {type: integer}
+        size: {type: integer}
+        running: {type: integer}
+        waiting: {type: integer}
+        held: {type: integer, description: Of those that wait.}
+        unfinished: {type: [integer, "null"], description: Null until every task is over.}
+        exit_status: {type: [integer, "null"], description: "Of the first that did not finish, or 0."}
+
+    History:
+      type: object
+      required: [jobs, next]
+      properties:
+        next: {type: [integer, "null"], description: The `after` of the next page.}
+        jobs:
+          type: array
+          items:
+            type: object
+            required: [id, eligible, request, attempts]
+            properties:
+              id: {type: integer}
+              eligible: {type: number}
+              request: {$ref: "#/components/schemas/Texts"}
+              attempts:
+                type: array
+                items: {type: object, properties: {start: {type: number}, end: {type: number}}}
 
     Why:
       type: object

@@ -78,7 +78,7 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: $maintainer
 Installed-Size: $(du -sk "$stage/usr" | cut -f 1)
-Depends: $depends, tzdata
+Depends: $depends, tzdata, libsystemd0
 Section: admin
 Priority: optional
 Description: GPU cluster scheduler

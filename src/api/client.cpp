@@ -90,9 +90,24 @@ WhyView Client::why(JobId id) {
   return read_reply<WhyView>(call({"GET", fmt::format("/v1/jobs/{}/why", id.value())}));
 }
 
-JobView Client::cancel(JobId id) {
-  return read_reply<JobView>(call({"POST", fmt::format("/v1/jobs/{}/cancel", id.value())}));
+JobView Client::act(JobAction action, JobId id) {
+  return read_reply<JobView>(call({"POST", fmt::format("/v1/jobs/{}/{}", id.value(), to_string(action))}));
 }
+
+ArrayView Client::array(JobId id) {
+  return read_reply<ArrayView>(call({"GET", fmt::format("/v1/arrays/{}", id.value())}));
+}
+
+ArrayView Client::act_on_array(JobAction action, JobId id) {
+  return read_reply<ArrayView>(
+      call({"POST", fmt::format("/v1/arrays/{}/{}", id.value(), to_string(action))}));
+}
+
+HistoryPage Client::history(JobId after) {
+  return read_reply<HistoryPage>(call({"GET", fmt::format("/v1/history?after={}", after.value())}));
+}
+
+std::string Client::cluster_file() { return call({"GET", "/v1/history/cluster"}); }
 
 std::string Client::read_log(const LogQuery& query) {
   std::string target =

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "api/agent_protocol.hpp"
+#include "api/arrays.hpp"
+#include "api/history.hpp"
 #include "api/invitation.hpp"
 #include "api/messages.hpp"
 #include "api/reservations.hpp"
@@ -32,7 +34,12 @@ class Client {
   std::vector<JobView> jobs();
   JobView job(JobId id);
   WhyView why(JobId id);
-  JobView cancel(JobId id);
+  JobView act(JobAction action, JobId id);
+  JobView cancel(JobId id) { return act(JobAction::cancel, id); }
+  ArrayView array(JobId id);
+  ArrayView act_on_array(JobAction action, JobId id);
+  HistoryPage history(JobId after);
+  std::string cluster_file();
   // The next part of a pod's log, of attempt 0 for the latest. Empty when there is no more for now.
   std::string read_log(const LogQuery& query);
 

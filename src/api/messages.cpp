@@ -1,5 +1,7 @@
 #include "api/messages.hpp"
 
+#include <array>
+
 #include "api/agent_protocol.hpp"
 #include "codec/codec.hpp"
 
@@ -62,6 +64,15 @@ void map_fields(Fields& field, Submission& submission) {
   field("request", submission.request);
   field("launch", submission.launch);
   field("key", submission.key);
+  field("hold", submission.hold);
+  field("after", submission.after);
+  field("after_any", submission.after_any);
+  field("array", submission.array);
+}
+
+std::string_view to_string(JobAction action) {
+  constexpr std::array<std::string_view, 3> kNames = {"cancel", "hold", "release"};
+  return kNames.at(static_cast<std::size_t>(action));
 }
 
 void map_fields(Fields& field, PodPlace& place) {
@@ -91,6 +102,9 @@ void map_fields(Fields& field, JobView& job) {
   field("ended", job.ended);
   field("exit_status", job.exit_status);
   field("places", job.places);
+  field("held", job.held);
+  field("array", job.array);
+  field("array_index", job.array_index);
 }
 
 void map_fields(Fields& field, WhyView& why) {

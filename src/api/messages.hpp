@@ -18,7 +18,14 @@ struct Submission {
   std::map<std::string, std::string> request;  // Request fields by name, spelled as on the command line.
   LaunchSpec launch;
   std::string key;  // Sent again with the same key, it makes no second job.
+  bool hold = false;
+  std::vector<JobId> after;          // Jobs or arrays that must finish first.
+  std::vector<JobId> after_any;      // Those that need only end.
+  std::optional<std::string> array;  // FIRST-LAST[:STEP][%LIMIT]
 };
+
+enum class JobAction { cancel, hold, release };
+std::string_view to_string(JobAction action);
 
 struct PodPlace {
   int pod = 0;
@@ -47,6 +54,9 @@ struct JobView {
   std::optional<Time> ended;
   std::optional<int> exit_status;  // Once it is over: 0 only if it finished.
   std::vector<PodPlace> places;
+  bool held = false;  // It waits to be released.
+  std::optional<JobId> array;
+  std::optional<int> array_index;
 
   [[nodiscard]] bool is_over() const { return state != JobState::waiting && state != JobState::running; }
 };

@@ -16,6 +16,8 @@ std::vector<Command> all_commands() {
   commands.push_back(logs_command());
   commands.push_back(wait_command());
   commands.push_back(cancel_command());
+  commands.push_back(hold_command());
+  commands.push_back(release_command());
   commands.push_back(alloc_command());
   commands.push_back(exec_command());
   commands.push_back(drain_command());
@@ -28,6 +30,7 @@ std::vector<Command> all_commands() {
   commands.push_back(reload_command());
   commands.push_back(backup_command());
   commands.push_back(token_command());
+  commands.push_back(history_command());
   commands.push_back(replay_command());
   commands.push_back(compare_command());
   commands.push_back(pack_command());

@@ -1,3 +1,6 @@
+#include <pwd.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <memory>
 #include <set>
@@ -5,6 +8,7 @@
 #include "base/format.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/watch.hpp"
 #include "codec/codec.hpp"
 #include "exec/posix.hpp"
 #include "report/json_text.hpp"
@@ -17,6 +21,10 @@ constexpr std::int64_t kEndedJobsShown = 20;
 
 struct JobsOptions : ClientOptions {
   bool all = false;
+  bool watch = false;
+  bool mine = false;
+  std::optional<std::string> user;
+  std::optional<std::string> queue;
 };
 
 std::string job_title(const JobView& job) {
@@ -60,7 +68,7 @@ std::string job_note(const JobView& job) {
   return job.attempts > 1 ? fmt::format("{} (attempt {})", note, job.attempts) : note;
 }
 
-void print_job_table(const std::vector<JobView>& jobs, bool all) {
+std::string job_table(const std::vector<JobView>& jobs, bool all) {
   constexpr auto kRight = Table::Align::right;
   Table table({{"ID", kRight},
                {"NAME"},
@@ -77,23 +85,34 @@ void print_job_table(const std::vector<JobView>& jobs, bool all) {
   const Time now = wall_clock_now();
   for (const JobView& job : jobs) {
     if (job.is_over() && ++ended <= hidden) continue;
-    table.add_row({std::to_string(job.id.value()), job_title(job), job.user, job.queue,
-                   job.lost ? "lost" : std::string(to_string(job.state)), std::to_string(job.pods),
+    table.add_row({std::to_string(job.id.value()),
+                   job_title(job) + (job.array_index ? fmt::format(" [{}]", *job.array_index) : ""), job.user,
+                   job.queue, job.lost ? "lost" : std::string(to_string(job.state)), std::to_string(job.pods),
                    job_gpus(job), job_time(job, now), job_start(job, now), job_note(job)});
   }
-  fmt::print("{}", table.render());
-  if (hidden > 0) fmt::print("--all also shows {} that ended.\n", plural(hidden, "older job"));
+  if (hidden <= 0) return table.render();
+  return fmt::format("{}--all also shows {} that ended.\n", table.render(), plural(hidden, "older job"));
+}
+
+std::string own_user_name() {
+  const passwd* account = getpwuid(geteuid());
+  return account != nullptr ? account->pw_name : std::to_string(geteuid());
 }
 
 int run_jobs(const JobsOptions& options) {
-  const std::vector<JobView> jobs = Client(options.server).jobs();
-  if (options.json) {
-    fmt::print("{}", json_text(encode(jobs)));
-  } else if (jobs.empty()) {
-    fmt::print("No jobs yet. Try: quoin submit --gpus 1 -- printenv CUDA_VISIBLE_DEVICES\n");
-  } else {
-    print_job_table(jobs, options.all);
-  }
+  if (options.mine && options.user) throw InputError("give --mine or --user, but not both");
+  Client client(options.server);
+  const std::optional<std::string> user = options.mine ? own_user_name() : options.user;
+  show_or_watch(options.watch, [&]() -> std::string {
+    std::vector<JobView> jobs = client.jobs();
+    const std::size_t left_out = std::erase_if(jobs, [&](const JobView& job) {
+      return (user && job.user != user) || (options.queue && job.queue != options.queue);
+    });
+    if (options.json) return json_text(encode(jobs));
+    if (!jobs.empty()) return job_table(jobs, options.all);
+    return left_out > 0 ? "No such jobs.\n"
+                        : "No jobs yet. Try: quoin submit --gpus 1 -- printenv CUDA_VISIBLE_DEVICES\n";
+  });
   return 0;
 }
 
@@ -104,6 +123,10 @@ Command jobs_command() {
   return {.name = "jobs",
           .summary = "List jobs, and why those that wait do",
           .arguments = {{"--all", "", "Show every job that has ended, as --json does", &options->all},
+                        {"--user", "NAME", "Only this user's jobs", &options->user},
+                        {"--mine", "", "Only your own", &options->mine},
+                        {"--queue", "NAME", "Only this queue's", &options->queue},
+                        watch_argument(options->watch),
                         options->json_argument(),
                         options->server_argument(),
                         options->token_argument()},

@@ -5,12 +5,17 @@
 #include "base/format.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/watch.hpp"
 #include "codec/codec.hpp"
 #include "report/json_text.hpp"
 #include "report/table.hpp"
 
 namespace quoin {
 namespace {
+
+struct NodesOptions : ClientOptions {
+  bool watch = false;
+};
 
 std::string bytes_held_of(Bytes held, Bytes capacity) {
   return fmt::format("{}/{}", held == Bytes() ? "0" : describe_bytes(held), describe_bytes(capacity));
@@ -59,8 +64,7 @@ std::string stranding_footer(const std::vector<NodeView>& nodes) {
                      fragmented, plural(gpu_nodes, "node"));
 }
 
-int run_nodes(const ClientOptions& options) {
-  const std::vector<NodeView> nodes = Client(options.server).nodes();
+std::string node_table(const std::vector<NodeView>& nodes) {
   constexpr auto kRight = Table::Align::right;
   Table table({{"NAME"},
                {"STATE"},
@@ -71,17 +75,25 @@ int run_nodes(const ClientOptions& options) {
                {"MEMORY HELD", kRight},
                {"LABELS"}});
   for (const NodeView& node : nodes) table.add_row(node_row(node));
-  fmt::print("{}", options.json ? json_text(encode(nodes)) : table.render() + stranding_footer(nodes));
+  return table.render() + stranding_footer(nodes);
+}
+
+int run_nodes(const NodesOptions& options) {
+  Client client(options.server);
+  show_or_watch(options.watch, [&] {
+    return options.json ? json_text(encode(client.nodes())) : node_table(client.nodes());
+  });
   return 0;
 }
 
 }  // namespace
 
 Command nodes_command() {
-  auto options = std::make_shared<ClientOptions>();
+  auto options = std::make_shared<NodesOptions>();
   return {.name = "nodes",
           .summary = "List nodes, and what jobs hold on each",
-          .arguments = {options->json_argument(), options->server_argument(), options->token_argument()},
+          .arguments = {watch_argument(options->watch), options->json_argument(), options->server_argument(),
+                        options->token_argument()},
           .run = [options] { return run_nodes(*options); }};
 }
 

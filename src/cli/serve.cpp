@@ -18,6 +18,7 @@ struct ServeOptions {
   std::optional<std::string> state;
   std::optional<std::string> keep_history;
   ListenFlags tcp;
+  std::optional<std::string> hook;
   std::string policy = "quoin";
   std::vector<std::string> assignments;
   std::vector<std::string> admins;
@@ -59,6 +60,7 @@ int run_serve(const ServeOptions& options) {
   ServerOptions chosen{.load_cluster = [&options] { return cluster_to_serve(options); },
                        .machine = machine_to_serve(options),
                        .listen = options.tcp.read()};
+  chosen.hook = options.hook;
   if (options.keep_history)
     chosen.history_kept_for = or_input_error(parse_positive_span(*options.keep_history), "--keep-history");
   chosen.admins = Admins(options.admins);
@@ -93,6 +95,7 @@ Command serve_command() {
                &options->keep_history},
               {"--admin", "NAME|@GROUP", "An admin besides root and this user; may be repeated",
                &options->admins},
+              {"--hook", "PROGRAM", "Tell this of starts, ends, evictions and warnings", &options->hook},
               {"--policy", "POLICY", "The preset to schedule with (default quoin)", &options->policy},
               {"--set", "KEY=VALUE", "Change a key under `policy`", &options->assignments},
           },

@@ -21,6 +21,10 @@ struct SubmitOptions : ClientOptions {
   bool no_requeue = false;
   std::optional<std::string> lease;
   LaunchSpec launch;
+  bool hold = false;
+  std::vector<std::string> after;
+  std::vector<std::string> after_any;
+  std::optional<std::string> array;
 };
 
 std::string flag_for_field(std::string_view name) {
@@ -67,12 +71,27 @@ std::map<std::string, std::string> checked_request(const SubmitOptions& options)
   return fields;
 }
 
+// An empty list is refused: it is what a script passes when its earlier submit failed.
+std::vector<JobId> read_job_lists(const std::vector<std::string>& lists, std::string_view flag) {
+  std::vector<JobId> ids;
+  for (const std::string& list : lists) {
+    if (split_list(list, ",").empty()) throw InputError(fmt::format("{}: give a job's id", flag));
+    for (const std::string_view id : split_list(list, ",")) ids.push_back(read_job_id(std::string(id)));
+  }
+  return ids;
+}
+
 int run_submit(const SubmitOptions& options) {
   if (options.launch.command.empty()) {
     throw InputError("give the command after two dashes, as in: quoin submit --gpus 2 -- python train.py");
   }
   or_input_error(parse_stop_signal(options.launch.stop_signal), "--signal");
   Submission submission{.request = checked_request(options), .launch = options.launch};
+  submission.hold = options.hold;
+  submission.after = read_job_lists(options.after, "--after");
+  submission.after_any = read_job_lists(options.after_any, "--after-any");
+  submission.array = options.array;
+  if (options.array) or_input_error(parse_array_indices(*options.array), "--array");
   submission.launch.directory = std::filesystem::current_path();
   submission.launch.environment = own_environment();
   submission.launch.umask = own_umask();
@@ -91,6 +110,12 @@ Command submit_command_on(const std::shared_ptr<SubmitOptions>& options) {
   arguments.insert(
       arguments.end(),
       {
+          {"--hold", "", "Keep it from starting until `quoin release`", &options->hold},
+          {"--after", "ID[,ID]", "Start once these have finished; be cancelled if one does not",
+           &options->after},
+          {"--after-any", "ID[,ID]", "Start once these have ended in any way", &options->after_any},
+          {"--array", "FIRST-LAST[:STEP][%LIMIT]",
+           "One job for each $QUOIN_ARRAY_INDEX, at most LIMIT at once", &options->array},
           {"--no-requeue", "", "The same as --requeue no", &options->no_requeue},
           {"--needs", "NAME=AMOUNT", "A named resource for each pod; also --needs.NAME AMOUNT",
            &options->needs},

@@ -12,7 +12,22 @@ namespace {
 
 struct WaitOptions : ClientOptions {
   std::string id;
+  bool array = false;
 };
+
+int wait_for_array(const WaitOptions& options) {
+  const JobId id = read_job_id(options.id);
+  Client client(options.server);
+  ArrayView array = client.array(id);
+  if (!array.exit_status) poll_server([&] { return (array = client.array(id)).exit_status.has_value(); });
+
+  if (options.json) fmt::print("{}", json_text(encode(array)));
+  if (array.unfinished > 0) {
+    fmt::print(stderr, "array {}: {} of its {} did not finish\n", id.value(), *array.unfinished,
+               plural(array.size, "task"));
+  }
+  return *array.exit_status;
+}
 
 int run_wait(const WaitOptions& options) {
   const JobId id = read_job_id(options.id);
@@ -21,7 +36,9 @@ int run_wait(const WaitOptions& options) {
   if (!job.is_over()) poll_server([&] { return (job = client.job(id)).is_over(); });
 
   if (options.json) fmt::print("{}", json_text(encode(job)));
-  if (job.state == JobState::cancelled) fmt::print(stderr, "job {} was cancelled\n", id.value());
+  if (job.state == JobState::cancelled)
+    fmt::print(stderr, "job {} was cancelled{}{}\n", id.value(), job.reason.empty() ? "" : ": ",
+               printable(job.reason));
   if (job.state == JobState::failed)
     fmt::print(stderr, "job {} failed: {}\n", id.value(), printable(job.reason));
   return job.exit_status.value_or(1);
@@ -33,9 +50,12 @@ Command wait_command() {
   auto options = std::make_shared<WaitOptions>();
   return {.name = "wait",
           .summary = "Wait for a job to end, and exit with its status",
-          .arguments = {job_id_argument(options->id), options->json_argument(), options->server_argument(),
+          .arguments = {job_id_argument(options->id),
+                        {"--array", "", "The id names an array: wait for all its tasks", &options->array},
+                        options->json_argument(),
+                        options->server_argument(),
                         options->token_argument()},
-          .run = [options] { return run_wait(*options); }};
+          .run = [options] { return options->array ? wait_for_array(*options) : run_wait(*options); }};
 }
 
 }  // namespace quoin

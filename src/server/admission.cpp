@@ -43,7 +43,6 @@ void check_launch(const LaunchSpec& launch) {
   or_input_error(expand_output_pattern(launch.output, {}), "output");
   if (launch.umask < 0 || launch.umask > 0777)
     throw InputError("umask: it must be from 0 to 511, which is octal 777");
-  if (launch.lease && *launch.lease <= 0s) throw InputError("lease: it must be longer than zero");
 }
 
 }  // namespace quoin

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
 #include "server/pod_slots.hpp"
 #include "server/stored_windows.hpp"
 
@@ -88,25 +89,47 @@ void Controller::end_pod(const PodKey& key, const PodEnd& end) {
       .job = key.job, .attempt = key.attempt, .pod = key.pod, .outcome = end.outcome, .reason = end.reason});
 }
 
-Result<JobId> Controller::submit(JobRequest request, LaunchSpec launch, const std::string& submit_key) {
+Result<JobId> Controller::submit(JobRequest request, const LaunchSpec& launch, const std::string& submit_key,
+                                 const SubmitTerms& terms) {
   if (const std::optional<JobId> earlier = jobs_.find_submitted(submit_key)) return *earlier;
+  for (const std::string& name : request.nodes) {
+    if (!fleet_.nodes().find(name)) return failure("node: there is no node {}", in_quotes(name));
+  }
+  if (const Result<void> possible = check_prerequisites(jobs_, terms.after); !possible)
+    return tl::unexpected(possible.error());
   need_pod_slots(request);
   std::optional<std::string> never = why_too_many_pods(request, fleet_.nodes().present_count());
   if (!never) never = engine_.why_never(request);
   if (never) return failure("the job can never run here: {}", *never);
-  const Job& job = jobs_
-                       .add(std::move(request), std::make_shared<const LaunchSpec>(std::move(launch)),
-                            submit_key, clock_.now())
-                       .job;
-  engine_.apply(job.submitted, JobSubmitted{.job = job.id, .request = job.request});
+  const JobId first = jobs_.next_id();
+  const auto shared = std::make_shared<const JobRequest>(std::move(request));
+  for (int position = 0; position < terms.jobs(); ++position) {
+    const std::optional<ArrayTask> task = terms.task(first, position);
+    const Job& job = jobs_
+                         .add(shared, std::make_shared<const LaunchSpec>(launch_for(launch, task)),
+                              position == 0 ? submit_key : "", clock_.now())
+                         .job;
+    engine_.apply(job.submitted, JobSubmitted{.job = job.id,
+                                              .request = shared,
+                                              .withheld = terms.withheld,
+                                              .after = terms.after,
+                                              .task = task});
+  }
   settle_soon();
-  return job.id;
+  return first;
 }
 
-void Controller::cancel(JobId job) {
+void Controller::act(JobAction action, JobId job) {
   if (jobs_.find_open(job) == nullptr) return;
   jobs_.edit(job);
-  tell(JobCancelled{job});
+  switch (action) {
+    case JobAction::cancel:
+      return tell(JobCancelled{job});
+    case JobAction::hold:
+      return tell(JobWithheld{job});
+    case JobAction::release:
+      return tell(JobReleased{job});
+  }
 }
 
 void Controller::set_drained(NodeId node, bool drained, std::string reason) {

@@ -13,6 +13,7 @@
 #include "server/job_book.hpp"
 #include "server/live_clock.hpp"
 #include "server/rendezvous_ports.hpp"
+#include "server/submit_terms.hpp"
 
 namespace quoin {
 
@@ -47,8 +48,10 @@ class Controller {
   void disconnect(const std::string& agent);
 
   // Fails if even an empty cluster would not take the job. A key that was used before gives that job again.
-  Result<JobId> submit(JobRequest request, LaunchSpec launch, const std::string& submit_key);
-  void cancel(JobId job);
+  // Of an array, it gives the first task.
+  Result<JobId> submit(JobRequest request, const LaunchSpec& launch, const std::string& submit_key,
+                       const SubmitTerms& terms = {});
+  void act(JobAction action, JobId job);  // Does nothing to a job that is over.
   void set_drained(NodeId node, bool drained, std::string reason);
   Result<void> confirm_dead(NodeId node);
   Result<void> remove(NodeId node);

@@ -31,7 +31,7 @@ void raise_descriptor_limit() {
 }
 
 DaemonLog make_daemon_log(bool quiet) {
-  auto log = std::make_shared<spdlog::logger>("quoin", std::make_shared<spdlog::sinks::stderr_sink_st>());
+  auto log = std::make_shared<spdlog::logger>("quoin", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   log->set_pattern("%Y-%m-%d %H:%M:%S.%e  %v");
   log->set_level(quiet ? spdlog::level::off : spdlog::level::info);
   return [log](const std::string& line) { log->info(printable(line)); };

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "server/access.hpp"
+#include "server/accounts.hpp"
 
 namespace quoin {
 namespace {
@@ -31,10 +32,24 @@ void check_listed_sizes(const JobRequest& request, const LaunchSpec& launch) {
 
 }  // namespace
 
+std::string account_to_run_as(const Caller& caller, const std::string& user, const NodeRegistry& nodes) {
+  if (user != caller.account && !account_exists(user)) {
+    // Made-up users let one person try out queues. On real GPUs it is more likely a slip that would run as
+    // root.
+    const auto is_real = [](const StoredNode& node) { return node.present && !node.emulated; };
+    if (std::ranges::any_of(nodes.all(), is_real))
+      throw InputError(fmt::format("user: there is no account {}", in_quotes(user)));
+    require_runnable_as(caller.account);
+    return caller.account;
+  }
+  require_runnable_as(user);
+  return user;
+}
+
 void check_entitlement(const Caller& caller, const JobRequest& request, const LaunchSpec& launch,
                        const Rules& rules) {
   check_listed_sizes(request, launch);
-  require_runnable_as(request.user);
+
   if (caller.clearance == Clearance::admin) return;
   if (request.user != caller.account) {
     throw Refused(HttpStatus::forbidden, "only an admin may submit as another user");

@@ -11,4 +11,6 @@ namespace quoin {
 void check_entitlement(const Caller& caller, const JobRequest& request, const LaunchSpec& launch,
                        const Rules& rules);
 
+std::string account_to_run_as(const Caller& caller, const std::string& user, const NodeRegistry& nodes);
+
 }  // namespace quoin

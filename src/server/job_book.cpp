@@ -13,12 +13,11 @@ void JobBook::load() {
     open_.emplace_hint(open_.end(), record.job.id, std::move(record));
 }
 
-StoredJob& JobBook::add(JobRequest request, std::shared_ptr<const LaunchSpec> launch, std::string submit_key,
-                        Time now) {
-  last_id_ = JobId(last_id_.value() + 1);
+StoredJob& JobBook::add(std::shared_ptr<const JobRequest> request, std::shared_ptr<const LaunchSpec> launch,
+                        std::string submit_key, Time now) {
+  last_id_ = next_id();
   StoredJob& record = open_[last_id_];
-  record.job = {
-      .id = last_id_, .request = std::make_shared<const JobRequest>(std::move(request)), .submitted = now};
+  record.job = {.id = last_id_, .request = std::move(request), .submitted = now};
   record.command = launch->command;
   changed_.insert(last_id_);
   launches_.emplace(last_id_, launch);

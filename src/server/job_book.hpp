@@ -18,8 +18,9 @@ class JobBook {
   // Goes back to what the store holds.
   void load();
 
-  StoredJob& add(JobRequest request, std::shared_ptr<const LaunchSpec> launch, std::string submit_key,
-                 Time now);
+  StoredJob& add(std::shared_ptr<const JobRequest> request, std::shared_ptr<const LaunchSpec> launch,
+                 std::string submit_key, Time now);
+  [[nodiscard]] JobId next_id() const { return JobId(last_id_.value() + 1); }
   void keep_ids_above(JobId id) { last_id_ = std::max(last_id_, id); }
   // For a change, which the next commit then stores.
   StoredJob& edit(JobId id);

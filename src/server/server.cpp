@@ -7,6 +7,8 @@
 #include "server/daemon.hpp"
 #include "server/gateway.hpp"
 #include "server/history_keeper.hpp"
+#include "server/hook.hpp"
+#include "server/hook_event.hpp"
 #include "server/meter.hpp"
 #include "server/routes/table.hpp"
 #include "server/store_file.hpp"
@@ -46,6 +48,7 @@ struct Server::Parts {
         controller(loop, store, load_cluster(), log),
         agent(loop, options.state_folder, std::move(options.machine),
               [this](const Report& report) { controller.hear(kBuiltInAgent, report); }) {
+    if (options.hook) start_hook(*options.hook);
     Hello hello = agent.hello();
     if (options.listen) hello.host = options.listen->public_host();
     or_input_error(controller.connect(kBuiltInAgent, hello, built_in_link), "this machine");
@@ -55,6 +58,14 @@ struct Server::Parts {
     log(fmt::format("scheduling {}, at {}", describe_machine(hello), address_of(options.state_folder)));
   }
 
+  void start_hook(const std::string& program) {
+    hook.emplace(program, log);
+    controller.on_notice([this](const JobNotice& notice) {
+      if (const auto record = controller.jobs().find(notice.job))
+        hook->send(hook_event(notice, *record, controller.now()));
+    });
+  }
+
   void reload() {
     controller.reconfigure(load_cluster());
     log("the cluster file is reloaded");
@@ -62,6 +73,7 @@ struct Server::Parts {
 
   FileDescriptor lock;
   DaemonLog log;
+  std::optional<Hook> hook;
   std::function<Cluster()> load_cluster;
   Admins admins;
   EventLoop loop;

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "agent/machine.hpp"
 #include "model/cluster.hpp"
@@ -18,6 +20,7 @@ struct ServerOptions {
   std::optional<ListenOptions> listen;
   Duration history_kept_for = 180 * 24h;
   Admins admins{};
+  std::optional<std::string> hook;  // A program that is told what happens to jobs.
   bool quiet = false;
 };
 

@@ -18,6 +18,7 @@ static void map_fields(Fields& field, JobRequest& request) {
   field("groups", request.groups);
   field("gpu_models", request.gpu_models);
   field("node_selector", request.node_selector);
+  field("nodes", request.nodes);
   field("topology", request.topology);
   field("priority", request.priority);
   field.one_of("preemptible", request.preemptible, {"unset", "yes", "no"});
@@ -76,6 +77,18 @@ static void map_fields(Fields& field, Forecast& forecast) {
   if (!std::ranges::equal(ladder, forecast.ladder)) std::ranges::copy(ladder, forecast.ladder.begin());
 }
 
+static void map_fields(Fields& field, Prerequisite& prerequisite) {
+  field("job", prerequisite.job);
+  field("any_end", prerequisite.any_end);
+}
+
+static void map_fields(Fields& field, ArrayTask& task) {
+  field("array", task.array);
+  field("size", task.size);
+  field("index", task.index);
+  field("limit", task.limit);
+}
+
 static void map_fields(Fields& field, Job& job) {
   field("id", job.id);
   field("request", job.request);
@@ -97,6 +110,12 @@ static void map_fields(Fields& field, Job& job) {
   field("held_out", job.held_out);
   field("saved", job.saved);
   field("forecast", job.forecast);
+  field("withheld", job.conditions.withheld);
+  field("after", job.conditions.after);
+  field("awaits_turn", job.conditions.awaits_turn);
+  field("task", job.task);
+  field("eligible", job.eligible);
+  field("let_down_by", job.let_down_by);
 }
 
 static void map_fields(Fields& field, PodFailure& failure) {

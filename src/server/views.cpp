@@ -32,6 +32,8 @@ std::string describe_stop(const StoredJob& record, std::optional<StopCause> caus
 
 std::string reason_for(const StoredJob& record) {
   const Job& job = record.job;
+  if (job.let_down_by)
+    return fmt::format("job {}, which it was to follow, did not finish", job.let_down_by->value());
   if (job.state == JobState::failed) return describe_stop(record, job.last_stop);
   if (!job.attempt || !job.attempt->stopping) return "";
   const Stopping& stopping = *job.attempt->stopping;
@@ -67,6 +69,11 @@ JobView view_of(const StoredJob& record) {
                .submitted = record.job.submitted,
                .ended = record.ended,
                .exit_status = exit_status_of(record)};
+  view.held = !record.ended && (record.job.conditions.withheld || record.job.parked);
+  if (const auto& task = record.job.task) {
+    view.array = task->array;
+    view.array_index = task->index;
+  }
   if (const auto& attempt = record.job.attempt) {
     view.pods_running = static_cast<int>(std::ranges::count(attempt->pods, PodState::placed, &Pod::state));
   }

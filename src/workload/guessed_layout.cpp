@@ -34,6 +34,8 @@ class LayoutGuesser {
     std::vector<std::pair<std::size_t, std::size_t>> ranked;
     for (std::size_t cell = 0; cell < names_.size(); ++cell) {
       const std::optional<ColumnMeaning> meaning = meaning_of(csv_.header()[cell]);
+      // In another system's history, this says where a job happened to run.
+      if (names_[cell] == "node" && (!native_ || std::ranges::count(names_, "end") > 0)) continue;
       const bool as_named =
           is_native_column(names_[cell]) && (!meaning || (per_pod && (native_ || names_[cell] != "queue")));
       if (as_named && (native_ || fits(names_[cell], cell, ""))) add(names_[cell], cell, "");
@@ -142,7 +144,9 @@ class LayoutGuesser {
       if (std::ranges::count(options_.dropped_columns, name, canonical_column) > 0) continue;
       if (meaning_of(name) && !is_native_column(name + "s")) continue;
       const std::optional<std::string_view> meant = nearest_name(name, native_columns());
-      const bool near = meant && !has(*meant) && std::abs(std::ssize(*meant) - std::ssize(name)) <= 2;
+      // Too many words are one slip from `node`, such as `note` and `code`.
+      const bool near =
+          meant && *meant != "node" && !has(*meant) && std::abs(std::ssize(*meant) - std::ssize(name)) <= 2;
       if (near || name.starts_with("need.") || name.starts_with("use."))
         return failure("{} If not, give --drop-column", unknown_name("column", name, native_columns()));
     }

@@ -76,6 +76,13 @@ TEST(Manual, TheHistoryGuideLeadsFromSacctToAPage) {
   EXPECT_THAT(reader.file("report.html"), HasSubstr("<html"));
 }
 
+TEST(Manual, TheWorkflowAndOwnHistoryPagesWork) {
+  for (const char* page : {"docs/workflows.md", "docs/own-history.md"}) {
+    const ProgramResult result = Reader().follow(page);
+    EXPECT_EQ(result.status, 0) << page << ": " << result.err;
+  }
+}
+
 TEST(Manual, EveryLinkToAFileLeadsSomewhere) {
   std::vector<fs::path> pages = {in_checkout("README.md")};
   for (const fs::directory_entry& entry : fs::directory_iterator(in_checkout("docs"))) {

@@ -1,4 +1,4 @@
-quoin_test(live quoin_agent quoin_api quoin_cli quoin_exec)
-target_compile_definitions(live_test PRIVATE QUOIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+quoin_test(live quoin_cli)
 add_dependencies(live_test quoin stand_in_nvml)
 target_link_libraries(live_test PRIVATE systemd)  # For the stand-in that answers requests for scopes.
+target_compile_definitions(live_test PRIVATE QUOIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

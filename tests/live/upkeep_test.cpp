@@ -44,6 +44,14 @@ TEST(Submit, RepeatedWithItsKeyMakesOneJobEvenAfterARestart) {
   EXPECT_EQ(server.client().jobs().size(), 1);
 }
 
+TEST(Submit, TakesAMadeUpUserOnEmulatedNodes) {
+  LiveServer server;
+  const JobId id = server.submit({"--user", "made-up"}, "true");
+
+  EXPECT_EQ(server.wait(id), 0);
+  EXPECT_EQ(server.job(id).user, "made-up");
+}
+
 TEST(Reload, PutsAGoodFileInForceAndLeavesTheOldOneForABadOne) {
   const TempDir files;
   LiveServer server({.flags = {"--emulate", "1x2", "--cluster",

@@ -31,6 +31,7 @@ StoredJob elaborate_job(JobId id) {
                            .groups = {{}, {.shape = shape, .count = 5, .minimum = 2}},
                            .gpu_models = {"A100", "H100"},
                            .node_selector = {{"rack", "r1"}},
+                           .nodes = {"gpu1", "gpu2"},
                            .topology = "rack",
                            .priority = -3,
                            .preemptible = Preemptible::no,
@@ -72,7 +73,11 @@ StoredJob elaborate_job(JobId id) {
       .learned_needs = {{"io", Amount(1500)}},
       .held_out = true,
       .saved = 90s,
-      .forecast = {.mean = 4min, .ladder = {1min, 2min, 3min, 5min, 8min, 13min}, .made = kNoon + 10ms}};
+      .forecast = {.mean = 4min, .ladder = {1min, 2min, 3min, 5min, 8min, 13min}, .made = kNoon + 10ms},
+      .conditions = {.withheld = true, .after = {{JobId(2), true}}, .awaits_turn = true},
+      .task = ArrayTask{.array = JobId(3), .size = 9, .index = 20, .limit = 2},
+      .eligible = kNoon + 12ms,
+      .let_down_by = JobId(1)};
   return {.job = job};
 }
 
@@ -108,8 +113,8 @@ TEST_F(StoreTest, GivesBackEveryFactOfAJob) {
     return std::tie(job.id, *job.request, job.submitted, job.state, job.attempts, job.attempt, job.last_stop,
                     job.failures, job.refusals, job.refusal, job.not_before, job.queued, job.hold->kind,
                     job.hold->pods, job.hold->since, job.hold->until, job.hold->fallback, job.failed_on,
-                    job.futile_reclaims, job.parked, job.learned_needs, job.held_out, job.saved,
-                    job.forecast);
+                    job.futile_reclaims, job.parked, job.learned_needs, job.held_out, job.saved, job.forecast,
+                    job.conditions, job.task, job.eligible, job.let_down_by);
   };
   ASSERT_TRUE(restored.job.hold);
   EXPECT_TRUE(facts(restored.job) == facts(added.job)) << to_json(restored);

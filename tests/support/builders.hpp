@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/cluster.hpp"
-#include "model/request.hpp"
+#include "model/job.hpp"
 
 // Short ways to describe clusters and jobs, so that a test shows only what matters to it.
 namespace quoin {
@@ -55,6 +55,8 @@ struct Conduct {
 struct JobSketch {
   JobRequest request;
   Conduct conduct;
+  Conditions conditions;
+  std::optional<ArrayTask> task;
 
   JobSketch& pods(int count) { return elastic(count, count); }
   JobSketch& elastic(int minimum, int count) {
@@ -86,6 +88,17 @@ struct JobSketch {
   JobSketch& preemptible() { return set(request.preemptible, Preemptible::yes); }
   JobSketch& pinned() { return set(request.preemptible, Preemptible::no); }
   JobSketch& checkpoints_every(Duration span) { return set(request.checkpoint, span); }
+
+  JobSketch& on(const std::vector<std::string>& names) { return set(request.nodes, names); }
+  JobSketch& withheld() { return set(conditions.withheld, true); }
+  // Jobs are numbered from 1, in order of arrival.
+  JobSketch& after(int job) { return set(conditions.after.emplace_back(), Prerequisite{JobId(job)}); }
+  JobSketch& after_any_end_of(int job) {
+    return set(conditions.after.emplace_back(), Prerequisite{JobId(job), true});
+  }
+  JobSketch& in_array(int first_job, int size, int limit = 0) {
+    return set(task, ArrayTask{.array = JobId(first_job), .size = size, .limit = limit});
+  }
 
   JobSketch& runs(Duration span) { return pods_run({span}); }
   JobSketch& pods_run(const std::vector<Duration>& spans) { return set(conduct.runs, spans); }

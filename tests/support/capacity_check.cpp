@@ -16,6 +16,8 @@ std::map<std::string, std::int64_t> taken_by(const World& world, const World::Te
   };
   std::map<std::string, std::int64_t> taken = {{"cpus", stated_or_default(shape.cpus, node.cpus)},
                                                {"memory", stated_or_default(shape.memory, node.memory)}};
+  if (world.traits.defaults_follow_gpus && !tenant.foreign && !shape.cpus && shape.devices() == 0)
+    taken["cpus"] = whole_cpus(1).count();
   const Bytes share_of_memory = node.gpu_memory.value_or(Bytes()) * shape.share().count() / 1000;
   for (const int device : tenant.seat.devices) {
     taken["GPU " + std::to_string(device)] = shape.share().count();
@@ -101,6 +103,7 @@ bool may_use(const World& world, const JobRequest& request, NodeId node) {
     return false;
   return (request.gpu_models.empty() || std::ranges::count(request.gpu_models, spec.gpu_model) > 0) &&
          std::ranges::includes(spec.labels, request.node_selector) &&
+         (request.nodes.empty() || std::ranges::count(request.nodes, spec.name) > 0) &&
          (request.topology.empty() || world.domain_of(node, request.topology));
 }
 

@@ -33,6 +33,8 @@ void InvariantChecker::check(const Start& start) const {
     require(!work.must_stop && !work.told_to_stop, start.job, "grows while it should be stopping");
   } else {
     require(start.attempt == work.attempt + 1 && work.seats.empty(), start.job, "runs twice at once");
+    require(!world_.must_wait(work) && !world_.is_let_down(work), start.job,
+            "starts before its conditions are met");
     std::vector<int> seated(work.request.groups.size());
     for (const SeatedPod& pod : start.pods) ++seated[world_.group_of(start, pod.pod)];
     const bool whole =
@@ -118,7 +120,8 @@ void InvariantChecker::check(const Close& close) const {
     require(work.succeeded == work.started && work.succeeded > 0, close.job.id,
             "finishes, though not all its pods did");
   } else {
-    require(work.must_stop || work.told_to_stop, close.job.id, "is dropped without cause");
+    require(work.must_stop || work.told_to_stop || world_.is_let_down(work), close.job.id,
+            "is dropped without cause");
   }
 }
 

@@ -24,7 +24,11 @@ void Scenario::Moment::submit(const JobSketch& sketch) {
     const JobId id(scenario.actors_.size() + 1);
     scenario.ids_[sketch.request.name] = id;
     scenario.actors_[id] = {.conduct = sketch.conduct, .story = {.id = id}};
-    scenario.tell(JobSubmitted{id, std::make_shared<const JobRequest>(sketch.request)});
+    scenario.tell(JobSubmitted{.job = id,
+                               .request = std::make_shared<const JobRequest>(sketch.request),
+                               .withheld = sketch.conditions.withheld,
+                               .after = sketch.conditions.after,
+                               .task = sketch.task});
   });
 }
 

@@ -50,40 +50,47 @@ void World::record(const Event& event) {
   const auto with_job = [&](JobId id, const auto& change) {
     if (const auto work = jobs.find(id); work != jobs.end()) change(work->second);
   };
-  std::visit(Overloaded{
-                 [&](const NodeReported& e) { nodes[e.node] = {e.spec, nodes[e.node].state, true}; },
-                 [&](const NodeStateChanged& e) { nodes[e.node].state = e.state; },
-                 [&](const NodeRemoved& e) { nodes[e.node] = {nodes[e.node].spec, NodeState::down, false}; },
-                 [&](const ForeignClaimed& e) { foreign[e.id] = {e.seat, e.shape, true}; },
-                 [&](const ForeignReleased& e) { foreign.erase(e.id); },
-                 [&](const WindowSet& e) { windows[e.window.id] = e.window; },
-                 [&](const WindowRemoved& e) { windows.erase(e.id); },
-                 [&](const ProbeEnded& e) { probed[e.node].erase(e.device); },
-                 [&](const JobSubmitted& e) { list_ranks(jobs[e.job] = {.request = *e.request}); },
-                 [&](const PodsAdded& e) {
-                   with_job(e.job, [&](Work& work) {
-                     work.request.groups[e.group].count += e.count;
-                     work.group_of_rank.insert(work.group_of_rank.end(), e.count, e.group);
-                   });
-                 },
-                 [&](const JobCancelled& e) {
-                   with_job(e.job, [](Work& work) { work.must_stop = work.cancelled = true; });
-                 },
-                 [&](const PodEnded& e) { with_job(e.job, [&](Work& work) { record_pod_end(work, e); }); },
-                 [&](const StopRefused& e) {
-                   with_job(e.job, [&](Work& work) {
-                     const auto on_failed_node = [&](const auto& pod) {
-                       return nodes.at(pod.second.node).state == NodeState::down;
-                     };
-                     const bool intact = !work.must_stop && !work.lost_a_pod &&
-                                         std::ranges::none_of(work.seats, on_failed_node);
-                     if (work.told_to_stop && is_eviction(*work.told_to_stop) && intact)
-                       work.told_to_stop.reset();
-                   });
-                 },
-                 [](const auto&) {},
-             },
-             event);
+  std::visit(
+      Overloaded{
+          [&](const NodeReported& e) { nodes[e.node] = {e.spec, nodes[e.node].state, true}; },
+          [&](const NodeStateChanged& e) { nodes[e.node].state = e.state; },
+          [&](const NodeRemoved& e) { nodes[e.node] = {nodes[e.node].spec, NodeState::down, false}; },
+          [&](const ForeignClaimed& e) { foreign[e.id] = {e.seat, e.shape, true}; },
+          [&](const ForeignReleased& e) { foreign.erase(e.id); },
+          [&](const WindowSet& e) { windows[e.window.id] = e.window; },
+          [&](const WindowRemoved& e) { windows.erase(e.id); },
+          [&](const ProbeEnded& e) { probed[e.node].erase(e.device); },
+          [&](const JobSubmitted& e) {
+            list_ranks(jobs[e.job] = {
+                           .request = *e.request, .withheld = e.withheld, .after = e.after, .task = e.task});
+          },
+          [&](const JobWithheld& e) {
+            with_job(e.job, [](Work& work) { work.withheld = work.seats.empty(); });
+          },
+          [&](const JobReleased& e) { with_job(e.job, [](Work& work) { work.withheld = false; }); },
+          [&](const PodsAdded& e) {
+            with_job(e.job, [&](Work& work) {
+              work.request.groups[e.group].count += e.count;
+              work.group_of_rank.insert(work.group_of_rank.end(), e.count, e.group);
+            });
+          },
+          [&](const JobCancelled& e) {
+            with_job(e.job, [](Work& work) { work.must_stop = work.cancelled = true; });
+          },
+          [&](const PodEnded& e) { with_job(e.job, [&](Work& work) { record_pod_end(work, e); }); },
+          [&](const StopRefused& e) {
+            with_job(e.job, [&](Work& work) {
+              const auto on_failed_node = [&](const auto& pod) {
+                return nodes.at(pod.second.node).state == NodeState::down;
+              };
+              const bool intact =
+                  !work.must_stop && !work.lost_a_pod && std::ranges::none_of(work.seats, on_failed_node);
+              if (work.told_to_stop && is_eviction(*work.told_to_stop) && intact) work.told_to_stop.reset();
+            });
+          },
+          [](const auto&) {},
+      },
+      event);
 }
 
 void World::record(Time now, const Decision& decision) {
@@ -92,10 +99,34 @@ void World::record(Time now, const Decision& decision) {
                  [&](const Stop& stop) { jobs.at(stop.job).told_to_stop = stop.cause; },
                  [&](const Probe& probe) { probed[probe.node].insert(probe.device); },
                  [&](const Regate& regate) { gates[regate.node] = regate.gates; },
-                 [&](const Close& close) { jobs.erase(close.job.id); },
+                 [&](const Close& close) {
+                   const Job& job = close.job;
+                   if (job.state != JobState::finished)
+                     unfinished.insert({job.id, job.task ? job.task->array : job.id});
+                   jobs.erase(job.id);
+                 },
                  [](const auto&) {},
              },
              decision);
+}
+
+bool World::must_wait(const Work& work) const {
+  if (work.withheld || (work.after.empty() && !work.task)) return work.withheld;
+  int running_tasks = 0;
+  for (const auto& [id, other] : jobs) {
+    const JobId array = other.task ? other.task->array : id;
+    for (const Prerequisite& prerequisite : work.after) {
+      if (prerequisite.job == id || prerequisite.job == array) return true;
+    }
+    if (work.task && work.task->array == array && !other.seats.empty()) ++running_tasks;
+  }
+  return work.task && work.task->limit > 0 && running_tasks >= work.task->limit;
+}
+
+bool World::is_let_down(const Work& work) const {
+  return std::ranges::any_of(work.after, [&](const Prerequisite& prerequisite) {
+    return !prerequisite.any_end && unfinished.contains(prerequisite.job);
+  });
 }
 
 int World::group_of(const Start& start, int rank) const {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <vector>
 
@@ -43,11 +44,18 @@ struct World {
     bool guest = false;
     bool lost_a_pod = false;  // Since it was told to stop.
     std::optional<StopCause> told_to_stop;
+    bool withheld = false;
+    std::vector<Prerequisite> after;
+    std::optional<ArrayTask> task;
   };
 
   void record(const Event& event);
   void record(Time now, const Decision& decision);
 
+  // Whether it is withheld, follows a job that is open, or would pass its array's limit.
+  [[nodiscard]] bool must_wait(const Work& work) const;
+  // Whether a job that it needed to finish did not.
+  [[nodiscard]] bool is_let_down(const Work& work) const;
   // Of a pod that is about to start. Pods that join keep their ranks only until the attempt ends.
   [[nodiscard]] int group_of(const Start& start, int rank) const;
   [[nodiscard]] std::vector<Tenant> tenants_of(NodeId node) const;
@@ -66,6 +74,7 @@ struct World {
   std::map<ForeignId, Tenant> foreign;
   std::map<WindowId, Window> windows;
   std::map<JobId, Work> jobs;  // Until they close.
+  std::set<JobId> unfinished;  // Jobs that failed or were cancelled, and their arrays.
 };
 
 }  // namespace quoin

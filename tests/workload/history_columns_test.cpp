@@ -32,6 +32,15 @@ TEST(HistoryColumns, SayWhenAJobStartedBeforeItWasSubmitted) {
               Contains(HasSubstr("start is before the submit for 1 job")));
 }
 
+TEST(HistoryColumns, TakeANodeAsARequestOnlyInANativeTrace) {
+  EXPECT_EQ(cleaned("id,submit,duration,node\n1,0,5,\"gpu2,gpu1\"\n"),
+            "id,submit,duration,node\n1,0,5,gpu[1-2]\n");
+  for (const char* text : {"submit,start,end,node\n1,2,3,gpu1\n", "created,runtime,pods,node\n0,5,1,gpu1\n",
+                           "submit,duration,note\n0,5,gpu1\n"}) {
+    EXPECT_TRUE(trace_from(text).jobs.at(0).request->nodes.empty()) << text;
+  }
+}
+
 TEST(HistoryColumns, ReadATwoPartClockOnlyWithItsUnit) {
   const std::string text = "submitted,runtime\n0,01:30\n";
 

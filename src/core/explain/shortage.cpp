@@ -8,6 +8,7 @@
 
 #include "base/format.hpp"
 #include "base/hostlist.hpp"
+#include "base/text.hpp"
 
 namespace quoin {
 namespace {
@@ -36,7 +37,7 @@ std::string describe_no_eligible_node(const Inventory& inventory, const JobReque
   }
   if (!request.nodes.empty()) {
     return fmt::format("it asks for {}, where the cluster has no node that its queue may use{}",
-                       compress_hostlist(request.nodes),
+                       in_quotes(compress_hostlist(request.nodes)),
                        request.gpu_models.empty() ? "" : " with that GPU model");
   }
   return "no node that its queue may use has the GPU model and labels that it asks for";
@@ -148,7 +149,9 @@ std::optional<Lack> first_lack(const Ledger& ledger, const Demand& demand, const
 }
 
 std::string among_named(const JobRequest& request) {
-  return request.nodes.empty() ? "" : fmt::format(" (it may use only {})", compress_hostlist(request.nodes));
+  return request.nodes.empty()
+             ? ""
+             : fmt::format(" (it may use only {})", in_quotes(compress_hostlist(request.nodes)));
 }
 
 std::string describe_lack(const Lack& lack, std::string_view suffix) {

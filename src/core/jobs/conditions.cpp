@@ -55,6 +55,18 @@ Conditions first_conditions(State& state, const JobSubmitted& event) {
   return conditions;
 }
 
+std::optional<JobId> just_let_down_by(const State& state, const std::vector<Prerequisite>& after) {
+  if (after.empty()) return std::nullopt;
+  const auto needs = [&](JobId name) { return std::ranges::count(after, Prerequisite{name}) > 0; };
+  for (const Decision& decision : state.decisions) {
+    const Close* close = std::get_if<Close>(&decision);
+    if (close == nullptr || close->job.state == JobState::finished) continue;
+    const Job& ended = close->job;
+    if (needs(ended.id) || (ended.task && needs(ended.task->array))) return ended.id;
+  }
+  return std::nullopt;
+}
+
 void set_conditions(State& state, JobEntry& entry, Conditions conditions) {
   // A task that cannot use its turn must not keep it from the rest.
   if (conditions.withheld && has_turns(entry.job.task)) conditions.awaits_turn = true;

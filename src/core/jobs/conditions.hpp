@@ -7,6 +7,9 @@ namespace quoin {
 
 Conditions first_conditions(State& state, const JobSubmitted& event);
 
+// A prerequisite that has closed without finishing since the last pass, which the driver cannot know yet.
+std::optional<JobId> just_let_down_by(const State& state, const std::vector<Prerequisite>& after);
+
 // A job whose conditions are now met begins its wait in the line, and one whose are not gives up its seats.
 void set_conditions(State& state, JobEntry& entry, Conditions conditions);
 

@@ -147,6 +147,8 @@ void submit(State& state, JobSubmitted event) {
   state.ties.add(entry->job);
   entry->job.learned_needs = needs_learned_for(state, entry->request());
   book(state, *entry);
+  entry->job.let_down_by = just_let_down_by(state, event.after);
+  if (entry->job.let_down_by) return close(state, *entry, JobState::cancelled);
   pass_turns(state, entry->job);
   if (state.mix.note(entry->request())) state.placer.reset();
 }

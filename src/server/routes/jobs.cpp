@@ -15,6 +15,7 @@ namespace {
 constexpr std::int64_t kLargestNumber = std::numeric_limits<std::int64_t>::max() / 2;
 // New work stops while there is still room to store the ends of the old.
 constexpr Bytes kSpaceKeptFree = mebibytes(16);
+constexpr Bytes kLargestArray = mebibytes(64);
 
 Answer answer_with_job(Controller& controller, JobId id) {
   return answer_with(
@@ -26,14 +27,23 @@ Answer submit_job(const Call& call) {
   JobRequest request = read_request(submission, call.caller);
   check_launch(submission.launch);
   check_entitlement(call.caller, request, submission.launch, call.site.controller.cluster().rules);
-  submission.launch.account = request.user;
+  submission.launch.account =
+      account_to_run_as(call.caller, request.user, call.site.controller.fleet().nodes());
+  const SubmitTerms terms = read_terms(submission);
+  const Bytes size = Bytes(std::ssize(call.body)) * terms.jobs();
+  if (size > kLargestArray) {
+    throw InputError(
+        fmt::format("array: each task keeps the command and environment, which comes to {} of {} allowed",
+                    describe_bytes(size), describe_bytes(kLargestArray)));
+  }
   Controller& controller = call.site.controller;
   const std::string key = submission.key.empty() ? "" : call.caller.account + "/" + submission.key;
-  if (call.site.store.free_space() < kSpaceKeptFree && !controller.jobs().find_submitted(key)) {
+  const Bytes space_needed = kSpaceKeptFree + size;
+  if (call.site.store.free_space() < space_needed && !controller.jobs().find_submitted(key)) {
     throw StoreError(fmt::format("the server's disk is full: it takes no new job with less than {} free",
-                                 describe_bytes(kSpaceKeptFree)));
+                                 describe_bytes(space_needed)));
   }
-  const Result<JobId> id = controller.submit(std::move(request), std::move(submission.launch), key);
+  const Result<JobId> id = controller.submit(std::move(request), submission.launch, key, terms);
   if (!id) throw Refused(HttpStatus::unprocessable, id.error());
   // Without the reason that it waits, which costs far more than the submit.
   return answer_with([&controller, id = *id] { return view_of(controller.jobs().find(id).value()); },
@@ -59,9 +69,14 @@ Answer show_why(const Call& call) {
   });
 }
 
-Answer cancel_job(const Call& call) {
+template <JobAction action>
+Answer act_on_job(const Call& call) {
   const JobId id = named_job(call).job.id;
-  call.site.controller.cancel(id);
+  const Job* job = call.site.controller.engine().find(id);
+  if (action == JobAction::hold && job != nullptr && job->attempt)
+    throw Refused(HttpStatus::unprocessable,
+                  fmt::format("job {} is running, and only a waiting job can be held", id.value()));
+  call.site.controller.act(action, id);
   return answer_with_job(call.site.controller, id);
 }
 
@@ -93,7 +108,9 @@ constexpr std::array kJobRoutes = {
     Route{"GET", "/v1/jobs", Clearance::viewer, list_jobs},
     Route{"GET", "/v1/jobs/*", Clearance::viewer, show_job},
     Route{"GET", "/v1/jobs/*/why", Clearance::viewer, show_why},
-    Route{"POST", "/v1/jobs/*/cancel", Clearance::user, cancel_job},
+    Route{"POST", "/v1/jobs/*/cancel", Clearance::user, act_on_job<JobAction::cancel>},
+    Route{"POST", "/v1/jobs/*/hold", Clearance::user, act_on_job<JobAction::hold>},
+    Route{"POST", "/v1/jobs/*/release", Clearance::user, act_on_job<JobAction::release>},
     Route{"GET", "/v1/jobs/*/logs", Clearance::user, show_log},
 };
 

@@ -92,6 +92,8 @@ StoredJob named_job(const Call& call);
 NodeId named_node(const Call& call);
 
 std::span<const Route> job_routes();
+std::span<const Route> array_routes();
+std::span<const Route> history_routes();
 std::span<const Route> cluster_routes();
 std::span<const Route> reservation_routes();
 std::span<const Route> token_routes();

@@ -45,6 +45,8 @@ const std::vector<Route>& all_routes() {
     std::vector<Route> all;
     const auto add = [&](std::span<const Route> some) { all.insert(all.end(), some.begin(), some.end()); };
     add(job_routes());
+    add(array_routes());
+    add(history_routes());
     add(cluster_routes());
     add(reservation_routes());
     add(token_routes());

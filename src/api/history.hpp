@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "model/ids.hpp"
+
+namespace quoin {
+
+class Fields;
+
+struct PastAttempt {
+  Time start;
+  Time end;
+};
+
+// A job that has ended.
+struct PastJob {
+  JobId id;
+  Time eligible;                               // When nothing but room kept it from starting.
+  std::map<std::string, std::string> request;  // As in a submission.
+  std::vector<PastAttempt> attempts;
+};
+
+struct HistoryPage {
+  std::vector<PastJob> jobs;
+  std::optional<JobId> next;  // The `after` of the next page, if there may be one.
+};
+
+void map_fields(Fields& field, HistoryPage& page);
+
+}  // namespace quoin

@@ -1,0 +1,105 @@
+#include <cstdio>
+#include <iostream>
+#include <memory>
+
+#include "base/date_reader.hpp"
+#include "base/format.hpp"
+#include "base/output_file.hpp"
+#include "cli/client_options.hpp"
+#include "cli/commands.hpp"
+#include "cli/own_files.hpp"
+#include "config/request_fields.hpp"
+#include "workload/trace_file.hpp"
+
+namespace quoin {
+namespace {
+
+struct HistoryOptions : ClientOptions {
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  std::optional<std::string> time_zone;
+  std::optional<std::string> out;
+  std::optional<std::string> cluster_out;
+
+  [[nodiscard]] Time read(const std::optional<std::string>& text, std::string_view flag, Time unset) const {
+    if (!text) return unset;
+    return or_input_error(or_input_error(DateReader::in_zone(time_zone), "--time-zone").read(*text), flag);
+  }
+};
+
+// A job that checkpoints needed the time of all its attempts. Any other began afresh in its last.
+TraceJob as_trace_job(const PastJob& past) {
+  TraceJob job{.id = std::to_string(past.id.value()),
+               .submit = past.eligible,
+               .request = std::make_shared<const JobRequest>(or_input_error(
+                   request_from_fields(past.request), fmt::format("job {}", past.id.value())))};
+  for (const PastAttempt& attempt :
+       std::span(past.attempts).last(job.request->checkpoint ? past.attempts.size() : 1)) {
+    job.recorded.push_back({attempt.start, attempt.end});
+    job.behaviour.duration += attempt.end - attempt.start;
+  }
+  return job;
+}
+
+Trace fetch_history(Client& client, Time from, Time to) {
+  Trace trace;
+  std::int64_t never_started = 0;
+  for (std::optional<JobId> after = JobId(); after;) {
+    const HistoryPage page = client.history(*after);
+    for (const PastJob& past : page.jobs) {
+      if (past.eligible < from || past.eligible >= to) continue;
+      if (past.attempts.empty()) {
+        ++never_started;
+      } else {
+        trace.jobs.push_back(as_trace_job(past));
+      }
+    }
+    after = page.next;
+  }
+  if (never_started > 0)
+    fmt::print(stderr, "Left out {} that never started.\n", plural(never_started, "job"));
+  sort_by_submit(trace.jobs);
+  return trace;
+}
+
+int run_history(const HistoryOptions& options) {
+  const Time from = options.read(options.from, "--from", Time());
+  const Time to = options.read(options.to, "--to", kNever);
+  refuse_to_overwrite({}, {{"--out", options.out}, {"--cluster-out", options.cluster_out}});
+  std::optional<OutputFile> jobs_file;
+  std::optional<OutputFile> cluster_file;
+  if (options.out) jobs_file.emplace(*options.out);
+  if (options.cluster_out) cluster_file.emplace(*options.cluster_out);
+
+  Client client(options.server);
+  const Trace trace = fetch_history(client, from, to);
+  if (trace.jobs.empty()) {
+    throw std::runtime_error(fmt::format("no job{} has run and ended, so there is nothing to write",
+                                         options.from || options.to ? " of that period" : ""));
+  }
+  if (cluster_file) cluster_file->stream() << client.cluster_file();
+  write_trace(jobs_file ? jobs_file->stream() : std::cout, trace);
+  if (jobs_file) jobs_file->commit();
+  if (cluster_file) cluster_file->commit();
+  return 0;
+}
+
+}  // namespace
+
+Command history_command() {
+  auto options = std::make_shared<HistoryOptions>();
+  return {.name = "history",
+          .summary = "Write the jobs that have ended as a trace, for replay and compare",
+          .arguments = {{"--from", "TIME", "Only jobs that arrived at or after this date", &options->from},
+                        {"--to", "TIME", "Only jobs that arrived before this date", &options->to},
+                        {"--time-zone", "ZONE", "Of those dates, as Europe/Paris (default UTC)",
+                         &options->time_zone},
+                        {"--out", "FILE", "For the trace (default: standard output)", &options->out},
+                        {"--cluster-out", "FILE", "Also write today's nodes, queues and policy",
+                         &options->cluster_out},
+                        options->server_argument(),
+                        options->token_argument()},
+          .run = [options] { return run_history(*options); }};
+}
+
+}  // namespace quoin

@@ -1,0 +1,86 @@
+// cancel, hold and release, which differ only in their words.
+#include <cstdio>
+#include <memory>
+
+#include "base/format.hpp"
+#include "cli/client_options.hpp"
+#include "cli/commands.hpp"
+#include "codec/codec.hpp"
+#include "report/json_text.hpp"
+
+namespace quoin {
+namespace {
+
+struct ActionOptions : ClientOptions {
+  std::vector<std::string> ids;
+  bool array = false;
+};
+
+std::string outcome_for(JobAction action, const JobView& job) {
+  if (job.state == JobState::cancelled) return "is cancelled";
+  if (job.is_over()) return fmt::format("had already {}", to_string(job.state));
+  if (action == JobAction::cancel) return "is stopping; it holds its GPUs until its processes are gone";
+  if (action == JobAction::hold) return "is held";
+  return job.state == JobState::running ? "is running" : "is no longer held";
+}
+
+std::string outcome_for(JobAction action, const ArrayView& array) {
+  if (array.exit_status) return "is over";
+  if (action == JobAction::cancel) return fmt::format("has {} still stopping", plural(array.running, "task"));
+  return fmt::format("has {} running and {} waiting, of which {} held", plural(array.running, "task"),
+                     array.waiting, array.held);
+}
+
+// An id that is refused does not keep the rest from being tried.
+int run_action(JobAction action, const ActionOptions& options) {
+  std::vector<JobId> ids;
+  ids.reserve(options.ids.size());
+  for (const std::string& text : options.ids) ids.push_back(read_job_id(text));
+  Client client(options.server);
+  json::array views;
+  const auto report = [&](std::string_view noun, const auto& view) {
+    views.push_back(encode(view));
+    if (!options.json) fmt::print("{} {} {}\n", noun, view.id.value(), outcome_for(action, view));
+  };
+  int status = 0;
+  for (const JobId id : ids) {
+    try {
+      options.array ? report("array", client.act_on_array(action, id))
+                    : report("job", client.act(action, id));
+    } catch (const ServerUnreachable&) {
+      throw;
+    } catch (const InputError& error) {
+      fmt::print(stderr, "{}\n", error.what());
+      status = 2;
+    } catch (const std::runtime_error& error) {
+      fmt::print(stderr, "quoin: {}\n", error.what());
+      status = std::max(status, 1);
+    }
+  }
+  if (options.json && !views.empty()) fmt::print("{}", json_text(ids.size() == 1 ? views.front() : views));
+  return status;
+}
+
+Command action_command(JobAction action, std::string summary) {
+  auto options = std::make_shared<ActionOptions>();
+  return {.name = std::string(to_string(action)),
+          .summary = std::move(summary),
+          .arguments = {{"ID", "", "Ids that `quoin submit` printed", &options->ids, true},
+                        {"--array", "", "Each id names an array: do it to all its tasks", &options->array},
+                        options->json_argument(),
+                        options->server_argument(),
+                        options->token_argument()},
+          .run = [action, options] { return run_action(action, *options); }};
+}
+
+}  // namespace
+
+Command cancel_command() { return action_command(JobAction::cancel, "End jobs, whether they wait or run"); }
+
+Command hold_command() { return action_command(JobAction::hold, "Keep waiting jobs from starting"); }
+
+Command release_command() {
+  return action_command(JobAction::release, "Let jobs start that were held, or reclaimed for being idle");
+}
+
+}  // namespace quoin

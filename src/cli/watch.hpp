@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "cli/command.hpp"
+
+namespace quoin {
+
+Argument watch_argument(bool& watch);
+
+// Prints the text once, or if `watch` is set, whenever it changes until the program is interrupted.
+void show_or_watch(bool watch, const std::function<std::string()>& text);
+
+}  // namespace quoin

@@ -1,0 +1,130 @@
+#include "server/hook.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <system_error>
+
+#include "base/format.hpp"
+#include "exec/posix.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr Duration kLongestHookPause = 50ms;
+
+std::string checked_hook_program(const std::string& program) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(program, error) || access(program.c_str(), X_OK) != 0)
+    throw InputError(fmt::format("--hook: {} is not a file that can be executed", in_quotes(program)));
+  return std::filesystem::absolute(program);
+}
+
+// The input is a file in memory and not a pipe, so a program that reads none of it holds nothing up.
+Result<pid_t> spawn_hook(std::string program, const std::string& input) {
+  const FileDescriptor file(memfd_create("quoin-event", MFD_CLOEXEC));
+  if (!file.is_open() || pwrite(file.get(), input.data(), input.size(), 0) != std::ssize(input))
+    return failure("could not be given its input: {}", std::generic_category().message(errno));
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, file.get(), STDIN_FILENO);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+
+  sigset_t signals;
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  const std::array<char*, 2> arguments = {program.data(), nullptr};
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, program.c_str(), &files, &attributes, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&files);
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) return failure("could not be run: {}", std::generic_category().message(error));
+  return pid;
+}
+
+}  // namespace
+
+Hook::Hook(const std::string& program, Complain complain, HookLimits limits)
+    : program_(checked_hook_program(program)),
+      complain_(std::move(complain)),
+      limits_(limits),
+      worker_([this] { work(); }) {}
+
+Hook::~Hook() {
+  {
+    const std::scoped_lock lock(mutex_);
+    leave_by_ = Clock::now() + limits_.farewell;
+  }
+  changed_.notify_one();
+  worker_.join();
+}
+
+void Hook::send(std::string event) {
+  const std::scoped_lock lock(mutex_);
+  if (backlog_.size() < limits_.backlog) {
+    backlog_.push_back(std::move(event));
+  } else {
+    ++dropped_;
+  }
+  changed_.notify_one();
+}
+
+void Hook::work() {
+  while (const std::optional<std::string> event = next_event()) {
+    if (const Result<void> ran = run(*event); !ran) complain_("the hook " + ran.error());
+  }
+}
+
+std::optional<std::string> Hook::next_event() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return !backlog_.empty() || leave_by_; });
+  if (leave_by_ && Clock::now() >= *leave_by_) dropped_ += std::exchange(backlog_, {}).size();
+  std::optional<std::string> event;
+  if (!backlog_.empty()) {
+    event = std::move(backlog_.front());
+    backlog_.pop_front();
+  }
+  const auto dropped = static_cast<std::int64_t>(std::exchange(dropped_, 0));
+  lock.unlock();
+  if (dropped > 0) complain_(fmt::format("the hook fell behind, and missed {}", plural(dropped, "event")));
+  return event;
+}
+
+Result<void> Hook::run(const std::string& event) {
+  const Result<pid_t> pid = spawn_hook(program_, event);
+  if (!pid) return tl::unexpected(pid.error());
+  const Clock::time_point deadline = Clock::now() + limits_.timeout;
+  int status = 0;
+  for (Duration pause = 1ms; waitpid(*pid, &status, WNOHANG) == 0;
+       pause = std::min(pause * 2, kLongestHookPause)) {
+    if (Clock::now() >= std::min(deadline, last_moment())) {
+      kill(-*pid, SIGKILL);
+      waitpid(*pid, &status, 0);
+      return failure("took too long, and was killed");
+    }
+    std::this_thread::sleep_for(pause);
+  }
+  if (WIFSIGNALED(status)) return failure("was ended by signal {}", WTERMSIG(status));
+  if (WEXITSTATUS(status) != 0) return failure("exited with status {}", WEXITSTATUS(status));
+  return {};
+}
+
+Hook::Clock::time_point Hook::last_moment() {
+  const std::scoped_lock lock(mutex_);
+  return leave_by_.value_or(Clock::time_point::max());
+}
+
+}  // namespace quoin

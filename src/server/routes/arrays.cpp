@@ -1,0 +1,67 @@
+#include <array>
+
+#include "server/routes/route.hpp"
+#include "server/submit_terms.hpp"
+#include "server/views.hpp"
+
+namespace quoin {
+namespace {
+
+Job first_task_of(StoredJob record) {
+  const Job& job = record.job;
+  if (!job.task) throw Refused(HttpStatus::not_found, fmt::format("job {} is not an array", job.id.value()));
+  if (job.task->array != job.id) {
+    throw Refused(HttpStatus::not_found,
+                  fmt::format("job {} is only a task of array {}", job.id.value(), job.task->array.value()));
+  }
+  return std::move(record.job);
+}
+
+ArrayView describe_array(const JobBook& book, const Job& first) {
+  const std::vector<JobId> tasks = jobs_named_by(first);
+  ArrayView view{.id = first.id, .size = first.task->size};
+  for (const JobId id : tasks) {
+    const StoredJob* record = book.find_open(id);
+    if (record == nullptr) continue;
+    ++(record->job.attempt ? view.running : view.waiting);
+    if (record->job.conditions.withheld || record->job.parked) ++view.held;
+  }
+  // Ended tasks must be read from the store, which is too dear for every poll of `wait`.
+  if (view.running + view.waiting > 0) return view;
+  view.unfinished = view.exit_status = 0;
+  for (const JobId id : tasks) {
+    const std::optional<StoredJob> record = book.find(id);
+    if (!record || record->job.state == JobState::finished) continue;
+    if (++*view.unfinished == 1) view.exit_status = view_of(*record).exit_status;
+  }
+  return view;
+}
+
+Answer answer_with_array(Controller& controller, Job first) {
+  return answer_with(
+      [&controller, first = std::move(first)] { return describe_array(controller.jobs(), first); });
+}
+
+Answer show_array(const Call& call) {
+  return answer_with_array(call.site.controller, first_task_of(named_job(call)));
+}
+
+template <JobAction action>
+Answer act_on_array(const Call& call) {
+  const Job first = first_task_of(named_job(call));
+  for (const JobId id : jobs_named_by(first)) call.site.controller.act(action, id);
+  return answer_with_array(call.site.controller, first);
+}
+
+constexpr std::array kArrayRoutes = {
+    Route{"GET", "/v1/arrays/*", Clearance::viewer, show_array},
+    Route{"POST", "/v1/arrays/*/cancel", Clearance::user, act_on_array<JobAction::cancel>},
+    Route{"POST", "/v1/arrays/*/hold", Clearance::user, act_on_array<JobAction::hold>},
+    Route{"POST", "/v1/arrays/*/release", Clearance::user, act_on_array<JobAction::release>},
+};
+
+}  // namespace
+
+std::span<const Route> array_routes() { return kArrayRoutes; }
+
+}  // namespace quoin

@@ -1,0 +1,64 @@
+#include "server/submit_terms.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr std::size_t kMostPrerequisites = 100;
+constexpr const char* kArrayIdVariable = "QUOIN_ARRAY_ID";
+constexpr const char* kArrayIndexVariable = "QUOIN_ARRAY_INDEX";
+
+}  // namespace
+
+std::optional<ArrayTask> SubmitTerms::task(JobId first_job, int position) const {
+  if (!array) return std::nullopt;
+  return ArrayTask{.array = first_job,
+                   .size = array->count,
+                   .index = array->first + position * array->step,
+                   .limit = array->limit};
+}
+
+SubmitTerms read_terms(const Submission& submission) {
+  SubmitTerms terms{.withheld = submission.hold};
+  if (submission.after.size() + submission.after_any.size() > kMostPrerequisites)
+    throw InputError(fmt::format("after: a job may follow at most {} jobs or arrays", kMostPrerequisites));
+  for (const JobId job : submission.after) terms.after.push_back({.job = job});
+  for (const JobId job : submission.after_any) terms.after.push_back({.job = job, .any_end = true});
+  if (submission.array) terms.array = or_input_error(parse_array_indices(*submission.array), "array");
+  return terms;
+}
+
+Result<void> check_prerequisites(const JobBook& book, const std::vector<Prerequisite>& after) {
+  for (const Prerequisite& prerequisite : after) {
+    const std::optional<StoredJob> named = book.find(prerequisite.job);
+    if (!named) return failure("after: there is no job {}", prerequisite.job.value());
+    if (prerequisite.any_end) continue;
+    for (const JobId id : jobs_named_by(named->job)) {
+      const std::optional<StoredJob> record = book.find(id);
+      if (!record) return failure("after: job {} ended too long ago to tell how", id.value());
+      if (record->ended && record->job.state != JobState::finished)
+        return failure("after: job {} has ended without finishing, so this one would never start",
+                       id.value());
+    }
+  }
+  return {};
+}
+
+std::vector<JobId> jobs_named_by(const Job& job) {
+  std::vector<JobId> ids(job.task && job.task->array == job.id ? job.task->size : 1);
+  for (std::size_t position = 0; position < ids.size(); ++position)
+    ids[position] = JobId(job.id.value() + position);
+  return ids;
+}
+
+LaunchSpec launch_for(LaunchSpec launch, const std::optional<ArrayTask>& task) {
+  if (task) {
+    launch.environment[kArrayIdVariable] = std::to_string(task->array.value());
+    launch.environment[kArrayIndexVariable] = std::to_string(task->index);
+  } else {
+    launch.environment.erase(kArrayIdVariable);
+    launch.environment.erase(kArrayIndexVariable);
+  }
+  return launch;
+}
+
+}  // namespace quoin

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "api/arrays.hpp"
+#include "server/job_book.hpp"
+
+namespace quoin {
+
+// What a submission says beyond one job's request: when its jobs may start, and how many there are.
+struct SubmitTerms {
+  bool withheld = false;
+  std::vector<Prerequisite> after;
+  std::optional<ArrayIndices> array;
+
+  [[nodiscard]] int jobs() const { return array ? array->count : 1; }
+  // Of its job at this position, counted from 0.
+  [[nodiscard]] std::optional<ArrayTask> task(JobId first_job, int position) const;
+};
+
+// Throws InputError.
+SubmitTerms read_terms(const Submission& submission);
+
+// The engine forgets jobs that have ended, so those are judged here.
+Result<void> check_prerequisites(const JobBook& book, const std::vector<Prerequisite>& after);
+
+// The job itself, or every task of the array that it is the first of.
+std::vector<JobId> jobs_named_by(const Job& job);
+
+// Sets the variables of a task. Any other job loses them, lest it inherit them from a task that submitted it.
+LaunchSpec launch_for(LaunchSpec launch, const std::optional<ArrayTask>& task);
+
+}  // namespace quoin
