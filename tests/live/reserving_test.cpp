@@ -83,5 +83,13 @@ TEST(Reserve, RefusesMistakesAndNamesThem) {
   EXPECT_EQ(server.client().reservations().size(), 1);
 }
 
+TEST(Reserve, OneThatEndsAsItIsStoredHarmsNothing) {
+  const LiveServer server;
+  for (int round = 0; round < 5; ++round) {
+    EXPECT_LT(server.run({"reserve", "--nodes", "all", "--from", "now", "--for", "0.001"}).status, 3);
+    ASSERT_EQ(server.run({"nodes"}).status, 0);
+  }
+}
+
 }  // namespace
 }  // namespace quoin

@@ -82,9 +82,12 @@ Answer make_reservation(const Call& call) {
       throw Refused(HttpStatus::conflict, fmt::format("it overlaps reservation {}", other.id.value()));
   }
   store_new_window(call.site.store, window, now);
-  controller.tell(WindowSet{std::move(window)});
+  controller.tell(WindowSet{window});
   // Asked before the next pass, which may already stop some of the jobs in its way. Its id is the highest.
-  return answer_with([made = controller.engine().windows(now).back()] { return made; }, HttpStatus::created);
+  const std::vector<WindowSummary> windows = controller.engine().windows(now);
+  if (windows.empty() || windows.back().window.id != window.id)
+    throw InputError("that reservation would be over already");
+  return answer_with([made = windows.back()] { return made; }, HttpStatus::created);
 }
 
 Answer remove_reservation(const Call& call) {
