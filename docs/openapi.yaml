@@ -101,7 +101,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/JobId"}]
     get:
       summary: Read a part of a pod's output
-      description: For the job's owner and admins.
+      description: For the job's owner and admins. Refused with 409 while the pod's node is silent.
       x-role: user
       parameters:
         - {name: pod, in: query, schema: {type: integer, minimum: 0, default: 0}}

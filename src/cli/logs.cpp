@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cstdio>
 #include <memory>
+#include <utility>
 
 #include "base/format.hpp"
 #include "base/parse.hpp"
@@ -26,18 +28,15 @@ class LogPrinter {
   // Each attempt has a log of its own, on the node where it ran.
   void print_news(Client& client, const JobView& job) {
     while (query_.key.attempt < job.attempts) {
-      try {
-        print_rest_of_attempt(client);
-      } catch (const ServerUnreachable&) {
-        throw;
-      } catch (const std::runtime_error& error) {
-        fmt::print(stderr, "quoin: attempt {}: {}\n", query_.key.attempt, error.what());
-      }
+      print_rest_of_attempt(client);
+      out_of_reach_ = false;
       ++query_.key.attempt;
       query_.offset = 0;
     }
     if (!job.lost) print_rest_of_attempt(client);
   }
+
+  [[nodiscard]] bool is_out_of_reach() const { return out_of_reach_; }
 
   void finish() {
     if (!unprinted_.empty()) unprinted_ += '\n';
@@ -45,8 +44,21 @@ class LogPrinter {
   }
 
  private:
+  // A silent node may return, and must not hide the logs of other pods and attempts meanwhile.
+  std::string next_chunk(Client& client) {
+    try {
+      std::string chunk = client.read_log(query_);
+      out_of_reach_ = false;
+      return chunk;
+    } catch (const InputError& refusal) {
+      if (!std::exchange(out_of_reach_, true))
+        fmt::print(stderr, "quoin: {}attempt {}: {}\n", label_, query_.key.attempt, refusal.what());
+      return "";
+    }
+  }
+
   void print_rest_of_attempt(Client& client) {
-    for (std::string chunk; !(chunk = client.read_log(query_)).empty();) {
+    for (std::string chunk; !(chunk = next_chunk(client)).empty();) {
       query_.offset += chunk.size();
       unprinted_ += chunk;
       print_ready_part();
@@ -69,6 +81,7 @@ class LogPrinter {
   LogQuery query_;
   std::string label_;
   std::string unprinted_;
+  bool out_of_reach_ = false;
 };
 
 int run_logs(const LogsOptions& options) {
@@ -94,7 +107,7 @@ int run_logs(const LogsOptions& options) {
     }
     return last_round;
   });
-  return 0;
+  return std::ranges::any_of(printers, &LogPrinter::is_out_of_reach) ? 1 : 0;
 }
 
 }  // namespace

@@ -13,6 +13,15 @@ constexpr Duration kSilenceBeforeRollback = 10s;  // Longer than an agent takes 
 constexpr Duration kLeaseMargin = 2s;             // For the node to act, and for its clock to run slow.
 constexpr Duration kAttendEvery = 500ms;
 constexpr JobId kHighestAdoptedId{std::uint64_t{1} << 40};  // No report may use up the ids.
+// Orders must fit in a message. An agent that lacks a launch reports, and so gets the next ones.
+constexpr std::size_t kLaunchBytesPerOrders = std::size_t{2} << 20;
+
+std::size_t bytes_in(const LaunchSpec& launch) {
+  std::size_t bytes = launch.directory.size() + launch.output.size();
+  for (const std::string& word : launch.command) bytes += word.size() + 1;
+  for (const auto& [name, value] : launch.environment) bytes += name.size() + value.size();
+  return bytes;
+}
 
 }  // namespace
 
@@ -61,8 +70,11 @@ Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentL
   if (hello.version != kAgentProtocolVersion)
     return failure("the agent speaks version {}, and the server {}", hello.version, kAgentProtocolVersion);
   for (const NodeSpec& spec : hello.nodes) {
-    const std::optional<NodeId> known = nodes_.find(spec.name);
-    if (known && nodes_[*known].agent != agent)
+    const std::optional<NodeId> known = nodes_.find_even_if_gone(spec.name);
+    if (!known || nodes_[*known].agent == agent) continue;
+    // Pods outlive their node's name, and the name's next owner would be told to run them again.
+    if (nodes_[*known].present ||
+        std::ranges::count(pods_of(member_of(*known)), *known, &SeatedKey::node) > 0)
       return failure("the node {} belongs to another machine", in_quotes(spec.name));
   }
   Member& member = members_[agent];
@@ -263,19 +275,22 @@ Orders Fleet::orders_for(Member& member) {
   Orders orders;
   const std::vector<SeatedKey> seated = pods_of(member);
   member.jobs.clear();
+  std::size_t launch_bytes = 0;
   for (const auto& [key, node] : seated) {
     member.jobs.insert(key.job);
     const StoredJob& record = *jobs_.find_open(key.job);
     const Attempt& attempt = *record.job.attempt;
     const Pod& pod = attempt.pods[key.pod];
     const std::shared_ptr<const LaunchSpec> launch = jobs_.launch(key.job);
+    const bool launches = !member.reported.contains(key) && launch_bytes < kLaunchBytesPerOrders;
+    if (launches) launch_bytes += bytes_in(*launch);
     orders.pods.push_back({.key = key,
                            .booking = {.node = nodes_[node].spec.name,
                                        .devices = pod.seat.devices,
                                        .shape = record.job.request->groups[pod.group].shape},
                            .pods = static_cast<int>(attempt.pods.size()),
                            .rendezvous = record.latest->rendezvous,
-                           .launch = member.reported.contains(key) ? nullptr : launch,
+                           .launch = launches ? launch : nullptr,
                            .grace = record.latest->grace,
                            .lease = nodes_[node].agent == kBuiltInAgent ? std::nullopt : launch->lease,
                            .stop = attempt.stopping.has_value()});

@@ -143,6 +143,7 @@ void map_fields(Fields& field, StoredJob& record) {
   field("earlier", record.earlier);
   field("latest", record.latest);
   field("ended", record.ended);
+  field("held_by_admin", record.held_by_admin);
 }
 
 const PodPlace* StoredJob::place_of(int attempt, int pod) const {

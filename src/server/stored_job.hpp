@@ -37,6 +37,7 @@ struct StoredJob {
   std::vector<StoredAttempt> earlier;  // In order. Of very many, the first and the last hundred.
   std::optional<StoredAttempt> latest;
   std::optional<Time> ended;
+  bool held_by_admin = false;  // Then its owner cannot release it.
 
   [[nodiscard]] bool is_seated() const { return job.attempt && !ended; }
   [[nodiscard]] const PodPlace* place_of(int attempt, int pod) const;  // Null if it had none.

@@ -197,5 +197,24 @@ TEST(Access, RefusesAnAdminWhoDoesNotExist) {
   EXPECT_THAT(result.err, HasSubstr("there is no group '@no-such-group'"));
 }
 
+TEST(Access, OnlyAnAdminReleasesWhatAnAdminHolds) {
+  REQUIRE_ROOT_TO_ACT_AS_OTHERS();
+  SharedServer server;
+  server.client().submit(
+      {.request = {{"user", "nobody"}}, .launch = {.command = {"/bin/true"}}, .hold = true, .array = "0-1"});
+  const auto owner = [&](const std::string& path) { return server.send_as("nobody", {"POST", path}).status; };
+  server.client().act(JobAction::hold, JobId(2));
+  server.end_with(SIGKILL);
+  server.start();
+
+  EXPECT_EQ(owner("/v1/jobs/2/hold"), HttpStatus::ok);
+  EXPECT_EQ(owner("/v1/jobs/2/release"), HttpStatus::forbidden);
+  EXPECT_EQ(owner("/v1/arrays/1/release"), HttpStatus::forbidden);
+  EXPECT_EQ(server.client().array(JobId(1)).held, 2);
+  EXPECT_EQ(owner("/v1/jobs/1/release"), HttpStatus::ok);
+  server.client().act(JobAction::release, JobId(2));
+  EXPECT_EQ(server.wait(JobId(2)), 0);
+}
+
 }  // namespace
 }  // namespace quoin

@@ -127,5 +127,58 @@ TEST(Restart, DecidesNothingUntilEveryAgentIsBack) {
             "ran\nran\nran\n");
 }
 
+TEST(Silence, ADeadNodesLogIsNamedAndHidesNoOther) {
+  HeadServer server;
+  LiveAgent first(server, "first");
+  const JobId done = server.submit({}, "echo done");
+  ASSERT_EQ(server.wait(done), 0);
+  const JobId moved = server.submit({}, std::string(kHangsOnce) + "; echo moved");
+  server.await_file("pod");
+  const LiveAgent spare(server, "spare");
+  first.end_with(SIGKILL);
+  await_loss_of(server, moved);
+  server.run({"dead", "first"});
+
+  const ProgramResult followed = server.run({"logs", "-f", text_of(moved)});
+  EXPECT_EQ(followed.status, 0);
+  EXPECT_THAT(followed.out, HasSubstr("moved"));
+  EXPECT_EQ(followed.err, "quoin: attempt 1: the log is on first, which is silent\n");
+  const ProgramResult unread = server.run({"logs", text_of(done)});
+  EXPECT_EQ(unread.status, 1);
+  EXPECT_EQ(unread.err, followed.err);
+  server.create("go");
+  first.start();
+}
+
+TEST(Silence, LaunchesTooLargeForOneMessageDoNotCutANodeOff) {
+  HeadServer server;
+  const LiveAgent first(server, "first");
+  Submission gang{.request = {{"gpus", "0"}, {"pods", "12"}}, .launch = {.command = {"/bin/true"}}};
+  // Each of these bytes takes six in JSON.
+  for (const char name : std::string("ABCDEFGHIJ"))
+    gang.launch.environment[{name}] = std::string(100'000, '\1');
+  gang.request["node"] = "first";
+  EXPECT_EQ(server.wait(server.client().submit(gang).id), 0);
+}
+
+TEST(Silence, NoMachineTakesTheOldNameOfANodeThatStillRunsPods) {
+  HeadServer server;
+  LiveAgent first(server, "first", {"--emulate", "2x8"});
+  const JobId id = server.submit({"--node", "first-1"}, kHangsOnce);
+  server.await_file("pod");
+  first.end_with(SIGKILL);
+  first.start({"--emulate", "1x8"});
+  await("the new name", [&] { return node_named(server, "first").name == "first"; });
+
+  const Background other({quoin_binary(), "agent", "--server", server.url(), "--token", server.invite(),
+                          "--name", "first-1", "--emulate", "1x8", "--state", server.dir.path("other")},
+                         server.dir.path("other.log"));
+  await("its refusal",
+        [&] { return server.contents("other.log").find("another machine") != std::string::npos; });
+  server.create("go");
+  EXPECT_EQ(server.wait(id), 0);
+  EXPECT_EQ(server.contents("runs"), "1\n");
+}
+
 }  // namespace
 }  // namespace quoin

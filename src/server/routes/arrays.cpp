@@ -49,7 +49,7 @@ Answer show_array(const Call& call) {
 template <JobAction action>
 Answer act_on_array(const Call& call) {
   const Job first = first_task_of(named_job(call));
-  for (const JobId id : jobs_named_by(first)) call.site.controller.act(action, id);
+  act_on_jobs(call, action, jobs_named_by(first));
   return answer_with_array(call.site.controller, first);
 }
 

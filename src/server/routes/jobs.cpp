@@ -76,7 +76,7 @@ Answer act_on_job(const Call& call) {
   if (action == JobAction::hold && job != nullptr && job->attempt)
     throw Refused(HttpStatus::unprocessable,
                   fmt::format("job {} is running, and only a waiting job can be held", id.value()));
-  call.site.controller.act(action, id);
+  act_on_jobs(call, action, {id});
   return answer_with_job(call.site.controller, id);
 }
 
@@ -98,7 +98,8 @@ Answer show_log(const Call& call) {
   if (place == nullptr) return [](const Respond& respond) { respond(log_reply("")); };
   return [&fleet = call.site.controller.fleet(), query, name = place->node](const Respond& respond) {
     AgentLink* link = fleet.link_to(fleet.nodes().find_even_if_gone(name).value());
-    if (link == nullptr) return respond(log_reply(failure("the log is on {}, which is silent", name)));
+    if (link == nullptr)
+      throw Refused(HttpStatus::conflict, fmt::format("the log is on {}, which is silent", name));
     link->read_log(query, [respond](Result<std::string> text) { respond(log_reply(std::move(text))); });
   };
 }

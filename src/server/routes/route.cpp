@@ -38,4 +38,23 @@ NodeId named_node(const Call& call) {
   return *node;
 }
 
+void act_on_jobs(const Call& call, JobAction action, const std::vector<JobId>& ids) {
+  Controller& controller = call.site.controller;
+  for (const JobId id : ids) {
+    const StoredJob* record = controller.jobs().find_open(id);
+    if (action == JobAction::release && record != nullptr && record->held_by_admin &&
+        call.caller.clearance != Clearance::admin) {
+      throw Refused(HttpStatus::forbidden,
+                    fmt::format("an admin holds job {}, so only an admin may release it", id.value()));
+    }
+  }
+  for (const JobId id : ids) {
+    controller.act(action, id);
+    const Job* job = controller.engine().find(id);
+    if (job == nullptr) continue;
+    bool& held_by_admin = controller.jobs().edit(id).held_by_admin;
+    held_by_admin = job->conditions.withheld && (held_by_admin || call.caller.account != job->request->user);
+  }
+}
+
 }  // namespace quoin

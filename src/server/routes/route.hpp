@@ -91,6 +91,9 @@ Answer answer_with(MakeBody make_body, HttpStatus status = HttpStatus::ok) {
 StoredJob named_job(const Call& call);
 NodeId named_node(const Call& call);
 
+// Acts on all of them, or throws Refused and acts on none.
+void act_on_jobs(const Call& call, JobAction action, const std::vector<JobId>& ids);
+
 std::span<const Route> job_routes();
 std::span<const Route> array_routes();
 std::span<const Route> history_routes();
