@@ -67,7 +67,7 @@ class Fleet {
     NodeId node;
   };
 
-  void describe(NodeId node);
+  void describe(NodeId id);
   void digest_report(const std::string& agent);
   void note_whole_starts(const Member& member);
   void remove_vacated_nodes(const Member& member);
