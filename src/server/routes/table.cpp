@@ -33,7 +33,7 @@ void refusing_on_error(const Respond& respond, const Task& task) {
     respond(reply(Refusal{error.what()}, HttpStatus::bad_request));
   } catch (const StoreError& error) {
     respond(reply(Refusal{error.what()}, HttpStatus::storage_full));
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     respond(reply(Refusal{error.what()}, HttpStatus::server_error));
   }
 }
