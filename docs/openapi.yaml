@@ -348,7 +348,7 @@ components:
 
   parameters:
     JobId: {name: id, in: path, required: true, schema: {type: integer, minimum: 1}}
-    ArrayId: {name: array, in: path, required: true, schema: {type: integer, minimum: 1}, example: "1"}
+    ArrayId: {name: array, in: path, required: true, schema: {type: integer, minimum: 1}}
     NodeName: {name: name, in: path, required: true, schema: {type: string}, example: node2}
 
   responses:

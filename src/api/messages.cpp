@@ -102,6 +102,7 @@ void map_fields(Fields& field, JobView& job) {
   field("ended", job.ended);
   field("exit_status", job.exit_status);
   field("places", job.places);
+  field("use", job.use);
   field("held", job.held);
   field("array", job.array);
   field("array_index", job.array_index);
@@ -165,6 +166,7 @@ void map_fields(Fields& field, NodeView& node) {
   field("labels", node.labels);
   field("stranded_gpus", node.stranded_gpus);
   field("fragmented", node.fragmented);
+  field("devices", node.devices);
 }
 
 void map_fields(Fields& field, Refusal& refusal) { field("error", refusal.error); }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/launch.hpp"
+#include "api/use_views.hpp"
 #include "model/job.hpp"
 #include "model/summaries.hpp"
 
@@ -54,7 +55,8 @@ struct JobView {
   std::optional<Time> ended;
   std::optional<int> exit_status;  // Once it is over: 0 only if it finished.
   std::vector<PodPlace> places;
-  bool held = false;  // It waits to be released.
+  std::optional<JobUseView> use;  // While it runs.
+  bool held = false;              // It waits to be released.
   std::optional<JobId> array;
   std::optional<int> array_index;
 
@@ -115,6 +117,7 @@ struct NodeView {
   Labels labels;
   std::map<std::string, MilliGpus> stranded_gpus;  // By cause.
   bool fragmented = false;
+  std::vector<GpuView> devices;
 };
 
 struct NodeChange {

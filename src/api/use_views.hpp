@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "base/units.hpp"
+#include "model/ids.hpp"
+
+// What the hardware is measured to do, as the API tells it. Whatever is unset is unknown.
+namespace quoin {
+
+class Fields;
+
+struct GpuView {
+  MilliGpus held;
+  std::vector<JobId> jobs;                 // Owners first, then guests.
+  std::vector<std::string> foreign_users;  // Of processes there that Quoin did not start.
+  std::optional<double> used;              // From 0 to 1.
+  std::string signal;                      // Behind `used`, such as "SM activity".
+  std::optional<Bytes> memory_used;
+  std::optional<double> watts;
+  std::optional<int> celsius;
+  std::string health = "ok";  // Or probing, gated or skipped.
+  std::string health_note;    // The evidence, or why it is skipped.
+};
+
+struct JobUseView {
+  std::string activity = "unknown";  // Or busy, idle, starved or hung.
+  bool guest = false;
+  std::optional<double> gpus_used;  // Of all its pods together, like the rest.
+  std::string signal;
+  std::optional<Bytes> gpu_memory_used;
+  std::optional<MilliCpus> cpus_used;
+  std::optional<Bytes> memory_used;
+  std::optional<Bytes> io_per_second;
+  std::string starved_by;
+  std::optional<Time> idle_since;
+};
+
+// One step of a running job's recent past.
+struct UsePoint {
+  Time time;
+  std::optional<double> gpus_used;
+  std::optional<Bytes> gpu_memory_used;
+  std::optional<MilliCpus> cpus_used;
+};
+
+void map_fields(Fields& field, GpuView& gpu);
+void map_fields(Fields& field, JobUseView& use);
+void map_fields(Fields& field, UsePoint& point);
+
+}  // namespace quoin

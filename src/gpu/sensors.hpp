@@ -1,0 +1,71 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "base/units.hpp"
+
+// What a source says of one card, unchecked. Whatever it does not support is left unset, and is never a
+// fault.
+namespace quoin {
+
+struct GpuProcess {
+  pid_t pid = 0;
+  std::optional<Bytes> memory;
+  std::optional<double> utilization;  // From 0 to 1.
+  bool graphics = false;
+};
+
+struct GpuCondition {
+  std::optional<std::int64_t> uncorrected_ecc_errors;  // Since the driver was loaded.
+  std::optional<bool> remap_pending;
+  std::optional<bool> remap_failed;
+  std::optional<std::uint64_t> throttle_reasons;  // NVML's bits.
+  std::optional<int> last_xid;                    // From a source that has no events.
+  std::string fault;                              // Such as "it has fallen off the bus".
+};
+
+struct CardReading {
+  std::string uuid;
+  Time collected;
+  // From 0 to 1.
+  std::optional<double> utilization;
+  std::optional<double> sm_active;
+  std::optional<double> tensor_active;
+  std::optional<double> dram_active;
+
+  std::optional<Bytes> memory_used;
+  std::optional<double> watts;
+  std::optional<std::int64_t> energy_millijoules;
+  std::optional<int> sm_megahertz;
+  std::optional<int> celsius;
+  std::optional<std::vector<GpuProcess>> processes;  // Unset: the source cannot tell.
+  GpuCondition condition;
+};
+
+struct CardXid {
+  std::string uuid;
+  int xid = 0;
+};
+
+struct SensorNews {
+  std::vector<CardReading> readings;  // Each card's latest, if it has a new one.
+  std::vector<CardXid> xids;
+};
+
+// Reads on threads of its own, since a call can hang on a sick card.
+class SensorSource {
+ public:
+  virtual ~SensorSource() = default;
+
+  // What has come since the last call. It never blocks.
+  virtual SensorNews take_news() = 0;
+  [[nodiscard]] virtual std::string name() const = 0;  // "NVML", "dcgm-exporter"
+};
+
+}  // namespace quoin
