@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,12 +9,23 @@
 
 namespace quoin {
 
+// Cards of one machine may differ only in their domain.
+struct PciAddress {
+  unsigned domain = 0;
+  unsigned bus = 0;
+  unsigned device = 0;
+
+  auto operator<=>(const PciAddress&) const = default;
+};
+
 // One card. Its place in a node's list is its device number.
 struct Gpu {
   std::string uuid;
   std::string model;
   Bytes memory;
   std::optional<int> minor_number;  // The N of /dev/nvidiaN, which need not follow PCI order.
+  std::optional<PciAddress> pci;    // Unset for an emulated card.
+  std::string skipped;              // Why it is not handed out, such as "it is in MIG mode". Empty if it is.
 };
 
 // What people call a card, and ask for with --gpu-model: "NVIDIA A100-SXM4-80GB" is "A100".
