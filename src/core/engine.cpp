@@ -7,6 +7,7 @@
 #include "core/explain/stranding.hpp"
 #include "core/health/breaker.hpp"
 #include "core/health/gates.hpp"
+#include "core/health/xids.hpp"
 #include "core/jobs/booking.hpp"
 #include "core/learned/snapshot.hpp"
 #include "core/pass/pass.hpp"
@@ -78,6 +79,8 @@ std::size_t Engine::fewest_levels_spanned(const JobRequest& request) {
 }
 
 PredictionError Engine::prediction_error() const { return state_->predictor.error(); }
+
+XidAction Engine::xid_action(int xid) const { return action_for_xid(state_->rules, xid); }
 
 UsageVerdict Engine::usage(JobId job) {
   rebuild_indexes_if_stale(*state_);

@@ -34,6 +34,7 @@ class Engine {
   [[nodiscard]] std::vector<NodeSummary> nodes() const;  // By id.
 
   [[nodiscard]] PredictionError prediction_error() const;
+  [[nodiscard]] XidAction xid_action(int xid) const;
 
   // These change no later decision, but they do fill caches.
   // Why even an empty cluster, or its queue, would not take this request, if it would not.

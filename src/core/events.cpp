@@ -123,6 +123,16 @@ class EventHandler {
     judge_xid(state_, event);
   }
 
+  void operator()(const CheckFailed& event) {
+    rebuild_indexes_if_stale(state_);
+    judge_finding(state_, event);
+  }
+
+  void operator()(const CheckCleared& event) {
+    rebuild_indexes_if_stale(state_);
+    lift_gates_of_check(state_, event.node, event.check);
+  }
+
   void operator()(const ProbeEnded& event) {
     rebuild_indexes_if_stale(state_);
     judge_probe(state_, event);

@@ -137,6 +137,18 @@ struct XidRaised {
   int xid = 0;
 };
 
+// It may be repeated for as long as it holds.
+struct CheckFailed {
+  NodeId node;
+  CheckFinding finding;
+};
+
+// For a check that can tell that its fault is gone. Lifts the gates that it raised on the node.
+struct CheckCleared {
+  NodeId node;
+  std::string check;
+};
+
 // The GPU is free again.
 struct ProbeEnded {
   NodeId node;
@@ -168,7 +180,7 @@ struct PictureComplete {};
 using Event =
     std::variant<NodeReported, NodeStateChanged, NodeRemoved, ForeignClaimed, ForeignReleased, JobSubmitted,
                  JobRestored, LearnedRestored, MixKnown, PodsAdded, JobCancelled, PodEnded, StartAbandoned,
-                 StopRefused, PodMeasured, JobWithheld, JobReleased, XidRaised, ProbeEnded, GateRestored,
-                 NodeRepaired, WindowSet, WindowRemoved, PictureComplete>;
+                 StopRefused, PodMeasured, JobWithheld, JobReleased, XidRaised, CheckFailed, CheckCleared,
+                 ProbeEnded, GateRestored, NodeRepaired, WindowSet, WindowRemoved, PictureComplete>;
 
 }  // namespace quoin

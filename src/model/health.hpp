@@ -21,7 +21,7 @@ enum class XidAction {
 constexpr std::array<std::string_view, 5> kXidActionNames = {"ignore", "application", "suspect", "gate-gpu",
                                                              "gate-node"};
 
-enum class GateCause { xid, slow, wrong_answers };
+enum class GateCause { xid, slow, wrong_answers, check };
 
 // Hardware that is kept out of use. A fact: drivers store it.
 struct Gate {
@@ -31,6 +31,17 @@ struct Gate {
   GateCause cause = GateCause::xid;
   Time since;
   std::string evidence;
+  std::string check;  // Its name, if that is the cause.
+};
+
+// What a named check, such as a script or a card's count of memory errors, has found on a node.
+struct CheckFinding {
+  std::string check;  // Each has a breaker of its own.
+  DeviceSet devices;  // None: the node itself, which is then gated whole if at all.
+  XidAction action = XidAction::suspect;
+  std::string evidence;
+
+  bool operator==(const CheckFinding&) const = default;
 };
 
 // A pass is only "no fault found".

@@ -30,7 +30,27 @@ bool breaker_is_open(const State& state, int source) {
   return gated > 0 && gated * 100 >= state.health.gpus * kBreakerPercent;
 }
 
+std::string name_of_source(const State& state, int source) {
+  if (source == RecentGate::kByProbe) return "probes";
+  if (source >= 0) return fmt::format("Xid {}", source);
+  for (const auto& [node, gates] : state.health.gates) {
+    for (const Gate& gate : gates) {
+      if (gate.cause == GateCause::check && source_of_check(gate.check) == source)
+        return fmt::format("the check '{}'", gate.check);
+    }
+  }
+  return "a check";
+}
+
 }  // namespace
+
+// Sources are stored, so std::hash, which may differ between builds, will not do.
+int source_of_check(std::string_view check) {
+  constexpr std::uint64_t kPrime = 1'000'000'007;
+  std::uint64_t hash = 0;
+  for (const char letter : check) hash = (hash * 257 + static_cast<unsigned char>(letter)) % kPrime;
+  return RecentGate::kByProbe - 1 - static_cast<int>(hash);
+}
 
 bool pass_breaker(State& state, int source, NodeId node, int gpus) {
   std::vector<RecentGate>& recent = state.health.history.recent_gates;
@@ -47,9 +67,8 @@ std::vector<std::string> describe_open_breakers(const State& state) {
   for (const int source : sources) {
     if (!breaker_is_open(state, source)) continue;
     sentences.push_back(fmt::format("{} gated {} of {} GPUs within {}, and may gate no more for now",
-                                    source == RecentGate::kByProbe ? "probes" : fmt::format("Xid {}", source),
-                                    gpus_gated_by(state, source), state.health.gpus,
-                                    describe_span(breaker_window(source))));
+                                    name_of_source(state, source), gpus_gated_by(state, source),
+                                    state.health.gpus, describe_span(breaker_window(source))));
   }
   return sentences;
 }

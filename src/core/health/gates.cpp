@@ -11,7 +11,7 @@ namespace {
 
 bool has_gate_like(const State& state, const Gate& gate) {
   return std::ranges::any_of(gates_of(state, gate.node), [&](const Gate& known) {
-    return known.cause == gate.cause && (known.whole_node || !gate.whole_node) &&
+    return known.cause == gate.cause && known.check == gate.check && (known.whole_node || !gate.whole_node) &&
            ((gate.devices - known.devices).empty() || (known.whole_node && gate.cause == GateCause::xid));
   });
 }
@@ -63,6 +63,14 @@ bool raise_gate(State& state, Gate gate, int source) {
 void lift_slow_gate(State& state, NodeId node, int device) {
   lift_gates_if(state, node, [&](const Gate& gate) {
     return gate.cause == GateCause::slow && gate.devices.contains(device);
+  });
+}
+
+void lift_gates_of_check(State& state, NodeId node, std::string_view check) {
+  lift_gates_if(state, node,
+                [&](const Gate& gate) { return gate.cause == GateCause::check && gate.check == check; });
+  std::erase_if(state.health.history.recent_gates, [&](const RecentGate& gate) {
+    return gate.node == node.value() && gate.source == source_of_check(check);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/health/breaker.hpp"
 #include "core/health/cards.hpp"
 #include "core/health/gates.hpp"
 
@@ -112,16 +113,33 @@ void judge_application_xid(State& state, const XidRaised& event, CardHistory& ca
     probe_when_free(state, event.node, card);
 }
 
-void judge_suspect_xid(State& state, const XidRaised& event, const XidRule& rule, CardHistory& card) {
+// Gives a remark for the gate's evidence, if this incident calls for one.
+std::optional<std::string> note_suspicion(State& state, NodeId node, CardHistory& card) {
   const Duration quiet = quiet_before(state.now, card.last_suspect_xid);
-  if (quiet < kQuietEndsIncident) return;
+  if (quiet < kQuietEndsIncident) return std::nullopt;
   card.suspect_incidents = quiet < kIncidentsForgottenAfter ? card.suspect_incidents + 1 : 1;
-  probe_when_free(state, event.node, card);
-  if (card.suspect_incidents >= kSuspectIncidentsToGate)
-    gate_for_xid(state, event, rule, fmt::format(", the last of {} incidents", card.suspect_incidents));
+  probe_when_free(state, node, card);
+  if (card.suspect_incidents < kSuspectIncidentsToGate) return std::nullopt;
+  return fmt::format(", the last of {} incidents", card.suspect_incidents);
+}
+
+void gate_for_finding(State& state, const CheckFailed& event, DeviceSet devices,
+                      std::string_view remark = "") {
+  const CheckFinding& finding = event.finding;
+  raise_gate(state,
+             {.node = event.node,
+              .devices = devices,
+              .whole_node = finding.action == XidAction::gate_node || devices.empty(),
+              .cause = GateCause::check,
+              .since = state.now,
+              .evidence = fmt::format("{}{}", finding.evidence, remark),
+              .check = finding.check},
+             source_of_check(finding.check));
 }
 
 }  // namespace
+
+XidAction action_for_xid(const Rules& rules, int xid) { return rule_for(rules, xid).action; }
 
 void judge_xid(State& state, const XidRaised& event) {
   CardHistory* card = state.settings().health ? find_card(state, event.node, event.device) : nullptr;
@@ -133,10 +151,27 @@ void judge_xid(State& state, const XidRaised& event) {
     case XidAction::application:
       return judge_application_xid(state, event, *card);
     case XidAction::suspect:
-      return judge_suspect_xid(state, event, rule, *card);
+      if (const auto remark = note_suspicion(state, event.node, *card))
+        gate_for_xid(state, event, rule, *remark);
+      return;
     case XidAction::gate_gpu:
     case XidAction::gate_node:
       return gate_for_xid(state, event, rule);
+  }
+}
+
+void judge_finding(State& state, const CheckFailed& event) {
+  if (!state.settings().health || event.node.value() >= state.inventory.nodes().size()) return;
+  const Inventory::Node& node = state.inventory.node(event.node);
+  const CheckFinding& finding = event.finding;
+  const DeviceSet all = DeviceSet::first(node.spec.gpus);
+  if (!node.present || !(finding.devices - all).empty()) return;
+  if (finding.action == XidAction::gate_gpu || finding.action == XidAction::gate_node)
+    return gate_for_finding(state, event, finding.devices);
+  if (finding.action != XidAction::suspect) return;
+  for (const int device : finding.devices.empty() ? all : finding.devices) {
+    if (const auto remark = note_suspicion(state, event.node, history_of(state, event.node).cards[device]))
+      gate_for_finding(state, event, {device}, *remark);
   }
 }
 
