@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "agent/booking_file.hpp"
+#include "agent/emulated_sensors.hpp"
 #include "agent/old_logs.hpp"
 #include "agent/pod_program.hpp"
 
@@ -32,6 +33,11 @@ std::string incarnation_in(const Path& pods_folder) {
   return read_file(file).value_or("");
 }
 
+std::unique_ptr<SensorSource> sensors_of(const Machine& machine, ListRunningPods list_pods) {
+  if (machine.emulated) return std::make_unique<EmulatedSensors>(machine, std::move(list_pods));
+  return nullptr;
+}
+
 }  // namespace
 
 Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport send_report)
@@ -41,7 +47,8 @@ Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport se
       contact_file_(folder / "last-contact"),
       incarnation_(incarnation_in(pods_folder_)),
       machine_(std::move(machine)),
-      send_report_(std::move(send_report)) {
+      send_report_(std::move(send_report)),
+      sampler_(loop, machine_, sensors_of(machine_, [this] { return running_pods(); })) {
   make_private_folder(pods_folder_);
   make_private_folder(logs_folder_);
   adopt_pods();
@@ -132,8 +139,36 @@ void Agent::sweep_logs() {
 }
 
 WatchedPod& Agent::watch(const PodKey& key) {
-  return pods_.try_emplace(key, loop_, PodFolder(pods_folder_ / name_of(key)), [this] { report_soon(); })
+  return pods_.try_emplace(key, loop_, PodFolder(pods_folder_ / name_of(key)), [this, key] { note_end(key); })
       .first->second;
+}
+
+// An Xid goes first, so that the failure that it caused is not laid on the job.
+void Agent::note_end(const PodKey& key) {
+  if (const auto pod = describe(key, pods_.at(key)); pod && machine_.emulated)
+    sampler_.pass_on(EmulatedSensors::last_words_of(*pod));
+  report_soon();
+}
+
+std::optional<RunningPod> Agent::describe(const PodKey& key, const WatchedPod& pod) const {
+  const auto booking = bookings_.find(key);
+  const LocalNode* node = booking == bookings_.end() ? nullptr : machine_.find(booking->second.node);
+  if (node == nullptr || !(booking->second.devices - DeviceSet::first(node->spec.gpus)).empty())
+    return std::nullopt;
+  return RunningPod{.key = key,
+                    .node = node,
+                    .booking = &booking->second,
+                    .folder = &pod.folder().path(),
+                    .supervisor = pod.supervisor_pid(),
+                    .guest = guests_.contains(key)};
+}
+
+std::vector<RunningPod> Agent::running_pods() const {
+  std::vector<RunningPod> running;
+  for (const auto& [key, pod] : pods_) {
+    if (const auto described = pod.end() ? std::nullopt : describe(key, pod)) running.push_back(*described);
+  }
+  return running;
 }
 
 // The pods of a gang often end together, and then share one report.

@@ -2,9 +2,12 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 
 #include "agent/machine.hpp"
+#include "agent/running_pod.hpp"
+#include "agent/sampler.hpp"
 #include "agent/watched_pod.hpp"
 #include "api/agent_protocol.hpp"
 
@@ -25,12 +28,16 @@ class Agent {
   // The server has answered a message that was sent at this machine_uptime().
   void renew_leases(Duration asked_at_uptime);
   [[nodiscard]] std::string read_log(const LogQuery& query) const;
+  [[nodiscard]] Sampler& sampler() { return sampler_; }
 
  private:
   void adopt_pods();
   void start(const PodOrder& order);
   void sweep_logs();
   WatchedPod& watch(const PodKey& key);
+  void note_end(const PodKey& key);
+  [[nodiscard]] std::optional<RunningPod> describe(const PodKey& key, const WatchedPod& pod) const;
+  [[nodiscard]] std::vector<RunningPod> running_pods() const;
   void report_soon();
   [[nodiscard]] Report report() const;
   [[nodiscard]] Path log_of(const PodKey& key) const;
@@ -45,6 +52,8 @@ class Agent {
   SendReport send_report_;
   std::map<PodKey, WatchedPod> pods_;
   std::map<PodKey, PodBooking> bookings_;
+  std::set<PodKey> guests_;
+  Sampler sampler_;
   bool report_due_ = false;
   Subscription next_sweep_;
 };

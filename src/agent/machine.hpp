@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,10 +16,16 @@ struct LocalNode {
   std::vector<Gpu> gpus;
 };
 
+struct Sampling {
+  Duration every = 1s;
+  std::optional<std::string> dcgm_exporter;  // A URL to scrape, in place of NVML.
+};
+
 // The nodes that one agent answers for: the machine that it runs on, or pretend ones that all run there.
 struct Machine {
   std::vector<LocalNode> nodes;
   bool emulated = false;
+  Sampling sampling;
 
   [[nodiscard]] const LocalNode* find(std::string_view name) const;  // Null if it has no such node.
 };

@@ -1,6 +1,7 @@
 #include "agent/pod_program.hpp"
 
 #include "agent/pod_environment.hpp"
+#include "exec/emulated_gpu_file.hpp"
 #include "exec/output_pattern.hpp"
 #include "exec/signals.hpp"
 
@@ -37,7 +38,7 @@ Result<Program> program_for(const PodOrder& order, const Machine& machine, const
       expand_output_pattern(launch.output, {.job = key.job.value(), .attempt = key.attempt, .pod = key.pod});
   if (!output) return tl::unexpected(output.error());
   std::optional<std::string> emulated_gpu_file;
-  if (machine.emulated) emulated_gpu_file = setting.folder / "emulated-gpu";
+  if (machine.emulated) emulated_gpu_file = setting.folder / kEmulatedGpuFileName;
 
   Program program{.pod_name = name_of(key),
                   .account = launch.account,

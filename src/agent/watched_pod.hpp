@@ -25,6 +25,7 @@ class WatchedPod {
   void stop(Duration grace);
 
   [[nodiscard]] const PodFolder& folder() const { return folder_; }
+  [[nodiscard]] pid_t supervisor_pid() const { return followed_ ? followed_->pid : 0; }
   [[nodiscard]] const std::optional<PodEnd>& end() const { return end_; }
 
  private:

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "agent/running_pod.hpp"
+#include "gpu/sensors.hpp"
+
+namespace quoin {
+
+// Pretend GPUs, which report what their pods write to $QUOIN_EMULATED_GPU. Each pod is one process to them.
+class EmulatedSensors final : public SensorSource {
+ public:
+  EmulatedSensors(const Machine& machine, ListRunningPods list_pods)
+      : machine_(machine), list_pods_(std::move(list_pods)) {}
+
+  SensorNews take_news() override;
+  [[nodiscard]] std::string name() const override { return "emulated"; }
+
+  // An Xid that the pod has written, and that has not been raised. A pod may write one and exit at once.
+  [[nodiscard]] static SensorNews last_words_of(const RunningPod& pod);
+
+ private:
+  const Machine& machine_;
+  ListRunningPods list_pods_;
+  std::map<PodKey, std::optional<double>> loads_;
+};
+
+}  // namespace quoin
