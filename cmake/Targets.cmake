@@ -25,3 +25,18 @@ function(quoin_test name)
   target_compile_options(${name}_test PRIVATE -O0)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
+
+# quoin_conda_prefix(VARIABLE NAME): where `require_conda NAME` of scripts/packages.sh has installed its
+# packages, or nothing. CMake runs again when they appear.
+function(quoin_conda_prefix variable name)
+  if(DEFINED ENV{QUOIN_CONDA})
+    set(cache $ENV{QUOIN_CONDA})
+  elseif(DEFINED ENV{XDG_CACHE_HOME})
+    set(cache $ENV{XDG_CACHE_HOME}/quoin/conda)
+  else()
+    set(cache $ENV{HOME}/.cache/quoin/conda)
+  endif()
+  file(GLOB installed CONFIGURE_DEPENDS ${cache}/${name}/installed)
+  cmake_path(GET installed PARENT_PATH prefix)
+  set(${variable} "${prefix}" PARENT_SCOPE)
+endfunction()

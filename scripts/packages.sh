@@ -92,3 +92,21 @@ require_web_tools() {
     (cd "$web" && npm ci --prefer-offline --ignore-scripts >&2)
   fi
 }
+
+# require_conda NAME PACKAGE...: conda-forge packages that only tests need, under $QUOIN_CONDA/NAME, where
+# CMake's quoin_conda_prefix() finds them. Without micromamba those tests skip.
+export QUOIN_CONDA=${QUOIN_CONDA:-${XDG_CACHE_HOME:-$HOME/.cache}/quoin/conda}
+require_conda() {
+  local prefix=$QUOIN_CONDA/$1 name=$1 why="micromamba is not on the PATH"
+  shift
+  if grep -qsxF "$*" "$prefix/installed"; then return; fi
+  if command -v micromamba >/dev/null; then
+    mkdir -p "$QUOIN_CONDA"
+    if micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2; then
+      echo "$*" >"$prefix/installed"
+      return
+    fi
+    why="micromamba failed"
+  fi
+  echo "dev: WARNING: the tests that need $name ($* from conda-forge) will be SKIPPED: $why" >&2
+}

@@ -1,141 +1,110 @@
 #include "gpu/nvml.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <map>
-#include <tuple>
 
-#include "gpu/nvml_abi.hpp"
+#include "gpu/nvml_library.hpp"
 
 namespace quoin {
+namespace {
 
-struct Nvml::Library {
-  struct Card {
-    nvml::Device device;
-    Gpu gpu;
-  };
-
-  // Names are spelled with their version suffix: the bare name is an older call, with other structs.
-  template <typename Function>
-  void bind(Function*& function, const char* name) {
-    function = reinterpret_cast<Function*>(dlsym(handle, name));
-    if (function == nullptr) missing = name;
-  }
-
-  [[nodiscard]] Result<Gpu> describe(nvml::Device device, nvml::PciInfo& pci) const {
-    std::array<char, nvml::kTextSize> uuid{};
-    std::array<char, nvml::kTextSize> name{};
-    nvml::MemoryInfo memory{};
-    for (const nvml::Status status :
-         {get_uuid(device, uuid.data(), nvml::kTextSize), get_name(device, name.data(), nvml::kTextSize),
-          get_pci_info(device, &pci), get_memory(device, &memory)}) {
-      if (status != nvml::kSuccess) return failure("{}", error_string(status));
-    }
-    unsigned minor = 0;
-    const bool has_device_file = get_minor_number(device, &minor) == nvml::kSuccess;  // Not under WSL.
-    return Gpu{.uuid = uuid.data(),
-               .model = model_of_product(name.data()),
-               .memory = Bytes(static_cast<std::int64_t>(memory.total)),
-               .minor_number = has_device_file ? std::optional<int>(minor) : std::nullopt};
-  }
-
-  [[nodiscard]] GpuPath path_between(nvml::Device from, nvml::Device to) const {
-    GpuPath path;
-    if (int level = 0; get_common_ancestor(from, to, &level) == nvml::kSuccess) {
-      path.pcie = std::clamp(static_cast<PcieDistance>(level / nvml::kTopologyLevelStep), PcieDistance::board,
-                             PcieDistance::machine);
-    }
-    int p2p = 0;
-    path.nvlink =
-        get_p2p_status(from, to, nvml::kP2pOverNvlink, &p2p) == nvml::kSuccess && p2p == nvml::kP2pWorks;
-    return path;
-  }
-
-  [[nodiscard]] Result<std::vector<Card>> cards() const;
-
-  void* handle = nullptr;  // Never closed: the driver may leave threads running in it.
-  const char* missing = nullptr;
-  nvml::Status (*init)() = nullptr;
-  nvml::Status (*shutdown)() = nullptr;
-  const char* (*error_string)(nvml::Status) = nullptr;
-  nvml::Status (*get_count)(unsigned*) = nullptr;
-  nvml::Status (*get_handle)(unsigned, nvml::Device*) = nullptr;
-  nvml::Status (*get_uuid)(nvml::Device, char*, unsigned) = nullptr;
-  nvml::Status (*get_name)(nvml::Device, char*, unsigned) = nullptr;
-  nvml::Status (*get_pci_info)(nvml::Device, nvml::PciInfo*) = nullptr;
-  nvml::Status (*get_minor_number)(nvml::Device, unsigned*) = nullptr;
-  nvml::Status (*get_memory)(nvml::Device, nvml::MemoryInfo*) = nullptr;
-  nvml::Status (*get_common_ancestor)(nvml::Device, nvml::Device, int*) = nullptr;
-  nvml::Status (*get_p2p_status)(nvml::Device, nvml::Device, int, int*) = nullptr;
+struct ListedCard {
+  nvml::Device device = nullptr;  // Null if it cannot be read.
+  Gpu gpu;
 };
 
-Result<Nvml> Nvml::load(const std::string& library) {
-  auto loaded = std::make_unique<Library>();
-  loaded->handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (loaded->handle == nullptr) return failure("{}", dlerror());
-  loaded->bind(loaded->init, "nvmlInit_v2");
-  loaded->bind(loaded->shutdown, "nvmlShutdown");
-  loaded->bind(loaded->error_string, "nvmlErrorString");
-  loaded->bind(loaded->get_count, "nvmlDeviceGetCount_v2");
-  loaded->bind(loaded->get_handle, "nvmlDeviceGetHandleByIndex_v2");
-  loaded->bind(loaded->get_uuid, "nvmlDeviceGetUUID");
-  loaded->bind(loaded->get_name, "nvmlDeviceGetName");
-  loaded->bind(loaded->get_pci_info, "nvmlDeviceGetPciInfo_v3");
-  loaded->bind(loaded->get_minor_number, "nvmlDeviceGetMinorNumber");
-  loaded->bind(loaded->get_memory, "nvmlDeviceGetMemoryInfo");
-  loaded->bind(loaded->get_common_ancestor, "nvmlDeviceGetTopologyCommonAncestor");
-  loaded->bind(loaded->get_p2p_status, "nvmlDeviceGetP2PStatus");
-  if (loaded->missing != nullptr) return failure("{} is too old: it lacks {}", library, loaded->missing);
-  if (const nvml::Status status = loaded->init(); status != nvml::kSuccess) {
-    return failure("NVML did not start: {}", loaded->error_string(status));
+bool is_in_mig_mode(const nvml::Library& library, nvml::Device device) {
+  unsigned now = 0;
+  unsigned after_reset = 0;
+  return library.nvmlDeviceGetMigMode(device, &now, &after_reset) == nvml::kSuccess &&
+         now == nvml::kMigEnabled;
+}
+
+// Fills in as much as the card tells.
+nvml::Status describe_card(const nvml::Library& library, nvml::Device device, Gpu& gpu) {
+  std::array<char, nvml::kTextSize> uuid{};
+  std::array<char, nvml::kTextSize> name{};
+  nvml::PciInfo pci{};
+  nvml::MemoryInfo memory{};
+  unsigned minor = 0;
+  const nvml::Status located = library.nvmlDeviceGetPciInfo_v3(device, &pci);
+  if (located == nvml::kSuccess) gpu.pci = PciAddress{pci.domain, pci.bus, pci.device};
+  const nvml::Status identified = library.nvmlDeviceGetUUID(device, uuid.data(), nvml::kTextSize);
+  if (identified == nvml::kSuccess) gpu.uuid = uuid.data();
+  for (const nvml::Status status :
+       {located, identified, library.nvmlDeviceGetName(device, name.data(), nvml::kTextSize)}) {
+    if (status != nvml::kSuccess) return status;
   }
-  return Nvml(std::move(loaded));
+  gpu.model = model_of_product(name.data());
+  // WSL has no device files.
+  if (library.nvmlDeviceGetMinorNumber(device, &minor) == nvml::kSuccess) gpu.minor_number = minor;
+  const nvml::Status measured = library.nvmlDeviceGetMemoryInfo(device, &memory);
+  gpu.memory = Bytes(static_cast<std::int64_t>(memory.total));
+  if (!is_in_mig_mode(library, device)) return measured;
+  gpu.skipped = "it is in MIG mode";  // Only root may then ask for its memory.
+  return nvml::kSuccess;
 }
 
-Nvml::Nvml(std::unique_ptr<Library> library) : library_(std::move(library)) {}
-Nvml::Nvml(Nvml&&) noexcept = default;
-
-Nvml::~Nvml() {
-  if (library_) library_->shutdown();
-}
-
-Result<std::vector<Nvml::Library::Card>> Nvml::Library::cards() const {
+Result<std::vector<ListedCard>> list_cards(const nvml::Library& library) {
   unsigned count = 0;
-  if (const nvml::Status status = get_count(&count); status != nvml::kSuccess) {
-    return failure("NVML cannot count the GPUs: {}", error_string(status));
+  if (const nvml::Status status = library.nvmlDeviceGetCount_v2(&count); status != nvml::kSuccess) {
+    return failure("NVML cannot count the GPUs: {}", library.words_for(status));
   }
-  std::map<std::tuple<unsigned, unsigned, unsigned>, Card> by_address;
+  std::vector<ListedCard> cards;
+  std::vector<std::pair<std::ptrdiff_t, ListedCard>> without_address;
   for (unsigned index = 0; index < count; ++index) {
-    nvml::Device device = nullptr;
-    const nvml::Status status = get_handle(index, &device);
+    ListedCard card{.gpu = {.uuid = fmt::format("GPU-unreadable-{}", index)}};
+    nvml::Status status = library.nvmlDeviceGetHandleByIndex_v2(index, &card.device);
     if (status == nvml::kNoPermission) continue;  // CUDA does not number such a card either.
-    // Any other card that is left out would shift the numbers of those after it.
-    nvml::PciInfo pci{};
-    Result<Gpu> gpu = status == nvml::kSuccess ? describe(device, pci) : failure("{}", error_string(status));
-    if (!gpu) return failure("NVML cannot read GPU {}: {}", index, gpu.error());
-    by_address.emplace(std::tuple(pci.domain, pci.bus, pci.device), Card{device, *std::move(gpu)});
+    if (status == nvml::kSuccess) status = describe_card(library, card.device, card.gpu);
+    if (status != nvml::kSuccess) {
+      card.device = nullptr;
+      card.gpu.skipped = fmt::format("NVML cannot read it: {}", library.words_for(status));
+    }
+    if (card.gpu.pci) {
+      cards.push_back(std::move(card));
+    } else {
+      without_address.emplace_back(std::ssize(cards) + std::ssize(without_address), std::move(card));
+    }
   }
-  std::vector<Card> ordered;
-  ordered.reserve(by_address.size());
-  for (auto& [address, card] : by_address) ordered.push_back(std::move(card));
-  return ordered;
+  std::ranges::sort(cards, {}, [](const ListedCard& card) { return card.gpu.pci; });
+  // Leaving one out would shift the numbers after it. NVML's own order is the best guess at its place.
+  for (auto& [place, card] : without_address) cards.insert(cards.begin() + place, std::move(card));
+  return cards;
+}
+
+GpuPath path_between(const nvml::Library& library, nvml::Device from, nvml::Device to) {
+  GpuPath path;
+  if (from == nullptr || to == nullptr) return path;
+  if (int level = 0; library.nvmlDeviceGetTopologyCommonAncestor(from, to, &level) == nvml::kSuccess) {
+    path.pcie = std::clamp(static_cast<PcieDistance>(level / nvml::kTopologyLevelStep), PcieDistance::board,
+                           PcieDistance::machine);
+  }
+  int p2p = 0;
+  path.nvlink = library.nvmlDeviceGetP2PStatus(from, to, nvml::kP2pOverNvlink, &p2p) == nvml::kSuccess &&
+                p2p == nvml::kP2pWorks;
+  return path;
+}
+
+}  // namespace
+
+Result<Nvml> Nvml::load(const std::string& library) {
+  return nvml::Library::open(library).map([](auto opened) { return Nvml(std::move(opened)); });
 }
 
 Result<std::vector<Gpu>> Nvml::gpus() const {
-  return library_->cards().map([](const std::vector<Library::Card>& cards) {
+  return list_cards(*library_).map([](const std::vector<ListedCard>& cards) {
     std::vector<Gpu> gpus(cards.size());
-    std::ranges::transform(cards, gpus.begin(), &Library::Card::gpu);
+    std::ranges::transform(cards, gpus.begin(), &ListedCard::gpu);
     return gpus;
   });
 }
 
 Result<GpuPaths> Nvml::paths() const {
-  return library_->cards().map([this](const std::vector<Library::Card>& cards) {
+  return list_cards(*library_).map([this](const std::vector<ListedCard>& cards) {
     GpuPaths paths(cards.size(), std::vector<GpuPath>(cards.size()));
     for (std::size_t from = 0; from < cards.size(); ++from) {
       for (std::size_t to = 0; to < from; ++to) {
-        paths[from][to] = paths[to][from] = library_->path_between(cards[from].device, cards[to].device);
+        paths[from][to] = paths[to][from] = path_between(*library_, cards[from].device, cards[to].device);
       }
     }
     return paths;

@@ -2,32 +2,35 @@
 // $STAND_IN_NVML picks a fault: no-driver, no-gpus, forbidden or lost. The last two strike index 0.
 // The two cards of PCI domain 0 are behind the same switches. `bridge` joins the last two in PCI order by
 // NVLink, and `mute` makes the calls about links fail. Its structs are declared apart from the product's, so
-// that a slip in either shows.
+// that a slip in either shows. script.hpp says how a test drives it while it runs.
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
 #include <string_view>
+
+#include "script.hpp"
+
+using namespace stand_in;
 
 namespace {
 
-enum Status {
-  kSuccess = 0,
-  kInvalidArgument = 2,
-  kNotSupported = 3,
-  kNoPermission = 4,
-  kDriverNotLoaded = 9,
-  kGpuIsLost = 15
-};
-
-struct Card {
-  const char* uuid;
-  unsigned domain;
-  unsigned bus;
-  unsigned minor;
-};
-
 constexpr std::array<Card, 3> kCards = {
     {{"GPU-second", 0, 0x9b, 7}, {"GPU-third", 1, 0x05, 4}, {"GPU-first", 0, 0x18, 5}}};
+
+constexpr auto kNumberedCards = [] {
+  std::array<Card, 10> numbered{};
+  for (unsigned at = 0; at < numbered.size(); ++at) {
+    numbered[at] = {{'G', 'P', 'U', '-', static_cast<char>('0' + at)}, 0, 0x10 * (at + 1), at};
+  }
+  return numbered;
+}();
+
+std::span<const Card> cards() {
+  const long long count = number_of(Card{}, "cards");
+  if (count == 0) return kCards;
+  return std::span(kNumberedCards).first(count);
+}
 
 struct Pci {
   std::array<char, 16> legacy_id;
@@ -57,15 +60,30 @@ const char* nvmlErrorString(int status) {
 }
 
 int nvmlDeviceGetCount_v2(unsigned* count) {
-  *count = has_fault("no-gpus") ? 0 : kCards.size();
+  *count = has_fault("no-gpus") ? 0 : cards().size();
   return kSuccess;
 }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, const Card** card) {
-  if (index >= kCards.size()) return kInvalidArgument;
+  if (index >= cards().size()) return kInvalidArgument;
   if (index == 0 && has_fault("forbidden")) return kNoPermission;
   if (index == 0 && has_fault("lost")) return kGpuIsLost;
-  *card = &kCards[index];
+  if (number_of(cards()[index], "lost") != 0) return kGpuIsLost;
+  *card = &cards()[index];
+  return kSuccess;
+}
+
+int nvmlDeviceGetHandleByUUID(const char* uuid, const Card** found) {
+  for (const Card& card : cards()) {
+    if (std::string_view(uuid) != card.uuid) continue;
+    *found = &card;
+    return number_of(card, "lost") != 0 ? kGpuIsLost : kSuccess;
+  }
+  return kNotFound;
+}
+
+int nvmlDeviceGetMigMode(const Card* card, unsigned* now, unsigned* pending) {
+  *now = *pending = number_of(*card, "mig");
   return kSuccess;
 }
 
@@ -106,7 +124,9 @@ int nvmlDeviceGetP2PStatus(const Card* one, const Card* other, int capability, i
   return kSuccess;
 }
 
-int nvmlDeviceGetMemoryInfo(const Card* /*card*/, Memory* memory) {
+int nvmlDeviceGetMemoryInfo(const Card* card, Memory* memory) {
+  if (number_of(*card, "mig") != 0) return kNoPermission;
+  if (number_of(*card, "lost") != 0) return kGpuIsLost;
   *memory = {.total = 40ULL << 30, .free = 39ULL << 30, .used = 1ULL << 30};
   return kSuccess;
 }

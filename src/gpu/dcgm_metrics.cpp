@@ -1,0 +1,185 @@
+#include "gpu/dcgm_metrics.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "base/text.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr std::string_view kDcgmPrefix = "DCGM_FI_";
+
+struct DcgmField {
+  std::string_view name;
+  std::string_view other_name;  // DCGM has renamed fields, and a site may list either name.
+  void (*store)(DcgmDevice&, double);
+};
+
+constexpr auto kDcgmFields = std::to_array<DcgmField>({
+    {"DEV_GPU_UTIL", "DEV_GPU_UTIL_RATIO",
+     [](DcgmDevice& to, double percent) { to.reading.utilization = percent / 100; }},
+    {"PROF_GR_ENGINE_ACTIVE", "PROF_GR_ENGINE_UTIL_RATIO",
+     [](DcgmDevice& to, double share) { to.engine_active = share; }},
+    {"PROF_SM_ACTIVE", "PROF_SM_UTIL_RATIO",
+     [](DcgmDevice& to, double share) { to.reading.sm_active = share; }},
+    {"PROF_PIPE_TENSOR_ACTIVE", "PROF_TENSOR_UTIL_RATIO",
+     [](DcgmDevice& to, double share) { to.reading.tensor_active = share; }},
+    {"PROF_DRAM_ACTIVE", "PROF_DRAM_UTIL_RATIO",
+     [](DcgmDevice& to, double share) { to.reading.dram_active = share; }},
+    {"DEV_FB_USED", "",
+     [](DcgmDevice& to, double used) { to.reading.memory_used = mebibytes(std::llround(used)); }},
+    {"DEV_POWER_USAGE", "DEV_BOARD_POWER_WATTS",
+     [](DcgmDevice& to, double watts) { to.reading.watts = watts; }},
+    {"DEV_SM_CLOCK", "", [](DcgmDevice& to, double clock) { to.reading.sm_megahertz = std::lround(clock); }},
+    {"DEV_GPU_TEMP", "", [](DcgmDevice& to, double celsius) { to.reading.celsius = std::lround(celsius); }},
+    {"DEV_XID_ERRORS", "DEV_XID_ERROR",
+     [](DcgmDevice& to, double xid) { to.reading.condition.last_xid = std::lround(xid); }},
+    {"DEV_ECC_DBE_VOL_TOTAL", "",
+     [](DcgmDevice& to, double count) { to.reading.condition.uncorrected_ecc_errors = std::llround(count); }},
+    {"DEV_ROW_REMAP_PENDING", "",
+     [](DcgmDevice& to, double flag) { to.reading.condition.remap_pending = flag != 0; }},
+    {"DEV_ROW_REMAP_FAILURE", "",
+     [](DcgmDevice& to, double flag) { to.reading.condition.remap_failed = flag != 0; }},
+    {"DEV_CLOCKS_EVENT_REASONS", "DEV_CLOCK_THROTTLE_REASONS",
+     [](DcgmDevice& to, double bits) { to.reading.condition.throttle_reasons = std::llround(bits); }},
+});
+
+// DCGM writes "no value" as a huge one, from one of these by the field's type. Only energy is ever so large.
+constexpr double kBlankInt32 = 0x7ffffff0;
+constexpr double kBlankDouble = 0x1p47;
+
+struct MetricLine {
+  std::string_view name;
+  std::map<std::string_view, std::string> labels;
+  double value = 0;
+
+  // Prometheus puts `exported_` before a label that clashes with one of its own.
+  [[nodiscard]] std::string label(std::initializer_list<std::string_view> spellings) const {
+    for (const std::string_view spelling : spellings) {
+      if (const auto found = labels.find(spelling); found != labels.end()) return found->second;
+    }
+    return "";
+  }
+};
+
+template <typename Number>
+std::optional<Number> metric_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+// `rest` starts after the opening quote, and is left after the closing one.
+std::optional<std::string> take_label_value(std::string_view& rest) {
+  std::string value;
+  for (std::size_t at = 0; at < rest.size(); ++at) {
+    if (rest[at] == '"') {
+      rest.remove_prefix(at + 1);
+      return value;
+    }
+    const bool escaped = rest[at] == '\\' && at + 1 < rest.size();
+    if (escaped) ++at;
+    value += escaped && rest[at] == 'n' ? '\n' : rest[at];
+  }
+  return std::nullopt;
+}
+
+Result<MetricLine> parse_metric_line(std::string_view rest) {
+  MetricLine line{.name = rest.substr(0, rest.find_first_of("{ \t"))};
+  rest = trim(rest.substr(line.name.size()));
+  if (rest.starts_with('{')) {
+    rest = trim(rest.substr(1));
+    while (!rest.starts_with('}')) {
+      const std::size_t opening = rest.find("=\"");
+      if (opening == std::string_view::npos) return failure("its labels are not closed");
+      const std::string_view name = rest.substr(0, opening);
+      rest.remove_prefix(opening + 2);
+      std::optional<std::string> value = take_label_value(rest);
+      if (!value) return failure("the value of {} is not closed", in_quotes(name));
+      line.labels[name] = *std::move(value);
+      rest = trim(rest);
+      if (rest.starts_with(',')) rest = trim(rest.substr(1));
+    }
+    rest = trim(rest.substr(1));
+  }
+  const std::string_view written = rest.substr(0, rest.find_first_of(" \t"));  // A time may follow.
+  const std::optional<double> value = metric_number<double>(written);
+  if (!value) return failure("{} is not a number", in_quotes(written));
+  line.value = *value;
+  return line;
+}
+
+DcgmDevice& device_named_by(const MetricLine& line, std::vector<DcgmDevice>& devices, Time collected) {
+  const std::string uuid = line.label({"UUID", "uuid"});
+  const std::optional<int> instance = metric_number<int>(line.label({"GPU_I_ID"}));
+  const auto known = std::ranges::find_if(devices, [&](const DcgmDevice& one) {
+    return one.reading.uuid == uuid && one.mig_instance == instance;
+  });
+  if (known != devices.end()) return *known;
+  return devices.emplace_back(DcgmDevice{.reading = {.uuid = uuid, .collected = collected},
+                                         .index = metric_number<int>(line.label({"gpu"})),
+                                         .product = line.label({"modelName"}),
+                                         .hostname = line.label({"Hostname", "hostname"}),
+                                         .mig_instance = instance,
+                                         .mig_profile = line.label({"GPU_I_PROFILE"})});
+}
+
+void take_in_metric(const MetricLine& line, DcgmDevice& device) {
+  const DcgmHolder holder{
+      .kubernetes_namespace = line.label({"exported_namespace", "namespace", "pod_namespace"}),
+      .pod = line.label({"exported_pod", "pod", "pod_name"}),
+      .container = line.label({"exported_container", "container", "container_name"})};
+  if (!holder.pod.empty() && std::ranges::count(device.holders, holder) == 0)
+    device.holders.push_back(holder);
+
+  const std::string_view name = line.name.substr(kDcgmPrefix.size());
+  if (name.empty() || std::isnan(line.value) || line.value < 0 || line.value >= kBlankDouble) return;
+  if (name == "DEV_TOTAL_ENERGY_CONSUMPTION") device.reading.energy_millijoules = std::llround(line.value);
+  if (line.value >= kBlankInt32) return;
+  for (const DcgmField& field : kDcgmFields) {
+    if (name == field.name || name == field.other_name) field.store(device, line.value);
+  }
+}
+
+}  // namespace
+
+Result<std::vector<DcgmDevice>> parse_dcgm_metrics(std::string_view text, Time collected) {
+  std::vector<DcgmDevice> devices;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
+    const std::string_view written = trim(text.substr(0, length));
+    text.remove_prefix(length);
+    if (!written.starts_with(kDcgmPrefix)) continue;
+    const Result<MetricLine> line = parse_metric_line(written);
+    if (!line) return failure("line {}: {}", number, line.error());
+    if (line->label({"UUID", "uuid"}).empty()) continue;  // A switch, a link or a CPU.
+    take_in_metric(*line, device_named_by(*line, devices, collected));
+  }
+  return devices;
+}
+
+std::vector<CardReading> whole_card_readings(const std::vector<DcgmDevice>& devices) {
+  std::vector<CardReading> cards;
+  for (const DcgmDevice& device : devices) {
+    CardReading part = device.reading;
+    if (!part.utilization) part.utilization = device.engine_active;
+    const auto card = std::ranges::find(cards, part.uuid, &CardReading::uuid);
+    if (card == cards.end()) {
+      cards.push_back(std::move(part));
+      continue;
+    }
+    for (const auto share : {&CardReading::utilization, &CardReading::sm_active, &CardReading::tensor_active,
+                             &CardReading::dram_active}) {
+      (*card).*share = std::max((*card).*share, part.*share);
+    }
+    if (part.memory_used) card->memory_used = card->memory_used.value_or(Bytes()) + *part.memory_used;
+  }
+  return cards;
+}
+
+}  // namespace quoin

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "gpu/sensors.hpp"
+
+namespace quoin {
+
+// A source made of polls, each repeated on a thread of its own. One that hangs holds up no other, and is left
+// behind when the source is destroyed, so a poll must own all that it uses.
+class PolledSource final : public SensorSource {
+ public:
+  using Poll = std::function<SensorNews(Time now)>;
+
+  explicit PolledSource(std::string name);
+  PolledSource(const PolledSource&) = delete;
+  PolledSource& operator=(const PolledSource&) = delete;
+  ~PolledSource() override;
+
+  void repeat(Poll poll, Duration every);
+
+  SensorNews take_news() override;
+  [[nodiscard]] std::string name() const override { return name_; }
+
+ private:
+  struct Inbox;
+
+  std::string name_;
+  std::shared_ptr<Inbox> inbox_;
+};
+
+}  // namespace quoin

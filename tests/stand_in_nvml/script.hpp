@@ -1,0 +1,45 @@
+#pragma once
+
+// $STAND_IN_NVML_SCRIPT names a file that says what the cards do. It is read again whenever it changes. Each
+// line is a card's UUID, or * for all, and then words. Of two values for one key, the later holds.
+//
+//   * cards=8                          GPU-0 to GPU-7 in PCI order, instead of the usual three
+//   GPU-first utilization=90 memory=2048 watts=250 energy=5000 clock=1410 celsius=60   (percent, MiB, mJ)
+//   GPU-first sm=80 tensor=40 dram=20  with `sm`, the card offers GPM
+//   GPU-first process=PID:MIB:PERCENT graphics=PID:MIB    any number of them; a MIB of -1 is unknown
+//   GPU-first xid=13 xid=79            each is sent once, so append to send another
+//   GPU-first ecc=2 remap-pending=1 remap-failed=1 throttle=0x40 mig=1 lost=1
+//   GPU-first hang=nvmlDeviceGetPowerUsage unsupported=nvmlDeviceGetTotalEccErrors    or =all
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stand_in {
+
+enum Status {
+  kSuccess = 0,
+  kInvalidArgument = 2,
+  kNotSupported = 3,
+  kNoPermission = 4,
+  kNotFound = 6,
+  kInsufficientSize = 7,
+  kDriverNotLoaded = 9,
+  kTimeout = 10,
+  kGpuIsLost = 15,
+  kVersionMismatch = 25
+};
+
+struct Card {
+  char uuid[16];
+  unsigned domain;
+  unsigned bus;
+  unsigned minor;
+};
+
+std::vector<std::string> values_of(const Card& card, std::string_view key);
+long long number_of(const Card& card, std::string_view key, long long otherwise = 0);
+
+// How the call must end, unless it is to succeed. It returns only once the script lets it.
+Status admit(const Card& card, std::string_view call);
+
+}  // namespace stand_in
