@@ -36,6 +36,7 @@ std::vector<Command> all_commands() {
   commands.push_back(pack_command());
   commands.push_back(generate_command());
   commands.push_back(supervise_command());
+  commands.push_back(probe_command());
   commands.push_back(manual_command());
   commands.push_back(completion_command());
   return commands;

@@ -34,6 +34,7 @@ Command backup_command();
 Command alloc_command();
 Command exec_command();
 Command supervise_command();
+Command probe_command();
 
 // Every command, in the order that --help lists them.
 std::vector<Command> all_commands();

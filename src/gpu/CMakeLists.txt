@@ -1,1 +1,1 @@
-quoin_library(gpu quoin_model quoin_net ${CMAKE_DL_LIBS})
+quoin_library(gpu quoin_codec quoin_net ${CMAKE_DL_LIBS})

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+#include "gpu/cuda_abi.hpp"
+
+namespace quoin {
+
+// The driver is missing, or refused a call. That says nothing of the card's health.
+class CudaError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// One card, with one module of kernels, through a driver that is loaded at run time. A process can make only
+// one, and the driver frees what it holds when the process exits. Every call may throw CudaError.
+class CudaCard {
+ public:
+  CudaCard(const std::string& uuid, const char* ptx);
+
+  [[nodiscard]] int sm_count() const { return sm_count_; }
+  // In each launch: as many as all the SMs hold at once.
+  [[nodiscard]] std::size_t threads() const { return std::size_t{blocks_} * block_threads_; }
+  [[nodiscard]] Bytes free_memory() const;
+
+  cuda::Address allocate(std::size_t words);
+  void write(cuda::Address address, std::span<const std::uint64_t> words);
+  [[nodiscard]] std::vector<std::uint64_t> read(cuda::Address address, std::size_t words) const;
+
+  void launch(const char* kernel, std::vector<std::uint64_t> arguments);  // Returns at once.
+  std::chrono::duration<double> await_launch();                           // Its length, by the card's clock.
+
+ private:
+  void load_driver();
+  void check(cuda::Status status, const char* purpose) const;
+
+  cuda::Calls calls_{};
+  cuda::Module module_ = nullptr;
+  cuda::Marker started_ = nullptr;
+  cuda::Marker ended_ = nullptr;
+  int sm_count_ = 0;
+  unsigned blocks_ = 0;
+  unsigned block_threads_ = 0;
+};
+
+}  // namespace quoin
