@@ -16,7 +16,7 @@ Result<std::shared_ptr<const Library>> Library::open(const std::string& file) {
 #define QUOIN_NVML_BIND(symbol, ...) library->symbol.address = dlsym(handle, #symbol);
   QUOIN_NVML_CALLS(QUOIN_NVML_BIND)
 #undef QUOIN_NVML_BIND
-  if (const Status status = Call<>{dlsym(handle, "nvmlInit_v2")}(); status != kSuccess) {
+  if (const Status status = Function<>{dlsym(handle, "nvmlInit_v2")}(); status != kSuccess) {
     return failure("NVML did not start: {}", library->words_for(status));
   }
   library->shutdown_.address = dlsym(handle, "nvmlShutdown");

@@ -10,7 +10,7 @@ namespace quoin::nvml {
 
 // A function that an older driver may lack. Calling it then fails as any unsupported call does.
 template <typename... Parameters>
-struct Call {
+struct Function {
   void* address = nullptr;
 
   Status operator()(Parameters... arguments) const {
@@ -30,12 +30,12 @@ class Library {
 
   [[nodiscard]] std::string words_for(Status status) const;
 
-#define QUOIN_NVML_DECLARE(symbol, ...) Call<__VA_ARGS__> symbol;
+#define QUOIN_NVML_DECLARE(symbol, ...) Function<__VA_ARGS__> symbol;
   QUOIN_NVML_CALLS(QUOIN_NVML_DECLARE)
 #undef QUOIN_NVML_DECLARE
 
  private:
-  Call<> shutdown_;
+  Function<> shutdown_;
   const char* (*error_string_)(Status) = nullptr;
 };
 
