@@ -8,6 +8,14 @@ info:
     call a route. On the local socket the kernel says who calls, and no token is needed.
 security: [{token: []}]
 paths:
+  /:
+    get:
+      summary: The dashboard's page, which holds no data
+      x-role: anyone
+      security: []
+      responses:
+        "200": {description: The page., content: {text/html: {schema: {type: string}}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /healthz:
     get:
       summary: Whether the server can take work
@@ -168,6 +176,18 @@ paths:
         "200": {description: A cluster file., content: {application/yaml: {schema: {type: string}}}}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/overview:
+    get:
+      summary: The cluster at a glance, up to a second old
+      x-role: viewer
+      responses:
+        "200":
+          description: Its size goes by the GPUs, however many jobs there are.
+          headers:
+            quoin-account: {description: "The caller's, percent-encoded.", schema: {type: string}}
+            quoin-role: {schema: {$ref: "#/components/schemas/Role"}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/queues:
     get:
       summary: List queues, each followed by those below it
@@ -340,6 +360,30 @@ paths:
       x-role: user
       responses:
         "200": {description: What it was., content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/tokens/dashboard:
+    post:
+      summary: Make a token that can only read, and learn where the dashboard is
+      description: It opens a port on loopback, unless the server's own port will do for a browser on `host`.
+      x-role: user
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                lifetime: {type: number, exclusiveMinimum: 0, maximum: 86400, default: 3600}
+                host: {type: string, description: The name of the browser's machine.}
+            example: {lifetime: 600}
+      responses:
+        "201":
+          description: "The link is URL/#token=SECRET."
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [url, secret, expires]
+                properties: {url: {type: string}, secret: {type: string}, expires: {type: number}}
         default: {$ref: "#/components/responses/Refusal"}
 
 components:
@@ -526,6 +570,68 @@ components:
         stranded_gpus: {$ref: "#/components/schemas/Amounts", description: By cause.}
         fragmented: {type: boolean}
 
+    Overview:
+      type: object
+      required: [time, features, levels, signals, totals, nodes, running, waiting, idle]
+      properties:
+        time: {type: number}
+        features: {type: array, items: {enum: [why, usage, logs]}, description: What is served for each job.}
+        levels: {type: array, items: {type: string}, description: Widest first.}
+        signals: {type: array, items: {type: string}, description: Behind the readings.}
+        totals:
+          type: object
+          properties:
+            gpus: {type: integer}
+            gpus_emulated: {type: integer}
+            gpus_out: {type: integer, description: "Gated, skipped, or on a node that is not ready."}
+            gpus_measured: {type: integer, description: Those with a reading.}
+            gpus_used: {type: number}
+            gpus_held: {type: number}
+            gpus_idle: {type: number}
+            jobs_running: {type: integer}
+            jobs_waiting: {type: integer}
+            gpus_wanted: {type: number}
+        nodes:
+          type: array
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              state: {type: string}
+              reason: {type: string}
+              gpu_model: {type: string}
+              emulated: {type: boolean}
+              labels: {$ref: "#/components/schemas/Texts"}
+              held: {type: array, items: {type: integer}, description: Percent of each GPU.}
+              used: {type: array, items: {type: integer}, description: "Percent, or -1 without a reading."}
+              job: {type: array, items: {type: integer}, description: "Each GPU's first owner, or 0."}
+              marks: {type: string, description: "A letter each: . ok, p probing, g gated, s skipped, f foreign."}
+              notes: {$ref: "#/components/schemas/Texts", description: By the index of a marked GPU.}
+        running: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/JobLine"}}
+        waiting: {type: array, maxItems: 50, items: {$ref: "#/components/schemas/JobLine"}}
+        idle:
+          type: array
+          maxItems: 20
+          items:
+            type: object
+            properties:
+              user: {type: string}
+              gpus: {type: number}
+              gpu_hours: {type: number, description: Since each job fell idle.}
+              jobs: {type: array, maxItems: 5, items: {type: integer}}
+              foreign_gpus: {type: number, description: The part held by processes that are not jobs.}
+    JobLine:
+      type: object
+      properties:
+        id: {type: integer}
+        name: {type: string}
+        user: {type: string}
+        queue: {type: string}
+        gpus: {type: number}
+        since: {type: number, description: "Its start, or its submit while it waits."}
+        reason: {type: string}
+        expected_start: {type: [number, "null"]}
+        use: {$ref: "#/components/schemas/Job/properties/use"}
     Reservation:
       type: object
       required: [id, nodes, from, until, users, queues, reason]
@@ -551,4 +657,5 @@ components:
         note: {type: string}
         created: {type: number}
         expires: {type: [number, "null"]}
+        read_only: {type: boolean, description: "It may only GET, whatever its role."}
         secret: {type: string, description: Only in the reply that creates it.}

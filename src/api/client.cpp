@@ -6,6 +6,7 @@
 
 #include "base/format.hpp"
 #include "codec/codec.hpp"
+#include "net/endpoint.hpp"
 
 namespace quoin {
 namespace {
@@ -155,6 +156,16 @@ std::vector<TokenView> Client::tokens() {
 
 TokenView Client::revoke_token(const std::string& id) {
   return read_reply<TokenView>(call({"DELETE", "/v1/tokens/" + percent_encode(id)}));
+}
+
+Overview Client::overview() { return read_reply<Overview>(call({"GET", "/v1/overview"})); }
+
+SignIn Client::sign_in(SignInOrder order) {
+  if (http_.is_local()) order.host = this_host_name();
+  auto sign_in = read_reply<SignIn>(call({"POST", "/v1/tokens/dashboard", to_json(order)}));
+  // What reached the server from here, perhaps through a tunnel, will do so again.
+  if (!http_.is_local()) sign_in.url = address_.substr(0, address_.find_last_not_of('/') + 1);
+  return sign_in;
 }
 
 std::string Client::call(HttpRequest request, Repeating repeating) {

@@ -8,9 +8,11 @@
 
 #include "api/agent_protocol.hpp"
 #include "api/arrays.hpp"
+#include "api/dashboard.hpp"
 #include "api/history.hpp"
 #include "api/invitation.hpp"
 #include "api/messages.hpp"
+#include "api/overview.hpp"
 #include "api/reservations.hpp"
 #include "api/server_choice.hpp"
 #include "api/token_messages.hpp"
@@ -43,6 +45,7 @@ class Client {
   // The next part of a pod's log, of attempt 0 for the latest. Empty when there is no more for now.
   std::string read_log(const LogQuery& query);
 
+  Overview overview();
   QueuesView queues();
   std::vector<NodeView> nodes();
   // `verb` is drain, resume, dead or remove.
@@ -57,6 +60,7 @@ class Client {
   IssuedToken create_token(const TokenOrder& order);
   std::vector<TokenView> tokens();
   TokenView revoke_token(const std::string& id);
+  SignIn sign_in(SignInOrder order);  // To the dashboard, with a browser on this machine.
 
  private:
   std::string call(HttpRequest request, Repeating repeating = Repeating::harms);

@@ -25,6 +25,7 @@ void map_fields(Fields& field, TokenView& token) {
   field("note", token.note);
   field("created", token.created);
   field("expires", token.expires);
+  field("read_only", token.read_only);
 }
 
 void map_fields(Fields& field, IssuedToken& issued) {

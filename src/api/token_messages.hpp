@@ -28,6 +28,7 @@ struct TokenView {
   std::string note;
   Time created;
   std::optional<Time> expires;
+  bool read_only = false;  // Whatever its role.
 };
 
 // The only time that the secret is told.

@@ -13,6 +13,8 @@ std::vector<Command> all_commands() {
   commands.push_back(why_command());
   commands.push_back(queues_command());
   commands.push_back(nodes_command());
+  commands.push_back(top_command());
+  commands.push_back(dashboard_command());
   commands.push_back(logs_command());
   commands.push_back(wait_command());
   commands.push_back(cancel_command());

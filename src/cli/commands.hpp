@@ -15,6 +15,8 @@ Command jobs_command();
 Command why_command();
 Command queues_command();
 Command nodes_command();
+Command top_command();
+Command dashboard_command();
 Command logs_command();
 Command wait_command();
 Command cancel_command();

@@ -20,11 +20,13 @@ int run_demo(bool keep) {
     played_to_the_end = true;
     if (keep) {
       Stage::say(
-          fmt::format("\nThe server stays up. In another terminal:\n"
+          fmt::format("\nThe server stays up. Its dashboard:\n"
+                      "  {}\n"
+                      "In another terminal:\n"
                       "  export QUOIN_SERVER={}\n"
-                      "  quoin jobs\n"
+                      "  quoin top\n"
                       "Ctrl-C here ends it and its jobs, and removes its files.",
-                      stage.address()));
+                      Client(stage.address()).sign_in({.lifetime = 24h}).link(), stage.address()));
       Stage::stay_until_interrupted();
     }
     Stage::say("\nTo submit jobs of your own, run `quoin demo --keep` or `quoin serve --emulate 2x8`.");

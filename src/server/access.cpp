@@ -29,7 +29,10 @@ Caller bearer_of_token(const Site& site, const HttpRequest& request) {
   const Result<TokenView> token =
       site.tokens.verify(trim(std::string_view(header->second).substr(kScheme.size())), wall_clock_now());
   if (!token) return stranger(HttpStatus::unauthorized, token.error());
-  return {.account = token->account, .clearance = clearance_of(token->role), .expires = token->expires};
+  return {.account = token->account,
+          .clearance = clearance_of(token->role),
+          .expires = token->expires,
+          .read_only = token->read_only};
 }
 
 void require_clearance(const Caller& caller, Clearance needed) {
@@ -60,6 +63,8 @@ Caller caller_named(const Site& site, std::string account) {
 
 void authorize(const Call& call, const Route& route) {
   require_clearance(call.caller, route.clearance);
+  if (call.caller.read_only && route.method != "GET")
+    throw Refused(HttpStatus::forbidden, "this token is for the dashboard, and can only read");
   // Here and not in each route, so that a new one cannot forget. An array goes by the id of its first job.
   const bool names_a_job =
       route.pattern.find('*') != std::string_view::npos && !route.pattern.starts_with("/v1/tokens");

@@ -1,5 +1,6 @@
 #include "server/gateway.hpp"
 
+#include "net/same_site.hpp"
 #include "server/access.hpp"
 #include "server/routes/table.hpp"
 
@@ -25,13 +26,31 @@ Gateway::Gateway(EventLoop& loop, Site& site, Store& store, Log log)
 
 const std::string& Gateway::listen(const Path& state_folder, const ListenOptions& options) {
   silence_ = options.silence;
-  HttpService service{.handle = api_handler(site_),
-                      .knows =
-                          [this](const Peer& peer, const HttpRequest& request) {
-                            return identify_caller(site_, peer, request).clearance > Clearance::anyone;
-                          },
-                      .upgrade = [this](const Peer&, const HttpRequest& request) { return admit(request); }};
+  own_names_.push_back(options.public_host());
+  HttpService service = api_over_tcp();
+  service.upgrade = [this](const Peer&, const HttpRequest& request) { return admit(request); };
   return door_.emplace(loop_, state_folder, options, serve_http(loop_, std::move(service))).url();
+}
+
+std::string Gateway::url_for_browser(const std::string& host) {
+  if (door_ && (host != this_host_name() || door_->pin().empty())) return door_->url();
+  Endpoint endpoint{.host = "127.0.0.1"};
+  if (!loopback_) loopback_ = listen_on_tcp(loop_, endpoint, {}, serve_http(loop_, api_over_tcp()));
+  endpoint.port = loopback_->port;
+  return endpoint.url();
+}
+
+HttpService Gateway::api_over_tcp() {
+  const auto handle = [this, api = api_handler(site_)](const Peer& peer, HttpRequest request,
+                                                       const Respond& respond) {
+    const Result<void> same_site = check_same_site(peer, request, own_names_);
+    if (!same_site) return respond(reply(Refusal{same_site.error()}, HttpStatus::forbidden));
+    api(peer, std::move(request), respond);
+  };
+  const auto knows = [this](const Peer& peer, const HttpRequest& request) {
+    return identify_caller(site_, peer, request).clearance > Clearance::anyone;
+  };
+  return {.handle = handle, .knows = knows};
 }
 
 IssuedInvitation Gateway::invite(const InvitationOrder& order) {

@@ -39,7 +39,7 @@ class EveryRoute : public testing::Test {
 
   // A new route for users is taken to concern something of another's, until it is listed here.
   static bool barred_to_another_user(const Route& route) {
-    static const std::set<std::string_view> kOwnAffairs = {"/v1/jobs", "/v1/tokens"};
+    static const std::set<std::string_view> kOwnAffairs = {"/v1/jobs", "/v1/tokens", "/v1/tokens/dashboard"};
     if (route.clearance == Clearance::user) return !kOwnAffairs.contains(route.pattern);
     return route.clearance == Clearance::admin || route.clearance == Clearance::node;
   }
@@ -88,6 +88,13 @@ TEST_F(EveryRoute, KeepsAUserOnTheSocketToTheirOwn) {
                 [&](const HttpRequest& request) { return server.send_as("nobody", request); });
 }
 
+TEST_F(EveryRoute, LetsEvenAnAdminsDashboardTokenOnlyRead) {
+  const std::string secret = server.client().sign_in({}).secret;
+  expect_barred(
+      [](const Route& route) { return route.method != "GET" || route.clearance == Clearance::node; },
+      HttpStatus::forbidden, [&](const HttpRequest& request) { return server.send_with(secret, request); });
+}
+
 TEST(RouteTable, OpensOnlyTheseToAnyoneAndKeepsTheClusterForAdmins) {
   Words open;
   for (const Route& route : all_routes()) {
@@ -99,7 +106,7 @@ TEST(RouteTable, OpensOnlyTheseToAnyoneAndKeepsTheClusterForAdmins) {
       EXPECT_EQ(route.clearance, Clearance::admin) << route.pattern;
     }
   }
-  EXPECT_THAT(open, testing::UnorderedElementsAre("/healthz", "/v1/openapi.yaml"));
+  EXPECT_THAT(open, testing::UnorderedElementsAre("/", "/healthz", "/v1/openapi.yaml"));
 }
 
 JobView submit_as(const SharedServer& server, const std::string& account, RequestFields fields) {

@@ -26,6 +26,7 @@ TEST(Demo, KeepStaysUpUntilInterruptedAndThenEndsItsJobs) {
         [&] { return contents_of(files.path("out")).ends_with("removes its files.\n"); });
   const std::string address = address_of(*std::filesystem::directory_iterator(temp.root()));
   EXPECT_THAT(contents_of(files.path("out")), HasSubstr("export QUOIN_SERVER=" + address));
+  EXPECT_THAT(contents_of(files.path("out")), HasSubstr("/#token=quoin_"));
 
   run_quoin(
       {"submit", "--server", address, "--", "sh", "-c", "echo $$ >$0; exec sleep 600", files.path("pod")});

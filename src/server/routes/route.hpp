@@ -12,6 +12,7 @@
 #include "codec/codec.hpp"
 #include "net/http.hpp"
 #include "server/controller.hpp"
+#include "server/overview_cache.hpp"
 
 namespace quoin {
 
@@ -30,6 +31,7 @@ struct Caller {
   std::string account;
   Clearance clearance = Clearance::anyone;
   std::optional<Time> expires;  // Of the token that they came with.
+  bool read_only = false;
   // What they are told if they have no clearance.
   HttpStatus refusal_status = HttpStatus::unauthorized;
   std::string refusal;
@@ -44,6 +46,7 @@ struct Site {
   const Meter& meter;
   Gateway& gateway;
   std::function<void()> reload;  // Throws InputError, and then changes nothing.
+  OverviewCache overview{};
 };
 
 struct Call {
@@ -102,5 +105,6 @@ std::span<const Route> reservation_routes();
 std::span<const Route> token_routes();
 std::span<const Route> status_routes();
 std::span<const Route> machine_routes();
+std::span<const Route> dashboard_routes();
 
 }  // namespace quoin

@@ -52,6 +52,7 @@ const std::vector<Route>& all_routes() {
     add(token_routes());
     add(status_routes());
     add(machine_routes());
+    add(dashboard_routes());
     return all;
   }();
   return routes;

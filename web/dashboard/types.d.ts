@@ -1,0 +1,100 @@
+// The replies that the page reads, as docs/openapi.yaml describes them.
+
+export interface MappedNode {
+  name: string;
+  state: string;
+  reason: string;
+  gpu_model: string;
+  emulated: boolean;
+  labels: Record<string, string>;
+  held: number[];
+  used: number[];
+  job: number[];
+  marks: string;
+  notes: Record<string, string>;
+}
+
+export interface JobUse {
+  activity: string;
+  guest: boolean;
+  gpus_used: number | null;
+  signal: string;
+  starved_by: string;
+  idle_since: number | null;
+}
+
+interface JobBasics {
+  id: number;
+  name: string;
+  user: string;
+  queue: string;
+  gpus: number;
+  reason: string;
+  expected_start: number | null;
+  use: JobUse | null;
+}
+
+export interface JobLine extends JobBasics {
+  since: number;
+}
+
+export interface Job extends JobBasics {
+  state: string;
+  attempts: number;
+  pods: number;
+  command: string[];
+  submitted: number;
+  started: number | null;
+  ended: number | null;
+  places: { pod: number; node: string }[];
+}
+
+export interface UsePoint {
+  time: number;
+  gpus_used: number | null;
+  gpu_memory_used: number | null;
+  cpus_used: number | null;
+}
+
+export interface Overview {
+  time: number;
+  features: string[];
+  levels: string[];
+  signals: string[];
+  totals: Record<
+    | `gpus${"" | "_emulated" | "_out" | "_measured" | "_used" | "_held" | "_idle" | "_wanted"}`
+    | `jobs_${"running" | "waiting"}`,
+    number
+  >;
+  nodes: MappedNode[];
+  running: JobLine[];
+  waiting: JobLine[];
+  idle: { user: string; gpus: number; gpu_hours: number; jobs: number[]; foreign_gpus: number }[];
+}
+
+export interface Reader {
+  account: string;
+  role: string;
+}
+
+/** What is shown under the masthead. */
+export interface View {
+  parts: HTMLElement[];
+  update(overview: Overview, reader: Reader): void | Promise<void>;
+}
+
+/** Where a node's first GPU is drawn. */
+export interface Seat {
+  node: MappedNode;
+  x: number;
+  y: number;
+}
+
+export interface Plan {
+  cell: { width: number; height: number; pitch: number };
+  named: boolean;
+  height: number;
+  seats: Seat[];
+  boxes: { title: string; x: number; y: number; width: number; height: number }[];
+  headings: { title: string; y: number }[];
+}
