@@ -32,6 +32,7 @@ MilliCpus usable_cpus() {
 std::string common_model(const std::vector<Gpu>& gpus) {
   std::set<std::string> models;
   for (const Gpu& gpu : gpus) models.insert(gpu.model);
+  models.erase("");
   std::string joined;
   for (const std::string& model : models) joined += (joined.empty() ? "" : "+") + model;
   return joined;
@@ -60,8 +61,6 @@ Result<Machine> discover_machine(const std::vector<NodeSpec>& described) {
   const std::string host = host_name();
   NodeSpec spec{.name = own_node_name(),
                 .gpus = static_cast<int>(gpus->size()),
-                .gpu_model = common_model(*gpus),
-                .gpu_memory = std::ranges::min(*gpus, {}, &Gpu::memory).memory,
                 .cpus = usable_cpus(),
                 .memory = Bytes(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
                 .gpu_links = link_sets(nvml->paths().value_or(GpuPaths()))};
@@ -71,7 +70,18 @@ Result<Machine> discover_machine(const std::vector<NodeSpec>& described) {
     spec.resources = entry.resources;
     spec.gpu_watts = entry.gpu_watts;
   }
-  return Machine{.nodes = {{.spec = std::move(spec), .gpus = *gpus}}};
+  Machine machine{.nodes = {{.spec = std::move(spec), .gpus = *gpus}}};
+  describe_offered_gpus(machine.nodes.front());
+  return machine;
+}
+
+void describe_offered_gpus(LocalNode& node) {
+  std::vector<Gpu> offered = node.gpus;
+  std::erase_if(offered, [](const Gpu& gpu) { return !gpu.skipped.empty(); });
+  if (offered.empty()) offered = node.gpus;
+  node.spec.gpu_model = common_model(offered);
+  node.spec.gpu_memory = std::ranges::min(offered, {}, &Gpu::memory).memory;
+  if (node.spec.gpu_memory == Bytes()) node.spec.gpu_memory.reset();
 }
 
 Machine emulate_machine(const std::vector<NodeSpec>& nodes) {

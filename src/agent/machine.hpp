@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "gpu/gpu.hpp"
+#include "gpu/neighbourhood.hpp"
 #include "model/cluster.hpp"
 
 namespace quoin {
@@ -14,6 +15,7 @@ namespace quoin {
 struct LocalNode {
   NodeSpec spec;
   std::vector<Gpu> gpus;
+  std::vector<Neighbourhood> neighbourhoods;  // By device number. Without them, no pod is pinned.
 };
 
 struct Sampling {
@@ -35,6 +37,9 @@ std::string own_node_name();  // The host's name, without its domain.
 // This machine, as one node. If `described` has a node of this host's name, its labels and resources are
 // added. Fails, and says why, if no GPU is found.
 Result<Machine> discover_machine(const std::vector<NodeSpec>& described);
+
+// Sets the node's GPU model and memory from the cards that are not skipped, since a job gets no other.
+void describe_offered_gpus(LocalNode& node);
 
 Machine emulate_machine(const std::vector<NodeSpec>& nodes);
 

@@ -12,6 +12,8 @@ static void map_fields(Fields& field, Membership& membership) {
   field("labels", membership.labels);
   field("advertise", membership.advertise);
   field("emulate", membership.emulate);
+  field("excluded_gpus", membership.excluded_gpus);
+  field("pins_pods", membership.pins_pods);
 }
 
 std::optional<Membership> read_membership(const Path& state_folder) {

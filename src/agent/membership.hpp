@@ -17,6 +17,8 @@ struct Membership {
   Labels labels;
   std::string advertise;
   std::optional<std::string> emulate;
+  std::string excluded_gpus;
+  bool pins_pods = true;
 };
 
 std::optional<Membership> read_membership(const Path& state_folder);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/pod_folder.hpp"
+#include "gpu/skipping.hpp"
 
 namespace quoin {
 namespace {
@@ -35,9 +36,10 @@ Environment pod_environment(const PodOrder& order, const std::vector<Gpu>& gpus,
   for (const int device : order.booking.devices) uuids += (uuids.empty() ? "" : ",") + gpus.at(device).uuid;
 
   Environment variables = {
-      // Numbers, since some frameworks fail on UUIDs. Left unset, it would show a pod without GPUs all of
+      // Numbers where they are safe, since some frameworks fail on UUIDs. Left unset, it would show a pod
+      // without GPUs all of
       // them.
-      {"CUDA_VISIBLE_DEVICES", join(order.booking.devices, ",")},
+      {"CUDA_VISIBLE_DEVICES", cuda_numbers_agree(gpus) ? join(order.booking.devices, ",") : uuids},
       {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"},
       {"QUOIN_GPU_UUIDS", uuids},
       {"QUOIN_JOB_ID", to_string(order.key.job.value())},

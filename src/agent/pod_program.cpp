@@ -52,6 +52,12 @@ Result<Program> program_for(const PodOrder& order, const Machine& machine, const
                   .stop_signal = *stop_signal,
                   .grace = order.grace};
   if (order.lease) program.lease = {.contact_file = setting.contact_file, .length = *order.lease};
+  const PodShape& shape = order.booking.shape;
+  const MilliCpus asked = shape.cpus.value_or(MilliCpus());
+  if (const auto near = pinning_for(node->neighbourhoods, order.booking.devices, shape.gpus, asked)) {
+    program.cpus = near->cpus;
+    if (near->numa_nodes.size() == 1) program.preferred_numa_node = near->numa_nodes.front();
+  }
   if (!setting.scoped) return program;
 
   const Result<ScopeSpec> scope = scope_for(order, *node, machine.emulated);

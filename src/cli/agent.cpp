@@ -7,6 +7,7 @@
 #include "api/invitation.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/listen_flags.hpp"
 #include "config/cluster_file.hpp"
@@ -24,6 +25,8 @@ struct AgentOptions {
   std::vector<std::string> labels;
   std::optional<std::string> advertise;
   std::optional<std::string> emulate;
+  CardFlags cards;
+  bool pinning = false;
 };
 
 std::optional<JoinToken> given_join_token(const AgentOptions& options) {
@@ -55,6 +58,8 @@ void apply_agent_flags(Membership& membership, const AgentOptions& options) {
     const bool is_file = std::filesystem::exists(*options.emulate);
     membership.emulate = is_file ? std::filesystem::absolute(*options.emulate).string() : *options.emulate;
   }
+  membership.excluded_gpus = options.cards.excluded.value_or(membership.excluded_gpus);
+  membership.pins_pods = (membership.pins_pods || options.pinning) && !options.cards.no_pinning;
   for (const std::string& label : options.labels) {
     const std::size_t equals = label.find('=');
     if (equals == 0 || equals == std::string::npos) {
@@ -93,7 +98,8 @@ Machine agents_machine(const Membership& membership) {
   for (LocalNode& node : machine.nodes) {
     for (const auto& [key, value] : membership.labels) node.spec.labels[key] = value;
   }
-  return machine;
+  const CardFlags cards{.excluded = membership.excluded_gpus, .no_pinning = !membership.pins_pods};
+  return cards.applied_to(std::move(machine));
 }
 
 int run_agent(const AgentOptions& options) {
@@ -139,7 +145,7 @@ int run_agent(const AgentOptions& options) {
 
 Command agent_command() {
   auto options = std::make_shared<AgentOptions>();
-  return {
+  Command command{
       .name = "agent",
       .summary = "Join this machine to a server, and run its jobs",
       .arguments =
@@ -156,6 +162,9 @@ Command agent_command() {
                &options->emulate},
           },
       .run = [options] { return run_agent(*options); }};
+  for (Argument& argument : options->cards.arguments()) command.arguments.push_back(std::move(argument));
+  command.arguments.push_back({"--pinning", "", "Undo an earlier --no-pinning", &options->pinning});
+  return command;
 }
 
 }  // namespace quoin

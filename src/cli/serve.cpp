@@ -3,6 +3,7 @@
 
 #include "api/client.hpp"
 #include "base/parse.hpp"
+#include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/listen_flags.hpp"
 #include "config/cluster_file.hpp"
@@ -18,6 +19,7 @@ struct ServeOptions {
   std::optional<std::string> state;
   std::optional<std::string> keep_history;
   ListenFlags tcp;
+  CardFlags cards;
   std::optional<std::string> hook;
   std::string policy = "quoin";
   std::vector<std::string> assignments;
@@ -58,7 +60,7 @@ Machine machine_to_serve(const ServeOptions& options) {
 int run_serve(const ServeOptions& options) {
   cluster_to_serve(options);  // A mistake is found before anything is made.
   ServerOptions chosen{.load_cluster = [&options] { return cluster_to_serve(options); },
-                       .machine = machine_to_serve(options),
+                       .machine = options.cards.applied_to(machine_to_serve(options)),
                        .listen = options.tcp.read()};
   chosen.hook = options.hook;
   if (options.keep_history)
@@ -101,6 +103,7 @@ Command serve_command() {
           },
       .run = [options] { return run_serve(*options); }};
   for (Argument& argument : options->tcp.arguments()) command.arguments.push_back(std::move(argument));
+  for (Argument& argument : options->cards.arguments()) command.arguments.push_back(std::move(argument));
   return command;
 }
 

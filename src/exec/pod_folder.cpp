@@ -30,6 +30,8 @@ static void map_fields(Fields& field, Program& program) {
   field("grace", program.grace);
   field("lease", program.lease);
   field("scope", program.scope);
+  field("cpus", program.cpus);
+  field("preferred_numa_node", program.preferred_numa_node);
 }
 
 static void map_fields(Fields& field, ProgramExit& exit) {

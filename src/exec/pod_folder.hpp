@@ -31,6 +31,8 @@ struct Program {
   Duration grace{};
   std::optional<Lease> lease;
   std::optional<ScopeSpec> scope;
+  std::vector<int> cpus;  // It is pinned to these, if there are any.
+  std::optional<int> preferred_numa_node;
 };
 
 struct ProgramExit {

@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/mempolicy.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -40,6 +43,20 @@ void append_output_to(const std::string& path) {
   if (file < 0) give_up_on("write", path);
   dup2(file, STDOUT_FILENO);
   dup2(file, STDERR_FILENO);
+}
+
+// Only speed depends on it, so a refusal is no reason not to run. Memory spills over when its node is full.
+void pin_as_told(const Program& program) {
+  if (program.cpus.empty()) return;
+  cpu_set_t cpus;
+  CPU_ZERO(&cpus);
+  for (const int cpu : program.cpus) CPU_SET(cpu, &cpus);
+  sched_setaffinity(0, sizeof cpus, &cpus);
+  constexpr int kMaskBits = 64;
+  if (program.preferred_numa_node && *program.preferred_numa_node < kMaskBits) {
+    const std::uint64_t mask = std::uint64_t{1} << *program.preferred_numa_node;
+    syscall(SYS_set_mempolicy, MPOL_PREFERRED, &mask, kMaskBits + 1);
+  }
 }
 
 }  // namespace
@@ -99,6 +116,7 @@ void execute(const Program& program) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   umask(program.umask);
+  pin_as_told(program);
   if (chdir(program.directory.c_str()) != 0) give_up_on("enter", program.directory);
   if (!program.output.empty()) append_output_to(program.output);
   environ = environment.data();  // So that the job's own PATH is searched.

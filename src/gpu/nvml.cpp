@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/nvml_library.hpp"
+#include "gpu/skipping.hpp"
 
 namespace quoin {
 namespace {
@@ -52,7 +53,7 @@ Result<std::vector<ListedCard>> list_cards(const nvml::Library& library) {
   std::vector<ListedCard> cards;
   std::vector<std::pair<std::ptrdiff_t, ListedCard>> without_address;
   for (unsigned index = 0; index < count; ++index) {
-    ListedCard card{.gpu = {.uuid = fmt::format("GPU-unreadable-{}", index)}};
+    ListedCard card{.gpu = {.uuid = fmt::format("{}{}", kUnreadableUuid, index)}};
     nvml::Status status = library.nvmlDeviceGetHandleByIndex_v2(index, &card.device);
     if (status == nvml::kNoPermission) continue;  // CUDA does not number such a card either.
     if (status == nvml::kSuccess) status = describe_card(library, card.device, card.gpu);

@@ -44,10 +44,6 @@ TEST(Nvml, LeavesOutACardThatWeMayNotUse) {
               ElementsAre(has_uuid("GPU-first"), has_uuid("GPU-third")));
 }
 
-TEST(Nvml, DoesNotRenumberAroundALostCard) {
-  EXPECT_EQ(gpus_with_fault("lost").error(), "NVML cannot read GPU 0: GPU is lost");
-}
-
 TEST(Nvml, SaysWhyItCannotStart) {
   EXPECT_THAT(gpus_with_fault("no-driver").error(), HasSubstr("Driver Not Loaded"));
   EXPECT_THAT(Nvml::load("libno-such-nvml.so").error(), HasSubstr("libno-such-nvml.so"));
