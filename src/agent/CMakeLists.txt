@@ -1,1 +1,1 @@
-quoin_library(agent quoin_api quoin_exec quoin_gpu)
+quoin_library(agent quoin_api quoin_core quoin_exec quoin_gpu)

@@ -48,7 +48,8 @@ Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport se
       incarnation_(incarnation_in(pods_folder_)),
       machine_(std::move(machine)),
       send_report_(std::move(send_report)),
-      sampler_(loop, machine_, sensors_of(machine_, [this] { return running_pods(); })) {
+      sampler_(loop, machine_, sensors_of(machine_, [this] { return running_pods(); })),
+      use_(machine_, sampler_, [this] { return running_pods(); }, [this](const PodKey& key) { oust(key); }) {
   make_private_folder(pods_folder_);
   make_private_folder(logs_folder_);
   adopt_pods();
@@ -72,7 +73,8 @@ void Agent::obey(const Orders& orders) {
       start(order);
     }
     WatchedPod& pod = pods_.at(order.key);
-    if (order.stop) pod.stop(order.grace);
+    if (order.guest) guests_.insert(order.key);
+    if (order.stop && !ousted_.contains(order.key)) pod.stop(order.grace);
     if (pod.end()) report_soon();  // A server with an old copy of its store may order a pod that has run.
   }
   for (const PodKey& key : orders.written_off) {
@@ -85,6 +87,8 @@ void Agent::obey(const Orders& orders) {
     if (!settled) return false;
     pod.folder().remove();
     bookings_.erase(key);
+    guests_.erase(key);
+    ousted_.erase(key);
     return true;
   });
 }
@@ -143,6 +147,11 @@ WatchedPod& Agent::watch(const PodKey& key) {
       .first->second;
 }
 
+void Agent::oust(const PodKey& guest) {
+  ousted_.insert(guest);
+  pods_.at(guest).stop(Duration());
+}
+
 // An Xid goes first, so that the failure that it caused is not laid on the job.
 void Agent::note_end(const PodKey& key) {
   if (const auto pod = describe(key, pods_.at(key)); pod && machine_.emulated)
@@ -184,6 +193,11 @@ Report Agent::report() const {
   Report report;
   for (const auto& [key, pod] : pods_) {
     PodStatus& status = report.pods.emplace_back(PodStatus{.key = key, .end = pod.end()});
+    if (status.end && status.end->outcome == PodOutcome::failed && ousted_.contains(key)) {
+      status.end = {.outcome = PodOutcome::lost,
+                    .time = status.end->time,
+                    .reason = "it was killed, as its GPU's owner ran short of memory"};
+    }
     if (const auto booking = bookings_.find(key); booking != bookings_.end())
       status.booking = booking->second;
   }

@@ -8,6 +8,7 @@
 #include "agent/machine.hpp"
 #include "agent/running_pod.hpp"
 #include "agent/sampler.hpp"
+#include "agent/use_tracker.hpp"
 #include "agent/watched_pod.hpp"
 #include "api/agent_protocol.hpp"
 
@@ -29,12 +30,14 @@ class Agent {
   void renew_leases(Duration asked_at_uptime);
   [[nodiscard]] std::string read_log(const LogQuery& query) const;
   [[nodiscard]] Sampler& sampler() { return sampler_; }
+  [[nodiscard]] UseTracker& use() { return use_; }
 
  private:
   void adopt_pods();
   void start(const PodOrder& order);
   void sweep_logs();
   WatchedPod& watch(const PodKey& key);
+  void oust(const PodKey& guest);
   void note_end(const PodKey& key);
   [[nodiscard]] std::optional<RunningPod> describe(const PodKey& key, const WatchedPod& pod) const;
   [[nodiscard]] std::vector<RunningPod> running_pods() const;
@@ -53,7 +56,9 @@ class Agent {
   std::map<PodKey, WatchedPod> pods_;
   std::map<PodKey, PodBooking> bookings_;
   std::set<PodKey> guests_;
+  std::set<PodKey> ousted_;
   Sampler sampler_;
+  UseTracker use_;
   bool report_due_ = false;
   Subscription next_sweep_;
 };

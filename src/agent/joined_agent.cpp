@@ -33,6 +33,7 @@ JoinedAgent::JoinedAgent(EventLoop& loop, Options options)
       agent_(loop, options_.state_folder, options_.machine,
              [this](const Report& report) { uplink_.report(report); }),
       uplink_(loop, pass_of(options_), handlers()) {
+  agent_.use().on_change([this](const UseReport& use) { uplink_.report(use); });
   const auto relay = [this](const Peer& peer, HttpRequest request, Respond respond) {
     uplink_.relay(request_from(*peer.uid, std::move(request)), std::move(respond));
   };
@@ -46,6 +47,7 @@ Uplink::Handlers JoinedAgent::handlers() {
                 hello.host = options_.membership.advertise;
                 return hello;
               },
+          .use = [this] { return agent_.use().everything(); },
           .obey = [this](const Orders& orders) { agent_.obey(orders); },
           .read_log = [this](const LogQuery& query) -> Result<std::string> { return agent_.read_log(query); },
           .on_answered_ping = [this](Duration asked_at_uptime) { agent_.renew_leases(asked_at_uptime); },

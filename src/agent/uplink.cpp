@@ -45,6 +45,10 @@ void Uplink::report(const Report& report) {
   if (channel_) channel_->send(wire_text(AgentMessage{.report = report}));
 }
 
+void Uplink::report(const UseReport& use) {
+  if (channel_) channel_->send(wire_text(AgentMessage{.use = use}));
+}
+
 void Uplink::relay(RelayedRequest request, Respond respond) {
   if (!welcome_)
     return respond(unavailable_because("this machine's agent cannot reach " + pass_.server.url()));
@@ -75,7 +79,7 @@ void Uplink::greet(std::shared_ptr<Channel> channel) {
   handlers_.on_admitted();
   Hello hello = handlers_.hello();
   if (hello.host.empty()) hello.host = channel_->local_address();
-  channel_->send(wire_text(AgentMessage{.hello = std::move(hello)}));
+  channel_->send(wire_text(AgentMessage{.hello = std::move(hello), .use = handlers_.use()}));
   channel_->start({.on_message =
                        [this](std::string_view text) {
                          const Result<ServerMessage> message = read_server_message(text);

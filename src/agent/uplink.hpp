@@ -25,6 +25,7 @@ class Uplink {
  public:
   struct Handlers {
     std::function<Hello()> hello;  // An empty host stands for this end of the connection.
+    std::function<UseReport()> use = [] { return UseReport(); };
     std::function<void(const Orders&)> obey;
     std::function<Result<std::string>(const LogQuery&)> read_log;
     std::function<void(Duration asked_at_uptime)> on_answered_ping = [](Duration) {};
@@ -39,6 +40,7 @@ class Uplink {
 
   // Dropped while there is no connection: the next hello says it all.
   void report(const Report& report);
+  void report(const UseReport& use);
   void relay(RelayedRequest request, Respond respond);
 
  private:

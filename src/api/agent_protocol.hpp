@@ -50,6 +50,7 @@ struct PodOrder {
   Duration grace{};
   std::optional<Duration> lease;  // Stop it once the server has not been heard from for this long.
   bool stop = false;              // Signal it now, and kill it after `grace`.
+  bool guest = false;             // Kill it if an owner of its GPUs runs short of their memory.
 };
 
 // Every pod that holds a seat on the agent's nodes. An agent may forget an ended pod once it is not listed.

@@ -28,6 +28,7 @@ static void map_fields(Fields& field, PodOrder& order) {
   field("grace", order.grace);
   field("lease", order.lease);
   field("stop", order.stop);
+  field("guest", order.guest);
 }
 
 static void map_fields(Fields& field, Orders& orders) {
@@ -93,6 +94,7 @@ static void map_fields(Fields& field, LogAnswer& answer) {
 static void map_fields(Fields& field, AgentMessage& message) {
   field("hello", message.hello);
   field("report", message.report);
+  field("use", message.use);
   field("ping", message.ping);
   field("log", message.log);
   field("request", message.request);

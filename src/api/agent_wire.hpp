@@ -6,10 +6,11 @@
 #include <string_view>
 
 #include "api/agent_protocol.hpp"
+#include "api/use_report.hpp"
 #include "base/error.hpp"
 
 // The agents' protocol as it crosses a channel: each message is one JSON object, with all but one of its keys
-// null.
+// null. Only a hello comes with a second, `use`.
 namespace quoin {
 
 constexpr std::string_view kAgentChannelPath = "/v1/agents/channel";
@@ -51,6 +52,7 @@ struct LogAnswer {
 struct AgentMessage {
   std::optional<Hello> hello;
   std::optional<Report> report;
+  std::optional<UseReport> use;
   std::optional<Duration> ping;  // The agent's uptime.
   std::optional<LogAnswer> log;
   std::optional<RelayedRequest> request;

@@ -119,6 +119,8 @@ void map_fields(Fields& field, WhyView& why) {
   field("ended", why.ended);
   field("run_time_p50", why.run_time_p50);
   field("run_time_p75", why.run_time_p75);
+  field("gpus", why.gpus);
+  field("use", why.use);
 }
 
 static void map_fields(Fields& field, QueueView& queue) {
@@ -145,6 +147,14 @@ void map_fields(Fields& field, QueuesView& view) {
   field("queues", view.queues);
   field("window", view.window);
   field("prediction_error", view.prediction_error);
+}
+
+std::optional<double> gpus_used_on(const NodeView& node) {
+  std::optional<double> used;
+  for (const GpuView& gpu : node.devices) {
+    if (gpu.used) used = used.value_or(0) + *gpu.used;
+  }
+  return used;
 }
 
 void map_fields(Fields& field, NodeView& node) {

@@ -75,6 +75,8 @@ struct WhyView {
   // The forecast for its next attempt if it waits, and otherwise for its latest.
   std::optional<Duration> run_time_p50;
   std::optional<Duration> run_time_p75;
+  MilliGpus gpus;                 // Of all its pods together.
+  std::optional<JobUseView> use;  // While it runs.
 };
 
 // Figures include the queues below it.
@@ -119,6 +121,9 @@ struct NodeView {
   bool fragmented = false;
   std::vector<GpuView> devices;
 };
+
+// By those of its GPUs that have a reading, if any has.
+std::optional<double> gpus_used_on(const NodeView& node);
 
 struct NodeChange {
   std::string reason;

@@ -79,6 +79,10 @@ void expose_nodes(Exposition& out, const std::vector<NodeView>& nodes) {
   }
   out.begin("node_gpus_held", "GPUs that jobs hold on the node.");
   for (const NodeView& node : nodes) out.sample(node.gpus_held, metric_label("node", node.name));
+  out.begin("node_gpus_used", "GPUs that are measured to compute on the node. Absent if that is unknown.");
+  for (const NodeView& node : nodes) {
+    if (const auto used = gpus_used_on(node)) out.sample(*used, metric_label("node", node.name));
+  }
 
   std::map<std::string, MilliGpus> stranded;
   for (const NodeView& node : nodes) {

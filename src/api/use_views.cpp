@@ -15,6 +15,8 @@ void map_fields(Fields& field, GpuView& gpu) {
   field("celsius", gpu.celsius);
   field("health", gpu.health);
   field("health_note", gpu.health_note);
+  field("idle_since", gpu.idle_since);
+  field("foreign_idle", gpu.foreign_idle);
 }
 
 void map_fields(Fields& field, JobUseView& use) {
@@ -28,6 +30,7 @@ void map_fields(Fields& field, JobUseView& use) {
   field("io_per_second", use.io_per_second);
   field("starved_by", use.starved_by);
   field("idle_since", use.idle_since);
+  field("reclaim_at", use.reclaim_at);
 }
 
 void map_fields(Fields& field, UsePoint& point) {

@@ -24,6 +24,8 @@ struct GpuView {
   std::optional<int> celsius;
   std::string health = "ok";  // Or probing, gated or skipped.
   std::string health_note;    // The evidence, or why it is skipped.
+  std::optional<Time> idle_since;
+  Duration foreign_idle{};  // For how long its foreign users have left it idle, in all.
 };
 
 struct JobUseView {
@@ -37,6 +39,7 @@ struct JobUseView {
   std::optional<Bytes> io_per_second;
   std::string starved_by;
   std::optional<Time> idle_since;
+  std::optional<Time> reclaim_at;  // Once it has been warned.
 };
 
 // One step of a running job's recent past.

@@ -10,6 +10,7 @@
 #include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/listen_flags.hpp"
+#include "cli/sampling_flags.hpp"
 #include "config/cluster_file.hpp"
 #include "server/daemon.hpp"
 #include "server/secrets.hpp"
@@ -27,6 +28,7 @@ struct AgentOptions {
   std::optional<std::string> emulate;
   CardFlags cards;
   bool pinning = false;
+  SamplingFlags sampling;
 };
 
 std::optional<JoinToken> given_join_token(const AgentOptions& options) {
@@ -117,6 +119,7 @@ int run_agent(const AgentOptions& options) {
   if (token) membership.pin = token->pin;
   check_server_url(membership);
   Machine machine = agents_machine(membership);
+  options.sampling.apply_to(machine);
 
   const FileDescriptor lock = lock_state_folder(folder);
   if (token) membership.credential = credential_for(folder, *token);
@@ -164,6 +167,7 @@ Command agent_command() {
       .run = [options] { return run_agent(*options); }};
   for (Argument& argument : options->cards.arguments()) command.arguments.push_back(std::move(argument));
   command.arguments.push_back({"--pinning", "", "Undo an earlier --no-pinning", &options->pinning});
+  options->sampling.add_to(command);
   return command;
 }
 

@@ -8,6 +8,7 @@
 #include "base/format.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/use_text.hpp"
 #include "cli/watch.hpp"
 #include "codec/codec.hpp"
 #include "exec/posix.hpp"
@@ -57,7 +58,7 @@ std::string job_start(const JobView& job, Time now) {
   return job.expected_start ? describe_time_until(*job.expected_start, now) : "unknown";
 }
 
-std::string job_note(const JobView& job) {
+std::string job_note(const JobView& job, Time now) {
   constexpr std::size_t kNodesNamed = 4;
   if (!job.reason.empty() || job.state != JobState::running) return job.reason;
   std::set<std::string> nodes;
@@ -65,7 +66,9 @@ std::string job_note(const JobView& job) {
   std::string note;
   for (const std::string& node : nodes) note += (note.empty() ? "on " : ", ") + node;
   if (nodes.size() > kNodesNamed) note = "on " + plural(std::ssize(nodes), "node");
-  return job.attempts > 1 ? fmt::format("{} (attempt {})", note, job.attempts) : note;
+  if (job.attempts > 1) note += fmt::format(" (attempt {})", job.attempts);
+  const std::string activity = job.use ? describe_activity(*job.use, now) : "";
+  return activity.empty() ? note : fmt::format("{}; {}", note, activity);
 }
 
 std::string job_table(const std::vector<JobView>& jobs, bool all) {
@@ -77,6 +80,7 @@ std::string job_table(const std::vector<JobView>& jobs, bool all) {
                {"STATE"},
                {"PODS", kRight},
                {"GPUS", kRight},
+               {"USED", kRight},
                {"TIME", kRight},
                {"STARTS"},
                {"NOTE"}});
@@ -88,7 +92,7 @@ std::string job_table(const std::vector<JobView>& jobs, bool all) {
     table.add_row({std::to_string(job.id.value()),
                    job_title(job) + (job.array_index ? fmt::format(" [{}]", *job.array_index) : ""), job.user,
                    job.queue, job.lost ? "lost" : std::string(to_string(job.state)), std::to_string(job.pods),
-                   job_gpus(job), job_time(job, now), job_start(job, now), job_note(job)});
+                   job_gpus(job), describe_gpus_used(job.use), job_time(job, now), job_start(job, now), job_note(job, now)});
   }
   if (hidden <= 0) return table.render();
   return fmt::format("{}--all also shows {} that ended.\n", table.render(), plural(hidden, "older job"));

@@ -5,8 +5,10 @@
 #include "base/format.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/use_text.hpp"
 #include "cli/watch.hpp"
 #include "codec/codec.hpp"
+#include "exec/posix.hpp"
 #include "report/json_text.hpp"
 #include "report/table.hpp"
 
@@ -36,6 +38,7 @@ std::vector<std::string> node_row(const NodeView& node) {
                               : fmt::format("{} ({})", to_string(node.state), node.reason),
           model,
           fmt::format("{}/{}", format_gpus(node.gpus_held), node.gpus),
+          describe_gpus_used(node),
           node.gpu_memory ? bytes_held_of(node.gpu_memory_held, *node.gpu_memory * node.gpus) : "-",
           cpus,
           node.memory ? bytes_held_of(node.memory_held, *node.memory) : "-",
@@ -70,12 +73,13 @@ std::string node_table(const std::vector<NodeView>& nodes) {
                {"STATE"},
                {"MODEL"},
                {"GPUS HELD", kRight},
+               {"USED", kRight},
                {"GPU MEMORY HELD", kRight},
                {"CPUS HELD", kRight},
                {"MEMORY HELD", kRight},
                {"LABELS"}});
   for (const NodeView& node : nodes) table.add_row(node_row(node));
-  return table.render() + stranding_footer(nodes);
+  return table.render() + stranding_footer(nodes) + untidy_gpus_report(nodes, wall_clock_now());
 }
 
 int run_nodes(const NodesOptions& options) {

@@ -6,6 +6,7 @@
 #include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/listen_flags.hpp"
+#include "cli/sampling_flags.hpp"
 #include "config/cluster_file.hpp"
 #include "config/policy.hpp"
 #include "server/server.hpp"
@@ -20,6 +21,8 @@ struct ServeOptions {
   std::optional<std::string> keep_history;
   ListenFlags tcp;
   CardFlags cards;
+  SamplingFlags sampling;
+  bool observe = false;
   std::optional<std::string> hook;
   std::string policy = "quoin";
   std::vector<std::string> assignments;
@@ -62,6 +65,8 @@ int run_serve(const ServeOptions& options) {
   ServerOptions chosen{.load_cluster = [&options] { return cluster_to_serve(options); },
                        .machine = options.cards.applied_to(machine_to_serve(options)),
                        .listen = options.tcp.read()};
+  options.sampling.apply_to(chosen.machine);
+  chosen.observe = options.observe;
   chosen.hook = options.hook;
   if (options.keep_history)
     chosen.history_kept_for = or_input_error(parse_positive_span(*options.keep_history), "--keep-history");
@@ -97,6 +102,7 @@ Command serve_command() {
                &options->keep_history},
               {"--admin", "NAME|@GROUP", "An admin besides root and this user; may be repeated",
                &options->admins},
+              {"--observe", "", "Schedule nothing, and only show who uses what", &options->observe},
               {"--hook", "PROGRAM", "Tell this of starts, ends, evictions and warnings", &options->hook},
               {"--policy", "POLICY", "The preset to schedule with (default quoin)", &options->policy},
               {"--set", "KEY=VALUE", "Change a key under `policy`", &options->assignments},
@@ -104,6 +110,7 @@ Command serve_command() {
       .run = [options] { return run_serve(*options); }};
   for (Argument& argument : options->tcp.arguments()) command.arguments.push_back(std::move(argument));
   for (Argument& argument : options->cards.arguments()) command.arguments.push_back(std::move(argument));
+  options->sampling.add_to(command);
   return command;
 }
 

@@ -4,6 +4,7 @@
 #include "base/format.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/use_text.hpp"
 #include "codec/codec.hpp"
 #include "exec/posix.hpp"
 #include "report/json_text.hpp"
@@ -20,8 +21,9 @@ std::string why_headline(const WhyView& why, Time now) {
   const auto since = [](Time start, Time end) { return describe_span(std::max(end - start, Duration())); };
   if (why.state == JobState::waiting) return "is waiting";
   if (why.state == JobState::running) {
+    const bool is_unhindered = why.reason.empty() && (!why.use || why.use->starved_by.empty());
     return fmt::format("has been running for {}{}", since(*why.started, now),
-                       why.reason.empty() ? ", and nothing holds it back" : "");
+                       is_unhindered ? ", and nothing holds it back" : "");
   }
   const std::string_view outcome = why.state == JobState::cancelled ? "was cancelled" : to_string(why.state);
   if (!why.started) return fmt::format("{} before it started", outcome);
@@ -34,11 +36,22 @@ std::string why_start(const WhyView& why, Time now) {
                             : "that cannot be told yet";
 }
 
+void add_use_rows(Table& table, MilliGpus allocated, const JobUseView& use, Time now) {
+  std::string used = use.gpus_used ? describe_gpus_used(use) + " used" : "their use is unknown";
+  if (use.gpus_used && !use.signal.empty()) used += fmt::format(" ({})", use.signal);
+  if (use.gpu_memory_used) used += fmt::format(", with {} of their memory", describe_bytes(*use.gpu_memory_used));
+  table.add_row({"  GPUs", fmt::format("{} allocated, {}", format_gpus(allocated), used)});
+  table.add_row({"  Also uses", describe_host_use(use)});
+  if (const std::string activity = describe_activity(use, now); !activity.empty())
+    table.add_row({"  It is", activity});
+}
+
 std::string why_text(const WhyView& why, Time now) {
   Table table({{""}, {""}});
   if (!why.reason.empty()) table.add_row({"  Why", why.reason});
   if (!why.remedy.empty()) table.add_row({"  What would help", why.remedy});
   if (why.state == JobState::waiting) table.add_row({"  When it starts", why_start(why, now)});
+  if (why.use) add_use_rows(table, why.gpus, *why.use, now);
   if (why.run_time_p50 && why.run_time_p75) {
     table.add_row({"  Forecast run time",
                    fmt::format("about {}, and three times in four at most {}",

@@ -47,6 +47,7 @@ void Controller::restore(std::string learned) {
   }
   for (Window& window : stored_windows(store_, clock_.now())) tell(WindowSet{std::move(window)});
   fleet_.introduce(cluster_.nodes);
+  use_.retell();
   if (picture_complete_) tell(PictureComplete{});
 }
 
@@ -57,7 +58,7 @@ void Controller::reconfigure(Cluster cluster) {
 }
 
 void Controller::complete_picture() {
-  if (!std::exchange(picture_complete_, true)) tell(PictureComplete{});
+  if (!observes_ && !std::exchange(picture_complete_, true)) tell(PictureComplete{});
 }
 
 Result<void> Controller::connect(const std::string& agent, const Hello& hello, AgentLink& link) {
@@ -75,10 +76,12 @@ void Controller::hear(const std::string& agent, const Report& report) {
 void Controller::disconnect(const std::string& agent) {
   silence_due_ = clock_.now();
   fleet_.disconnect(agent, silence_due_);
+  use_.forget(agent, silence_due_);
 }
 
 void Controller::end_pod(const PodKey& key, const PodEnd& end) {
   if (seat_of(engine_, key) == nullptr) return;  // Heard before.
+  use_.note_end(key, clock_.now());
   StoredAttempt& attempt = *jobs_.edit(key.job).latest;
   attempt.ended = clock_.now();
   if (end.outcome != PodOutcome::succeeded && !attempt.first_failure) {
@@ -92,6 +95,7 @@ void Controller::end_pod(const PodKey& key, const PodEnd& end) {
 Result<JobId> Controller::submit(JobRequest request, const LaunchSpec& launch, const std::string& submit_key,
                                  const SubmitTerms& terms) {
   if (const std::optional<JobId> earlier = jobs_.find_submitted(submit_key)) return *earlier;
+  if (observes_) return failure("this server only observes; start it without --observe to run jobs");
   for (const std::string& name : request.nodes) {
     if (!fleet_.nodes().find(name)) return failure("node: there is no node {}", in_quotes(name));
   }
@@ -100,6 +104,7 @@ Result<JobId> Controller::submit(JobRequest request, const LaunchSpec& launch, c
   need_pod_slots(request);
   std::optional<std::string> never = why_too_many_pods(request, fleet_.nodes().present_count());
   if (!never) never = engine_.why_never(request);
+  if (!never) never = use_.why_never(request);
   if (never) return failure("the job can never run here: {}", *never);
   const JobId first = jobs_.next_id();
   const auto shared = std::make_shared<const JobRequest>(std::move(request));
@@ -268,12 +273,14 @@ void Controller::note(const Close& close) {
   StoredJob& record = jobs_.edit(close.job.id);
   record.job = close.job;
   record.ended = clock_.now();
+  use_.note_close(close.job.id);
   learned_due_ = learned_stored_ + kStoreLearnedEvery;
   log_(fmt::format("job {} is over: {}", close.job.id.value(), to_string(close.job.state)));
   notices_.push_back({JobNotice::Kind::ended, close.job.id, std::string(to_string(close.job.state))});
 }
 
 void Controller::note(const Warn& warning) {
+  use_.note(warning, clock_.now());
   notices_.push_back({JobNotice::Kind::warning, warning.job,
                       fmt::format("its GPUs are idle, and will be reclaimed in {} unless it wakes",
                                   describe_span(warning.reclaim_at - clock_.now()))});

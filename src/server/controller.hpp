@@ -14,6 +14,7 @@
 #include "server/live_clock.hpp"
 #include "server/rendezvous_ports.hpp"
 #include "server/submit_terms.hpp"
+#include "server/use_book.hpp"
 
 namespace quoin {
 
@@ -45,7 +46,11 @@ class Controller {
   // until disconnect(), or the next connect() of that agent.
   Result<void> connect(const std::string& agent, const Hello& hello, AgentLink& link);
   void hear(const std::string& agent, const Report& report);
+  void hear(const std::string& agent, const UseReport& report) { use_.hear(agent, report, clock_.now()); }
   void disconnect(const std::string& agent);
+
+  // Nothing is decided, and no job is taken. Call it before any agent connects.
+  void only_observe() { observes_ = true; }
 
   // Fails if even an empty cluster would not take the job. A key that was used before gives that job again.
   // Of an array, it gives the first task.
@@ -75,6 +80,7 @@ class Controller {
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] JobBook& jobs() { return jobs_; }
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
+  [[nodiscard]] const UseBook& use() const { return use_; }
 
  private:
   void restore(std::string learned);
@@ -104,8 +110,10 @@ class Controller {
   Engine engine_;
   JobBook jobs_;
   Fleet fleet_;
+  UseBook use_{engine_, fleet_.nodes(), [this](Event event) { tell(std::move(event)); }};
   RendezvousPorts ports_;
 
+  bool observes_ = false;
   bool picture_complete_ = false;
   Subscription end_of_roll_call_;
   Time learned_stored_;

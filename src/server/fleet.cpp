@@ -293,7 +293,8 @@ Orders Fleet::orders_for(Member& member) {
                            .launch = launches ? launch : nullptr,
                            .grace = record.latest->grace,
                            .lease = nodes_[node].agent == kBuiltInAgent ? std::nullopt : launch->lease,
-                           .stop = attempt.stopping.has_value()});
+                           .stop = attempt.stopping.has_value(),
+                           .guest = attempt.role == Role::guest});
   }
   for (const NodeId id : member.nodes)
     std::ranges::copy(nodes_[id].written_off, std::back_inserter(orders.written_off));

@@ -1,5 +1,7 @@
 #include "server/queries.hpp"
 
+#include <algorithm>
+
 #include "base/format.hpp"
 #include "server/views.hpp"
 
@@ -18,10 +20,41 @@ std::optional<std::string> why_lost(Controller& controller, const StoredJob& rec
   return std::nullopt;
 }
 
+// A GPU that is in use outside Quoin counts as held, and one that is skipped does not.
+void add_holders(const JobBook& jobs, const std::map<NodeId, NodeView*>& nodes) {
+  for (const auto& [id, record] : jobs.open()) {
+    if (!record.is_seated()) continue;
+    const Attempt& attempt = *record.job.attempt;
+    for (const Pod& pod : attempt.pods) {
+      if (pod.state != PodState::placed || !nodes.contains(pod.seat.node)) continue;
+      NodeView& node = *nodes.at(pod.seat.node);
+      for (const int device : pod.seat.devices & DeviceSet::first(node.gpus)) {
+        GpuView& gpu = node.devices[device];
+        const bool is_owner = attempt.role == Role::owner;
+        if (std::ranges::count(gpu.jobs, id) == 0) gpu.jobs.insert(is_owner ? gpu.jobs.begin() : gpu.jobs.end(), id);
+        const PodShape& shape = record.job.request->groups[pod.group].shape;
+        const MilliGpus share = shape.is_share_by_memory() && node.gpu_memory
+                                    ? MilliGpus(*shape.gpu_memory * kOneGpu.count() / *node.gpu_memory)
+                                    : shape.share();
+        gpu.held = std::min(gpu.held + share, kOneGpu);
+      }
+    }
+  }
+  for (const auto& [id, node] : nodes) {
+    for (GpuView& gpu : node->devices) {
+      if (!gpu.foreign_users.empty()) gpu.held = kOneGpu;
+      if (gpu.health != "skipped") continue;
+      node->gpus_held = std::max(node->gpus_held - kOneGpu, MilliGpus());
+      node->gpu_memory_held = std::max(node->gpu_memory_held - node->gpu_memory.value_or(Bytes()), Bytes());
+    }
+  }
+}
+
 }  // namespace
 
 JobView describe_job(Controller& controller, const StoredJob& record) {
   JobView view = view_of(record);
+  if (record.is_seated()) view.use = controller.use().view_of(record.job);
   if (const std::optional<std::string> silence = why_lost(controller, record)) {
     view.lost = true;
     view.reason = *silence + (view.reason.empty() ? "" : "; ") + view.reason;
@@ -41,7 +74,10 @@ WhyView describe_why(Controller& controller, const StoredJob& record) {
         "it may still run there, so it keeps its GPUs until the node's agent reports, or an admin runs "
         "`quoin dead`";
   }
-  return view_of(record, explanation);
+  WhyView view = view_of(record, explanation);
+  view.gpus = record.job.request->gpus();
+  if (record.is_seated()) view.use = controller.use().view_of(record.job);
+  return view;
 }
 
 QueuesView describe_queues(Controller& controller) {
@@ -53,16 +89,21 @@ QueuesView describe_queues(Controller& controller) {
 std::vector<NodeView> describe_nodes(Controller& controller) {
   const Stranding stranding = controller.engine().stranding();
   std::vector<NodeView> views;
+  views.reserve(controller.fleet().nodes().all().size());
+  std::map<NodeId, NodeView*> by_id;
   for (const NodeSummary& node : controller.engine().nodes()) {
     const StoredNode& stored = controller.fleet().nodes()[node.id];
     if (!stored.present) continue;
     NodeView& view = views.emplace_back(view_of(node, stranding.nodes[node.id.value()], stored));
+    view.devices = controller.use().devices_of(node.id, controller.now());
+    by_id.emplace(node.id, &view);
     if (const std::optional<Time> since = controller.fleet().silent_since(node.id)) {
       view.state = NodeState::down;
       view.reason = fmt::format("silent for {}{}{}", describe_span(controller.now() - *since),
                                 view.reason.empty() ? "" : "; ", view.reason);
     }
   }
+  add_holders(controller.jobs(), by_id);
   return views;
 }
 

@@ -68,10 +68,12 @@ void RemoteAgent::read_log(const LogQuery& query, LogReply reply) {
 void RemoteAgent::hear(AgentMessage message) {
   if (!connected_) {
     if (message.hello) greet(*message.hello);
+    if (connected_ && message.use) site_.controller.hear(terms_.name, *message.use);
     return;
   }
   expect_word();
   if (message.report) site_.controller.hear(terms_.name, *message.report);
+  if (message.use) site_.controller.hear(terms_.name, *message.use);
   if (message.ping) channel_->send(wire_text(ServerMessage{.pong = message.ping}));
   if (message.request) relay(*std::move(message.request));
   if (!message.log) return;

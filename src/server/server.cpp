@@ -49,13 +49,16 @@ struct Server::Parts {
         agent(loop, options.state_folder, std::move(options.machine),
               [this](const Report& report) { controller.hear(kBuiltInAgent, report); }) {
     if (options.hook) start_hook(*options.hook);
+    if (options.observe) controller.only_observe();
     Hello hello = agent.hello();
     if (options.listen) hello.host = options.listen->public_host();
     or_input_error(controller.connect(kBuiltInAgent, hello, built_in_link), "this machine");
+    controller.hear(kBuiltInAgent, agent.use().everything());
+    agent.use().on_change([this](const UseReport& use) { controller.hear(kBuiltInAgent, use); });
     if (options.listen) log("listening at " + gateway.listen(options.state_folder, *options.listen));
     subscriptions.push_back(listen_locally(loop, socket_in(options.state_folder),
                                            serve_http(loop, {.handle = api_handler(site)})));
-    log(fmt::format("scheduling {}, at {}", describe_machine(hello), address_of(options.state_folder)));
+    log(fmt::format("{} {}, at {}", options.observe ? "observing" : "scheduling", describe_machine(hello), address_of(options.state_folder)));
   }
 
   void start_hook(const std::string& program) {

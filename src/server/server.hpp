@@ -21,6 +21,7 @@ struct ServerOptions {
   Duration history_kept_for = 180 * 24h;
   Admins admins{};
   std::optional<std::string> hook;  // A program that is told what happens to jobs.
+  bool observe = false;             // Schedule nothing, and only show who uses what.
   bool quiet = false;
 };
 

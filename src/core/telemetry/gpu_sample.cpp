@@ -67,6 +67,15 @@ GpuActivity activity_of(const GpuSensors& sensors, GpuWatts rated) {
   return shows_work(sensors, rated) ? GpuActivity::unknown : GpuActivity::idle;
 }
 
+std::optional<GpuLoad> load_of(const GpuSensors& sensors, GpuWatts rated) {
+  if (activity_of(sensors, rated) == GpuActivity::unknown) return std::nullopt;
+  if (!sensors.sm_active) return GpuLoad{*sensors.utilization, "utilization"};
+  return std::ranges::max({GpuLoad{*sensors.sm_active, "SM activity"},
+                           GpuLoad{sensors.tensor_active.value_or(0), "tensor activity"},
+                           GpuLoad{sensors.dram_active.value_or(0), "DRAM activity"}},
+                          {}, &GpuLoad::share);
+}
+
 // Even an idle GPU spends energy. That outranks a stamp, which a relay may put anew on an old sample.
 bool is_new_measurement(const GpuSample& sample, const GpuSample& previous) {
   const bool both_stamped = sample.stamped && previous.stamped;

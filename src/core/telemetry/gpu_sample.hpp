@@ -1,11 +1,15 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/time.hpp"
 #include "model/cluster.hpp"
+#include "model/ids.hpp"
 
 namespace quoin {
 
@@ -24,11 +28,22 @@ struct GpuSensors {
   bool operator==(const GpuSensors&) const = default;
 };
 
+struct SampledPod {
+  JobId job;
+  int attempt = 0;
+  int pod = 0;
+
+  auto operator<=>(const SampledPod&) const = default;
+};
+
 struct GpuSample {
   std::string uuid;
   Time collected;
   std::optional<Time> stamped;  // By the source, if it says when it measured.
   GpuSensors sensors;
+  std::map<SampledPod, GpuSensors> by_pod;  // Of a shared GPU. A pod that is not here reads as all of it.
+  bool time_sliced = true;                  // A pod's part is what it got, which may be less than it wanted.
+  bool lendable = true;                     // Not if an owner could not be told from its guest.
 };
 
 // From the least lively.
@@ -36,6 +51,14 @@ enum class GpuActivity { unknown, idle, spinning, working };
 
 // Unknown if utilization is absent, if any sensor is blank or out of range, or if they contradict each other.
 GpuActivity activity_of(const GpuSensors& sensors, GpuWatts rated);
+
+struct GpuLoad {
+  double share = 0;
+  std::string_view signal;
+};
+
+// The highest activity counter if there is one, since utilization reads 100% for a hung collective.
+std::optional<GpuLoad> load_of(const GpuSensors& sensors, GpuWatts rated);
 
 // False if `sample` may be only a copy of `previous`.
 bool is_new_measurement(const GpuSample& sample, const GpuSample& previous);

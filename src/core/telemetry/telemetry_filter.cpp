@@ -31,6 +31,19 @@ bool is_worth_telling(const std::optional<Reading>& told, const std::optional<Re
          moved_enough(kToldMemoryStep, told->gpu_memory.value_or(Bytes()), now->gpu_memory.value_or(Bytes()));
 }
 
+const GpuSensors& part_of(const GpuSample& sample, SampledPod pod) {
+  const auto own = sample.by_pod.find(pod);
+  return own == sample.by_pod.end() ? sample.sensors : own->second;
+}
+
+// A full GPU gives each pod that wants it an equal turn, so one that has its turn may want all of it.
+double wanted_of(const GpuSample& sample, SampledPod pod) {
+  constexpr double kFullGpu = 0.95;
+  const double got = *part_of(sample, pod).utilization;
+  if (!sample.time_sliced || !sample.by_pod.contains(pod) || sample.sensors.utilization < kFullGpu) return got;
+  return std::min(got * static_cast<double>(sample.by_pod.size()), 1.0);
+}
+
 }  // namespace
 
 void TelemetryFilter::watch(Time now, PodKey pod, std::vector<HeldGpu> gpus) {
@@ -56,7 +69,7 @@ void TelemetryFilter::add(GpuSample sample) {
 std::vector<PodMeasured> TelemetryFilter::changes(Time now) {
   std::vector<PodMeasured> events;
   for (auto& [key, watch] : pods_) {
-    std::optional<Reading> reading = reading_of(now, watch);
+    std::optional<Reading> reading = reading_of(now, key, watch);
     if (!is_worth_telling(watch.told, reading)) continue;
     watch.told = reading;
     events.push_back({key.job, key.attempt, key.pod, std::move(reading)});
@@ -77,28 +90,53 @@ Time TelemetryFilter::next_expiry() const {
   return first;
 }
 
-const GpuSensors* TelemetryFilter::current_sensors(Time now, const Watch& watch, const HeldGpu& gpu) const {
-  const auto source = sources_.find(gpu.uuid);
+const GpuSample* TelemetryFilter::current(Time now, const std::string& uuid) const {
+  const auto source = sources_.find(uuid);
   if (source == sources_.end()) return nullptr;
   const auto& [latest, measured] = source->second;
-  return measured && *measured >= watch.since && now < *measured + stale_after_ ? &latest.sensors : nullptr;
+  return measured && now < *measured + stale_after_ ? &latest : nullptr;
 }
 
-std::optional<Reading> TelemetryFilter::reading_of(Time now, const Watch& watch) const {
+std::optional<TelemetryFilter::GpuUse> TelemetryFilter::gpu_use(Time now, PodKey pod) const {
+  const Watch& watch = pods_.at(pod);
+  GpuUse use{.memory = Bytes()};
+  for (const HeldGpu& gpu : watch.gpus) {
+    const GpuSample* sample = current_sample(now, watch, gpu);
+    if (sample == nullptr) return std::nullopt;
+    const GpuSensors& sensors = part_of(*sample, pod);
+    const std::optional<GpuLoad> load = load_of(sensors, gpu.rated);
+    if (!load) return std::nullopt;
+    use.gpus += load->share;
+    use.signal = sample->by_pod.contains(pod) ? "utilization by process" : load->signal;
+    use.memory =
+        use.memory && sensors.memory_used ? std::optional(*use.memory + *sensors.memory_used) : std::nullopt;
+  }
+  return use;
+}
+
+const GpuSample* TelemetryFilter::current_sample(Time now, const Watch& watch, const HeldGpu& gpu) const {
+  const GpuSample* sample = current(now, gpu.uuid);
+  return sample != nullptr && sources_.at(gpu.uuid).measured >= watch.since ? sample : nullptr;
+}
+
+std::optional<Reading> TelemetryFilter::reading_of(Time now, PodKey pod, const Watch& watch) const {
   if (watch.gpus.empty()) return std::nullopt;
   GpuActivity liveliest = GpuActivity::idle;
   MilliGpus level;
   std::optional<Bytes> memory = Bytes();
   for (const HeldGpu& gpu : watch.gpus) {
-    const GpuSensors* sensors = current_sensors(now, watch, gpu);
-    if (sensors == nullptr) return std::nullopt;
-    const GpuActivity activity = activity_of(*sensors, gpu.rated);
+    const GpuSample* sample = current_sample(now, watch, gpu);
+    if (sample == nullptr) return std::nullopt;
+    const GpuSensors& sensors = part_of(*sample, pod);
+    const GpuActivity activity = activity_of(sensors, gpu.rated);
     if (activity == GpuActivity::unknown) return std::nullopt;
 
     liveliest = std::max(liveliest, activity);
     if (activity != GpuActivity::idle)
-      level = std::max(level, MilliGpus(static_cast<std::int64_t>(*sensors->utilization * 1000)));
-    memory = memory && sensors->memory_used ? std::max(memory, sensors->memory_used) : std::nullopt;
+      level = std::max(level, MilliGpus(static_cast<std::int64_t>(wanted_of(*sample, pod) * 1000)));
+    // The engine lends nothing beside a pod whose memory it does not know.
+    const bool is_known = memory && sensors.memory_used && sample->lendable;
+    memory = is_known ? std::max(memory, sensors.memory_used) : std::nullopt;
   }
   if (memory) memory = rounded_up_to(kToldMemoryStep, *memory);
   return Reading{.level = rounded_up_to(kToldLevelStep, level),

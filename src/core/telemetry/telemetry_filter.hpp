@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <map>
 #include <optional>
 #include <string>
@@ -13,19 +12,19 @@ namespace quoin {
 
 // Stands between raw sensors and the engine. A pod has a reading only while each of its GPUs has a recent
 // sample that can be believed, and a reading never understates. A GPU that several pods hold counts in full
-// for each.
+// for each, unless its sample has their parts.
 class TelemetryFilter {
  public:
-  struct PodKey {
-    JobId job;
-    int attempt = 0;
-    int pod = 0;
-
-    auto operator<=>(const PodKey&) const = default;
-  };
+  using PodKey = SampledPod;
   struct HeldGpu {
     std::string uuid;
     GpuWatts rated;
+  };
+  // Of all a pod's GPUs together.
+  struct GpuUse {
+    double gpus = 0;
+    std::optional<Bytes> memory;
+    std::string_view signal;
   };
 
   // The default spans three refreshes of dcgm-exporter.
@@ -41,6 +40,10 @@ class TelemetryFilter {
   // When a reading would go stale if nothing new came. kNever if there is none.
   [[nodiscard]] Time next_expiry() const;
 
+  // For people, and so not rounded.
+  [[nodiscard]] const GpuSample* current(Time now, const std::string& uuid) const;  // Null if it is stale.
+  [[nodiscard]] std::optional<GpuUse> gpu_use(Time now, PodKey pod) const;
+
  private:
   struct Source {
     GpuSample latest;
@@ -52,8 +55,8 @@ class TelemetryFilter {
     std::optional<Reading> told;
   };
 
-  [[nodiscard]] const GpuSensors* current_sensors(Time now, const Watch& watch, const HeldGpu& gpu) const;
-  [[nodiscard]] std::optional<Reading> reading_of(Time now, const Watch& watch) const;
+  [[nodiscard]] const GpuSample* current_sample(Time now, const Watch& watch, const HeldGpu& gpu) const;
+  [[nodiscard]] std::optional<Reading> reading_of(Time now, PodKey pod, const Watch& watch) const;
 
   Duration stale_after_;
   std::map<std::string, Source> sources_;  // By UUID.

@@ -69,6 +69,12 @@ Answer show_why(const Call& call) {
   });
 }
 
+Answer show_usage(const Call& call) {
+  return answer_with([&controller = call.site.controller, id = named_job(call).job.id] {
+    return controller.use().history_of(id, controller.now());
+  });
+}
+
 template <JobAction action>
 Answer act_on_job(const Call& call) {
   const JobId id = named_job(call).job.id;
@@ -109,6 +115,7 @@ constexpr std::array kJobRoutes = {
     Route{"GET", "/v1/jobs", Clearance::viewer, list_jobs},
     Route{"GET", "/v1/jobs/*", Clearance::viewer, show_job},
     Route{"GET", "/v1/jobs/*/why", Clearance::viewer, show_why},
+    Route{"GET", "/v1/jobs/*/usage", Clearance::viewer, show_usage},
     Route{"POST", "/v1/jobs/*/cancel", Clearance::user, act_on_job<JobAction::cancel>},
     Route{"POST", "/v1/jobs/*/hold", Clearance::user, act_on_job<JobAction::hold>},
     Route{"POST", "/v1/jobs/*/release", Clearance::user, act_on_job<JobAction::release>},

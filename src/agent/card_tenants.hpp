@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+
+#include "agent/process_census.hpp"
+#include "core/telemetry/gpu_sample.hpp"
+
+namespace quoin {
+
+// Who is on one card, going by its processes.
+struct CardTenants {
+  std::map<PodKey, GpuSensors> pods;  // Each that holds it. Unset if one of its processes has no figure.
+  std::set<std::string> foreign_users;
+  bool has_unseen = false;  // A process whose owner cannot be told.
+};
+
+CardTenants tenants_of(const std::vector<GpuProcess>& processes, std::span<const RunningPod* const> holders,
+                       ProcessCensus& census);
+
+// The guest to kill, if an owner shares the card and its memory is all but full.
+std::optional<PodKey> guest_to_oust(const Gpu& gpu, const CardReading& reading, const CardTenants& tenants,
+                                    std::span<const RunningPod* const> holders);
+
+}  // namespace quoin

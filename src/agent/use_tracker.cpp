@@ -1,0 +1,190 @@
+#include "agent/use_tracker.hpp"
+
+#include <algorithm>
+
+#include "exec/lease.hpp"
+#include "model/power.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr int kRoundsPerCensus = 5;  // Changes that are only notable wait for it too.
+constexpr Duration kPatienceForFirstReading = 3s;
+constexpr Duration kPatienceWithUnseen = 3s;  // A process that has just exited may still be listed.
+constexpr double kSaturated = 0.9;
+
+Duration stale_after(const Sampling& sampling) {
+  return std::max<Duration>(sampling.every * 5, sampling.dcgm_exporter ? 90s : 10s);
+}
+
+TelemetryFilter::PodKey filter_key(const PodKey& key) { return {key.job, key.attempt, key.pod}; }
+
+GpuSensors sensors_in(const CardReading& reading) {
+  return {.utilization = reading.utilization,
+          .sm_active = reading.sm_active,
+          .tensor_active = reading.tensor_active,
+          .dram_active = reading.dram_active,
+          .watts = reading.watts,
+          .energy_millijoules = reading.energy_millijoules,
+          .memory_used = reading.memory_used};
+}
+
+std::optional<MilliCpus> cpus_booked_by(const RunningPod& pod) {
+  const PodShape& shape = pod.booking->shape;
+  const NodeSpec& node = pod.node->spec;
+  if (shape.cpus || !node.cpus || node.gpus == 0) return shape.cpus;
+  return *node.cpus * shape.gpus.count() / whole_gpus(node.gpus).count();
+}
+
+template <typename Use>
+void tell_if(UseChange least, Use& told, Use now, std::vector<Use>& report) {
+  if (change_between(told, now) < least) return;
+  told = std::move(now);
+  report.push_back(told);
+}
+
+}  // namespace
+
+UseTracker::UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods list_pods, Oust oust)
+    : machine_(machine),
+      list_pods_(std::move(list_pods)),
+      oust_(std::move(oust)),
+      filter_(stale_after(machine.sampling)),
+      began_at_uptime_(machine_uptime()) {
+  for (const LocalNode& node : machine.nodes) {
+    for (int device = 0; device < std::ssize(node.gpus); ++device) {
+      Card& card = cards_[&node.gpus[device]] = {.node = &node, .device = device};
+      card.told = use_of(card, wall_clock_now());
+    }
+  }
+  sampler.observe({.on_reading = [this](const LocalNode& node, int device,
+                                        const CardReading& news) { cards_.at(&node.gpus[device]).news = news; },
+                   .after_round = [this] { finish_round(); }});
+}
+
+UseReport UseTracker::everything() const {
+  UseReport report;
+  for (const auto& [key, pod] : pods_) report.pods.push_back(pod);
+  for (const auto& [gpu, card] : cards_) report.cards.push_back(card.told);
+  return report;
+}
+
+void UseTracker::finish_round() {
+  const Time now = wall_clock_now();
+  const std::vector<RunningPod> pods = list_pods_();
+  const bool is_census = ++rounds_ % kRoundsPerCensus == 0;
+  follow(pods, now);
+  if (is_census && !(machine_.emulated && pods.empty())) census_.count();
+
+  const UseChange least = is_census ? UseChange::notable : UseChange::urgent;
+  UseReport report;
+  for (auto& [gpu, card] : cards_) {
+    if (const auto news = std::exchange(card.news, std::nullopt)) digest(card, *news);
+    card.holders.clear();
+    tell_if(least, card.told, use_of(card, now), report.cards);
+  }
+  std::map<TelemetryFilter::PodKey, std::optional<Reading>> readings;
+  for (const PodMeasured& change : filter_.changes(now))
+    readings[{change.job, change.attempt, change.pod}] = change.reading;
+  for (const RunningPod& pod : pods) {
+    PodUse& told = pods_.at(pod.key);
+    PodUse use = use_of(pod, now);
+    const auto changed = readings.find(filter_key(pod.key));
+    use.reading = changed == readings.end() ? told.reading : changed->second;
+    tell_if(least, told, std::move(use), report.pods);
+  }
+  if (send_ && !(report.pods.empty() && report.cards.empty())) send_(report);
+}
+
+void UseTracker::follow(const std::vector<RunningPod>& pods, Time now) {
+  census_.follow(pods);
+  std::map<PodKey, PodUse> earlier = std::exchange(pods_, {});
+  for (const RunningPod& pod : pods) {
+    for (const int device : pod.booking->devices) cards_.at(&pod.node->gpus[device]).holders.push_back(&pod);
+    if (auto known = earlier.extract(pod.key)) {
+      pods_.insert(std::move(known));
+      continue;
+    }
+    std::vector<TelemetryFilter::HeldGpu> held;
+    for (const int device : pod.booking->devices)
+      held.push_back({.uuid = pod.node->gpus[device].uuid, .rated = gpu_watts(pod.node->spec)});
+    filter_.watch(now, filter_key(pod.key), std::move(held));
+    pods_[pod.key].key = pod.key;
+  }
+  for (const auto& [key, use] : earlier) filter_.forget(filter_key(key));
+}
+
+void UseTracker::digest(Card& card, const CardReading& reading) {
+  card.was_read = true;
+  card.celsius = reading.celsius;
+  GpuSample sample{
+      .uuid = reading.uuid, .collected = reading.collected, .sensors = sensors_in(reading), .lendable = false};
+  // An exporter may serve one measurement many times.
+  if (!machine_.sampling.dcgm_exporter) sample.stamped = reading.collected;
+  if (!reading.processes) return filter_.add(std::move(sample));
+
+  const CardTenants tenants = tenants_of(*reading.processes, card.holders, census_);
+  if (const auto guest = guest_to_oust(card.gpu(), reading, tenants, card.holders)) oust_(*guest);
+  if (!tenants.has_unseen) card.unseen_since.reset();
+  if (tenants.has_unseen && !card.unseen_since) card.unseen_since = machine_uptime();
+  const bool has_stranger = card.unseen_since && machine_uptime() - *card.unseen_since >= kPatienceWithUnseen;
+  card.foreign_users.assign(tenants.foreign_users.begin(), tenants.foreign_users.end());
+  if (has_stranger && card.holders.empty()) card.foreign_users.emplace_back("(unknown)");
+
+  // A stranger may be working for a pod, as a container does. Then only the whole card's figures are safe.
+  if (has_stranger || !tenants.foreign_users.empty()) return filter_.add(std::move(sample));
+  sample.lendable = true;
+  for (const auto& [key, own] : tenants.pods) {
+    if (tenants.pods.size() == 1) {
+      sample.lendable = own.utilization && own.memory_used;
+    } else if (own.utilization || machine_.emulated) {
+      sample.by_pod[filter_key(key)] = own;
+    } else {
+      sample.lendable = false;
+    }
+  }
+  sample.time_sliced = !machine_.emulated;
+  filter_.add(std::move(sample));
+}
+
+CardUse UseTracker::use_of(const Card& card, Time now) const {
+  CardUse use{.node = card.node->spec.name,
+              .device = card.device,
+              .unread = !machine_.emulated && !card.was_read && card.gpu().skipped.empty() &&
+                        machine_uptime() - began_at_uptime_ < kPatienceForFirstReading,
+              .skipped = card.gpu().skipped,
+              .foreign_users = card.foreign_users};
+  const GpuSample* sample = filter_.current(now, card.gpu().uuid);
+  const auto load = sample == nullptr ? std::nullopt : load_of(sample->sensors, gpu_watts(card.node->spec));
+  if (!load) return use;
+  use.used = load->share;
+  use.signal = name_signal(load->signal);
+  use.memory = sample->sensors.memory_used;
+  use.watts = sample->sensors.watts;
+  use.celsius = card.celsius;
+  return use;
+}
+
+PodUse UseTracker::use_of(const RunningPod& pod, Time now) const {
+  PodUse use{.key = pod.key};
+  if (const auto measured = filter_.gpu_use(now, filter_key(pod.key))) {
+    use.gpus_used = measured->gpus;
+    use.signal = name_signal(measured->signal);
+    use.gpu_memory = measured->memory;
+  }
+  if (const HostUse* host = census_.use_of(pod.key)) {
+    use.cpus = host->cpus;
+    use.memory = host->memory;
+    use.io_per_second = host->io_per_second;
+  }
+  const MilliCpus booked = cpus_booked_by(pod).value_or(MilliCpus());
+  use.cpus_saturated = use.cpus && booked > MilliCpus() &&
+                       static_cast<double>(use.cpus->count()) >= kSaturated * static_cast<double>(booked.count());
+  return use;
+}
+
+std::string UseTracker::name_signal(std::string_view signal) const {
+  return std::string(machine_.emulated ? "emulated load" : signal);
+}
+
+}  // namespace quoin

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "agent/card_tenants.hpp"
+#include "agent/sampler.hpp"
+#include "api/use_report.hpp"
+#include "core/telemetry/telemetry_filter.hpp"
+
+namespace quoin {
+
+// Turns the sampler's readings into what each pod and card is doing, and reports the changes that matter.
+class UseTracker {
+ public:
+  using Oust = std::function<void(const PodKey& guest)>;
+  using SendUse = std::function<void(const UseReport&)>;
+
+  UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods list_pods, Oust oust);
+  UseTracker(const UseTracker&) = delete;
+  UseTracker& operator=(const UseTracker&) = delete;
+
+  void on_change(SendUse send) { send_ = std::move(send); }
+  [[nodiscard]] UseReport everything() const;  // As last told.
+
+ private:
+  struct Card {
+    const LocalNode* node = nullptr;
+    int device = 0;
+    std::optional<CardReading> news;
+    bool was_read = false;
+    std::optional<int> celsius;
+    std::vector<const RunningPod*> holders;  // During a round.
+    std::optional<Duration> unseen_since;    // By the machine's uptime.
+    std::vector<std::string> foreign_users;
+    CardUse told;
+
+    [[nodiscard]] const Gpu& gpu() const { return node->gpus[device]; }
+  };
+
+  void finish_round();
+  void follow(const std::vector<RunningPod>& pods, Time now);
+  void digest(Card& card, const CardReading& reading);
+  [[nodiscard]] CardUse use_of(const Card& card, Time now) const;
+  [[nodiscard]] PodUse use_of(const RunningPod& pod, Time now) const;
+  [[nodiscard]] std::string name_signal(std::string_view signal) const;
+
+  const Machine& machine_;
+  ListRunningPods list_pods_;
+  Oust oust_;
+  SendUse send_;
+  TelemetryFilter filter_;
+  ProcessCensus census_;
+  std::map<const Gpu*, Card> cards_;
+  std::map<PodKey, PodUse> pods_;  // As last told.
+  Duration began_at_uptime_;
+  std::int64_t rounds_ = 0;
+};
+
+}  // namespace quoin
