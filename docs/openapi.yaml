@@ -105,6 +105,30 @@ paths:
       responses:
         "200": {description: Why., content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/jobs/{id}/usage:
+    parameters: [{$ref: "#/components/parameters/JobId"}]
+    get:
+      summary: Tell what a job has used over time
+      description: >-
+        Each step stands until the next. There are a few hundred at most, the older ones coarser. They are kept in
+        memory, for running jobs and the last 200 that ended.
+      x-role: viewer
+      responses:
+        "200":
+          description: The steps, oldest first. Null is unknown.
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  required: [time]
+                  properties:
+                    time: {type: number}
+                    gpus_used: {type: [number, "null"]}
+                    gpu_memory_used: {type: [integer, "null"]}
+                    cpus_used: {type: [number, "null"]}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/jobs/{id}/logs:
     parameters: [{$ref: "#/components/parameters/JobId"}]
     get:
@@ -462,6 +486,7 @@ components:
         held: {type: boolean, description: It waits to be released.}
         array: {type: [integer, "null"]}
         array_index: {type: [integer, "null"]}
+        use: {$ref: "#/components/schemas/JobUse"}
         places:
           type: array
           items:
@@ -516,6 +541,25 @@ components:
         ended: {type: [number, "null"]}
         run_time_p50: {type: [number, "null"]}
         run_time_p75: {type: [number, "null"]}
+        gpus: {type: number}
+        use: {$ref: "#/components/schemas/JobUse"}
+
+    JobUse:
+      type: [object, "null"]
+      description: While the job runs, of all its pods together. Null is unknown.
+      required: [activity, guest]
+      properties:
+        activity: {enum: [unknown, busy, idle, starved, hung]}
+        guest: {type: boolean}
+        gpus_used: {type: [number, "null"]}
+        signal: {type: string, description: Behind gpus_used.}
+        gpu_memory_used: {type: [integer, "null"]}
+        cpus_used: {type: [number, "null"]}
+        memory_used: {type: [integer, "null"]}
+        io_per_second: {type: [integer, "null"]}
+        starved_by: {type: string}
+        idle_since: {type: [number, "null"]}
+        reclaim_at: {type: [number, "null"], description: Once it has been warned.}
 
     Queues:
       type: object
@@ -569,6 +613,25 @@ components:
         labels: {$ref: "#/components/schemas/Texts"}
         stranded_gpus: {$ref: "#/components/schemas/Amounts", description: By cause.}
         fragmented: {type: boolean}
+        devices: {type: array, items: {$ref: "#/components/schemas/Gpu"}}
+
+    Gpu:
+      type: object
+      description: Null is unknown.
+      required: [held, jobs, foreign_users, health]
+      properties:
+        held: {type: number}
+        jobs: {type: array, items: {type: integer}, description: Owners come before guests.}
+        foreign_users: {type: array, items: {type: string}, description: Of processes that Quoin did not start.}
+        used: {type: [number, "null"], description: From 0 to 1.}
+        signal: {type: string}
+        memory_used: {type: [integer, "null"]}
+        watts: {type: [number, "null"]}
+        celsius: {type: [integer, "null"]}
+        health: {enum: [ok, probing, gated, skipped]}
+        health_note: {type: string}
+        idle_since: {type: [number, "null"]}
+        foreign_idle: {type: number, description: Seconds for which its foreign users have left it idle.}
 
     Overview:
       type: object

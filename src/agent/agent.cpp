@@ -8,6 +8,7 @@
 #include "agent/emulated_sensors.hpp"
 #include "agent/old_logs.hpp"
 #include "agent/pod_program.hpp"
+#include "gpu/sources.hpp"
 
 namespace quoin {
 namespace {
@@ -35,7 +36,12 @@ std::string incarnation_in(const Path& pods_folder) {
 
 std::unique_ptr<SensorSource> sensors_of(const Machine& machine, ListRunningPods list_pods) {
   if (machine.emulated) return std::make_unique<EmulatedSensors>(machine, std::move(list_pods));
-  return nullptr;
+  const auto& [every, exporter] = machine.sampling;
+  if (exporter) return or_input_error(dcgm_exporter_source(*exporter, every), "--dcgm-exporter");
+  if (machine.nodes.empty()) return nullptr;
+  // Jobs can run without sensors. Their use is then unknown.
+  auto source = nvml_source(machine.nodes.front().gpus, every);
+  return source ? *std::move(source) : nullptr;
 }
 
 }  // namespace
