@@ -16,9 +16,9 @@ namespace {
 constexpr std::size_t kProcFileBytes = 1024;
 constexpr uid_t kFirstPersonsUid = 1000;
 // As /proc spells them, cut to 15 characters.
-constexpr std::array kSystemPrograms = {"X",           "Xorg",          "Xwayland",       "gnome-shell",
-                                        "kwin_x11",    "kwin_wayland",  "plasmashell",    "dcgm-exporter",
-                                        "nvidia-smi",  "nv-hostengine", "nvidia-persiste"};
+constexpr std::array kSystemPrograms = {"X",          "Xorg",          "Xwayland",       "gnome-shell",
+                                        "kwin_x11",   "kwin_wayland",  "plasmashell",    "dcgm-exporter",
+                                        "nvidia-smi", "nv-hostengine", "nvidia-persiste"};
 
 struct ProcessFigures {
   pid_t parent = 0;

@@ -20,8 +20,8 @@ struct HostUse {
   Bytes memory;
 };
 
-// Whose each of this machine's processes is. A pod's all descend from its supervisor, which adopts orphans. So
-// a process never changes hands, and its ancestry is read once.
+// Whose each of this machine's processes is. A pod's all descend from its supervisor, which adopts orphans.
+// So a process never changes hands, and its ancestry is read once.
 class ProcessCensus {
  public:
   struct Owner {

@@ -57,9 +57,10 @@ UseTracker::UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods
       card.told = use_of(card, wall_clock_now());
     }
   }
-  sampler.observe({.on_reading = [this](const LocalNode& node, int device,
-                                        const CardReading& news) { cards_.at(&node.gpus[device]).news = news; },
-                   .after_round = [this] { finish_round(); }});
+  sampler.observe(
+      {.on_reading = [this](const LocalNode& node, int device,
+                            const CardReading& news) { cards_.at(&node.gpus[device]).news = news; },
+       .after_round = [this] { finish_round(); }});
 }
 
 UseReport UseTracker::everything() const {
@@ -117,8 +118,10 @@ void UseTracker::follow(const std::vector<RunningPod>& pods, Time now) {
 void UseTracker::digest(Card& card, const CardReading& reading) {
   card.was_read = true;
   card.celsius = reading.celsius;
-  GpuSample sample{
-      .uuid = reading.uuid, .collected = reading.collected, .sensors = sensors_in(reading), .lendable = false};
+  GpuSample sample{.uuid = reading.uuid,
+                   .collected = reading.collected,
+                   .sensors = sensors_in(reading),
+                   .lendable = false};
   // An exporter may serve one measurement many times.
   if (!machine_.sampling.dcgm_exporter) sample.stamped = reading.collected;
   if (!reading.processes) return filter_.add(std::move(sample));
@@ -178,8 +181,9 @@ PodUse UseTracker::use_of(const RunningPod& pod, Time now) const {
     use.io_per_second = host->io_per_second;
   }
   const MilliCpus booked = cpus_booked_by(pod).value_or(MilliCpus());
-  use.cpus_saturated = use.cpus && booked > MilliCpus() &&
-                       static_cast<double>(use.cpus->count()) >= kSaturated * static_cast<double>(booked.count());
+  use.cpus_saturated =
+      use.cpus && booked > MilliCpus() &&
+      static_cast<double>(use.cpus->count()) >= kSaturated * static_cast<double>(booked.count());
   return use;
 }
 

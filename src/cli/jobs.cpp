@@ -92,7 +92,8 @@ std::string job_table(const std::vector<JobView>& jobs, bool all) {
     table.add_row({std::to_string(job.id.value()),
                    job_title(job) + (job.array_index ? fmt::format(" [{}]", *job.array_index) : ""), job.user,
                    job.queue, job.lost ? "lost" : std::string(to_string(job.state)), std::to_string(job.pods),
-                   job_gpus(job), describe_gpus_used(job.use), job_time(job, now), job_start(job, now), job_note(job, now)});
+                   job_gpus(job), describe_gpus_used(job.use), job_time(job, now), job_start(job, now),
+                   job_note(job, now)});
   }
   if (hidden <= 0) return table.render();
   return fmt::format("{}--all also shows {} that ended.\n", table.render(), plural(hidden, "older job"));

@@ -56,10 +56,12 @@ std::string untidy_gpus_report(const std::vector<NodeView>& nodes, Time now) {
     for (int device = 0; device < std::ssize(node.devices); ++device) {
       const GpuView& gpu = node.devices[device];
       if (gpu.health == "skipped")
-        text += printable(fmt::format("GPU {} of {} is skipped: {}", device, node.name, gpu.health_note)) + '\n';
+        text +=
+            printable(fmt::format("GPU {} of {} is skipped: {}", device, node.name, gpu.health_note)) + '\n';
       if (gpu.foreign_users.empty()) continue;
       for (const std::string& user : gpu.foreign_users) ++gpus_by_user[user];
-      foreign.add_row({node.name, std::to_string(device), fmt::format("{}", fmt::join(gpu.foreign_users, ", ")),
+      foreign.add_row({node.name, std::to_string(device),
+                       fmt::format("{}", fmt::join(gpu.foreign_users, ", ")),
                        gpu.memory_used ? describe_bytes(*gpu.memory_used) : "?", describe_card_use(gpu, now),
                        describe_span(gpu.foreign_idle)});
     }

@@ -39,7 +39,8 @@ std::string why_start(const WhyView& why, Time now) {
 void add_use_rows(Table& table, MilliGpus allocated, const JobUseView& use, Time now) {
   std::string used = use.gpus_used ? describe_gpus_used(use) + " used" : "their use is unknown";
   if (use.gpus_used && !use.signal.empty()) used += fmt::format(" ({})", use.signal);
-  if (use.gpu_memory_used) used += fmt::format(", with {} of their memory", describe_bytes(*use.gpu_memory_used));
+  if (use.gpu_memory_used)
+    used += fmt::format(", with {} of their memory", describe_bytes(*use.gpu_memory_used));
   table.add_row({"  GPUs", fmt::format("{} allocated, {}", format_gpus(allocated), used)});
   table.add_row({"  Also uses", describe_host_use(use)});
   if (const std::string activity = describe_activity(use, now); !activity.empty())

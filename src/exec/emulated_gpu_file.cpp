@@ -32,7 +32,7 @@ EmulatedGpuText read_emulated_gpu_file(const Path& home) {
   const Path target = read_symlink(home, not_a_link);
   const FileDescriptor file(
       open((not_a_link ? home : target).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  struct stat status {};
+  struct stat status{};
   if (!file.is_open() || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
   std::string tail(kEmulatedTailBytes, '\0');
   const off_t start = std::max<off_t>(status.st_size - kEmulatedTailBytes, 0);

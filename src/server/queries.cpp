@@ -28,10 +28,11 @@ void add_holders(const JobBook& jobs, const std::map<NodeId, NodeView*>& nodes) 
     for (const Pod& pod : attempt.pods) {
       if (pod.state != PodState::placed || !nodes.contains(pod.seat.node)) continue;
       NodeView& node = *nodes.at(pod.seat.node);
-      for (const int device : pod.seat.devices & DeviceSet::first(node.gpus)) {
+      for (const int device : pod.seat.devices& DeviceSet::first(node.gpus)) {
         GpuView& gpu = node.devices[device];
         const bool is_owner = attempt.role == Role::owner;
-        if (std::ranges::count(gpu.jobs, id) == 0) gpu.jobs.insert(is_owner ? gpu.jobs.begin() : gpu.jobs.end(), id);
+        if (std::ranges::count(gpu.jobs, id) == 0)
+          gpu.jobs.insert(is_owner ? gpu.jobs.begin() : gpu.jobs.end(), id);
         const PodShape& shape = record.job.request->groups[pod.group].shape;
         const MilliGpus share = shape.is_share_by_memory() && node.gpu_memory
                                     ? MilliGpus(*shape.gpu_memory * kOneGpu.count() / *node.gpu_memory)

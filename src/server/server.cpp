@@ -58,7 +58,8 @@ struct Server::Parts {
     if (options.listen) log("listening at " + gateway.listen(options.state_folder, *options.listen));
     subscriptions.push_back(listen_locally(loop, socket_in(options.state_folder),
                                            serve_http(loop, {.handle = api_handler(site)})));
-    log(fmt::format("{} {}, at {}", options.observe ? "observing" : "scheduling", describe_machine(hello), address_of(options.state_folder)));
+    log(fmt::format("{} {}, at {}", options.observe ? "observing" : "scheduling", describe_machine(hello),
+                    address_of(options.state_folder)));
   }
 
   void start_hook(const std::string& program) {

@@ -73,7 +73,8 @@ void UseBook::retell() {
     if (card.claim) claim(place.first, card);
   }
   for (const auto& [id, job] : jobs_) {
-    for (const auto& [key, pod] : job.pods) tell_(PodMeasured{key.job, key.attempt, key.pod, pod.use.reading});
+    for (const auto& [key, pod] : job.pods)
+      tell_(PodMeasured{key.job, key.attempt, key.pod, pod.use.reading});
   }
 }
 
@@ -154,7 +155,8 @@ std::optional<JobUseView> UseBook::view_of(const Job& job) const {
   if (!job.attempt) return std::nullopt;
   JobUseView view = sum_of(job);
   UsageVerdict verdict = engine_.usage(job.id);
-  const bool is_underfed = view.gpus_used && *view.gpus_used < kGpusAreFedAbove * in_gpus(job.request->gpus());
+  const bool is_underfed =
+      view.gpus_used && *view.gpus_used < kGpusAreFedAbove * in_gpus(job.request->gpus());
   if (verdict.activity == Activity::busy && is_underfed && !view.starved_by.empty())
     verdict = {.activity = Activity::starved, .starved_by = view.starved_by};
   view.activity = kActivityNames.at(static_cast<std::size_t>(verdict.activity));

@@ -15,8 +15,8 @@
 
 namespace quoin {
 
-// What agents have measured. It tells the engine of readings, and of GPUs that must not be handed out. None of
-// it is stored: agents say it all again whenever they connect.
+// What agents have measured. It tells the engine of readings, and of GPUs that must not be handed out. None
+// of it is stored: agents say it all again whenever they connect.
 class UseBook {
  public:
   UseBook(Engine& engine, const NodeRegistry& nodes, std::function<void(Event)> tell)

@@ -40,6 +40,26 @@ class Telemetry : public testing::Test {
   std::vector<std::optional<Reading>> told;
 };
 
+TEST_F(Telemetry, APodThatSharesAGpuReadsAsItsOwnProcessesUnlessTheGpuIsFull) {
+  hold({"a"});
+  const auto level_beside_guest = [&](double own, double whole) {
+    now += 10s;
+    GpuSample sample = live_sample("a", now, sensors_at(whole));
+    sample.by_pod = {{{JobId(1), 1, 0}, {.utilization = own}},
+                     {{JobId(2), 1, 0}, {.utilization = whole - own}}};
+    return after({sample}).value().level;
+  };
+  EXPECT_EQ(level_beside_guest(0, 1), MilliGpus());
+  EXPECT_EQ(level_beside_guest(0.5, 0.8), MilliGpus(500));
+  EXPECT_EQ(level_beside_guest(0.5, 1), kOneGpu);
+}
+
+TEST(GpuSensors, OfAHungCollectiveShowItsActivityAndNotItsUtilization) {
+  const GpuLoad load = load_of(kSpinningSensors, kSampledGpuWatts).value();
+  EXPECT_EQ(load.share, 0.008);
+  EXPECT_EQ(load.signal, "SM activity");
+}
+
 TEST(GpuSensors, AreUnknownIfAbsentBlankOrOutOfRange) {
   const std::vector<GpuSensors> cases = {
       {.watts = 70},

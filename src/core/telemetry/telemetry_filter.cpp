@@ -40,7 +40,8 @@ const GpuSensors& part_of(const GpuSample& sample, SampledPod pod) {
 double wanted_of(const GpuSample& sample, SampledPod pod) {
   constexpr double kFullGpu = 0.95;
   const double got = *part_of(sample, pod).utilization;
-  if (!sample.time_sliced || !sample.by_pod.contains(pod) || sample.sensors.utilization < kFullGpu) return got;
+  if (!sample.time_sliced || !sample.by_pod.contains(pod) || sample.sensors.utilization < kFullGpu)
+    return got;
   return std::min(got * static_cast<double>(sample.by_pod.size()), 1.0);
 }
 
