@@ -35,5 +35,6 @@ Table bench_packing();
 Table bench_ladder();
 Table bench_sacct();
 Table bench_daemon();
+Table bench_agent();
 
 }  // namespace quoin

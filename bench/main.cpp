@@ -26,6 +26,7 @@ constexpr Benchmark kBenchmarks[] = {
     {"replay", "Time and memory of a whole replay, best of three", bench_replay_speed},
     {"sacct", "Reading a synthetic sacct export, in CPU seconds, best of three", bench_sacct},
     {"daemon", "A real server, at full durability, with emulated GPUs and simulated agents", bench_daemon},
+    {"agent", "An agent with 8 stand-in GPUs and a pod on each, the stand-in's cost included", bench_agent},
     {"placement", "One job placed and one ended, in a synthetic cluster that is 80% full", bench_placement},
     {"passes", "Milliseconds a pass, with 100,000 synthetic GPUs and 100,000 waiting jobs", bench_deep_queue},
 };

@@ -41,7 +41,8 @@ void add_use_rows(Table& table, MilliGpus allocated, const JobUseView& use, Time
   if (use.gpus_used && !use.signal.empty()) used += fmt::format(" ({})", use.signal);
   if (use.gpu_memory_used)
     used += fmt::format(", with {} of their memory", describe_bytes(*use.gpu_memory_used));
-  table.add_row({"  GPUs", fmt::format("{} allocated, {}", format_gpus(allocated), used)});
+  const std::string held = allocated == kSmallestShare ? "a share by memory" : format_gpus(allocated);
+  table.add_row({"  GPUs", fmt::format("{} allocated, {}", held, used)});
   table.add_row({"  Also uses", describe_host_use(use)});
   if (const std::string activity = describe_activity(use, now); !activity.empty())
     table.add_row({"  It is", activity});

@@ -44,6 +44,39 @@ void urgent_job_preempts(Stage& stage) {
   stage.show_log(train, 0);
 }
 
+bool is_measured_busy(const JobView& job) { return job.use && job.use->activity == "busy"; }
+
+void idle_gpus_are_lent(Stage& stage) {
+  const JobId owner =
+      stage.submit({{"name", "notebook"}, {"pods", "2"}, {"gpus", "8"}},
+                   "echo 0 >$QUOIN_EMULATED_GPU; until [ -e wake ]; do sleep 0.1; done\n"
+                   "      echo 1 >$QUOIN_EMULATED_GPU; until [ -e rest ]; do sleep 0.1; done");
+  stage.await_job(owner, [](const JobView& job) { return job.use && job.use->activity == "idle"; });
+  stage.tell("notebook holds all 16 GPUs, and is measured to use none");
+  const JobId guest =
+      stage.submit({{"name", "sweep"}, {"gpus", "8"}, {"gpu_memory", "20Gi"}, {"checkpoint", "10m"}},
+                   "echo 0.9 >$QUOIN_EMULATED_GPU; until [ -e rest ]; do sleep 0.1; done");
+  const JobUseView use = *stage.await_job(guest, is_measured_busy).use;
+  expect_in_scene(use.guest, "the second job runs as a guest");
+  stage.tell(fmt::format("sweep runs as its guest, and uses {:.1f} GPUs", use.gpus_used.value_or(0)));
+  stage.cue("wake");
+  stage.await_job(guest, [](const JobView& job) { return job.state == JobState::waiting; });
+  stage.tell("notebook has woken, so sweep has stopped and given the GPUs back");
+  stage.cue("rest");
+  const std::vector<JobView> jobs = stage.follow({owner, guest});
+  expect_in_scene(jobs[0].attempts == 1 && jobs[1].exit_status == 0,
+                  "the owner is undisturbed, and the guest finishes later");
+}
+
+void silent_job_is_left_alone(Stage& stage) {
+  const JobId silent = stage.submit({{"name", "silent"}, {"pods", "2"}, {"gpus", "8"}}, "sleep 2");
+  const JobId hopeful = stage.submit(
+      {{"name", "hopeful"}, {"gpus", "8"}, {"gpu_memory", "20Gi"}, {"checkpoint", "10m"}}, "true");
+  const std::vector<JobView> jobs = stage.follow({silent, hopeful});
+  expect_in_scene(jobs[0].attempts == 1 && *jobs[1].started - *jobs[0].started >= 2s,
+                  "nothing is lent from a job whose use is unknown");
+}
+
 void impossible_job_is_refused(Stage& stage) {
   try {
     stage.submit({{"name", "delta"}, {"gpus", "12"}}, "true");
@@ -60,6 +93,9 @@ constexpr std::array kDemoScenes = {
           one_failure_stops_the_gang},
     Scene{"An urgent job finds the cluster full. The job in its way saves, leaves, and later resumes.",
           urgent_job_preempts},
+    Scene{"A job sits idle, so its GPUs are lent (here after 1 s). It gets them back when it wakes.",
+          idle_gpus_are_lent},
+    Scene{"A job's GPUs report nothing. Unknown is not idle, so it is left alone.", silent_job_is_left_alone},
     Scene{"A job that can never fit is refused at once, with the reason.", impossible_job_is_refused},
 };
 

@@ -18,6 +18,8 @@ namespace {
 constexpr Duration kStagePollPause = 20ms;
 constexpr Duration kLongestScene = 30s;
 constexpr Duration kStageGrace = 3s;
+constexpr Duration kStageLendAfter = 1s;
+constexpr Duration kStageSampleEvery = 100ms;
 
 std::atomic<bool> stage_interrupted = false;
 
@@ -55,9 +57,13 @@ std::string news_of(const JobView& job) {
 ServerOptions stage_server_options(const Path& folder, const std::string& shorthand) {
   Cluster cluster = load_cluster(shorthand);
   cluster.rules.settings.grace = kStageGrace;
+  cluster.rules.settings.usage = UsageMode::lend;
+  cluster.rules.settings.lend_after = kStageLendAfter;
+  Machine machine = emulate_machine(cluster.nodes);
+  machine.sampling.every = kStageSampleEvery;
   return {.state_folder = folder,
           .load_cluster = [cluster] { return cluster; },
-          .machine = emulate_machine(cluster.nodes),
+          .machine = std::move(machine),
           .quiet = true};
 }
 
@@ -186,6 +192,19 @@ void Stage::await_output(JobId job, int pod) {
       throw std::runtime_error("a job of the demo's did not start in time");
     pause_on_stage();
   }
+}
+
+JobView Stage::await_job(JobId job, const std::function<bool(const JobView&)>& holds) {
+  for (const auto deadline = std::chrono::steady_clock::now() + kLongestScene;; pause_on_stage()) {
+    if (JobView view = client_.job(job); holds(view)) return view;
+    if (std::chrono::steady_clock::now() > deadline)
+      throw std::runtime_error("a job of the demo's did not do its part in time");
+  }
+}
+
+void Stage::cue(const std::string& name) const {
+  say("  $ touch " + name);
+  replace_file(backstage_->folder() / name, "");
 }
 
 void Stage::show_log(JobId job, int pod) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -31,6 +32,10 @@ class Stage {
   std::vector<JobView> follow(const std::vector<JobId>& jobs);
   // Waits until the pod has printed something, and so has set its traps.
   void await_output(JobId job, int pod);
+  // Waits until this holds of the job, and returns it as it then is.
+  JobView await_job(JobId job, const std::function<bool(const JobView&)>& holds);
+  // Creates a file where the jobs run.
+  void cue(const std::string& name) const;
   void show_log(JobId job, int pod);
   // Tells of something that has just happened.
   void tell(std::string_view event) const;
