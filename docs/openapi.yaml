@@ -228,6 +228,15 @@ paths:
           description: The nodes.
           content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Node"}}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/breakers:
+    get:
+      summary: List the health checks that have gated so much that they may gate no more
+      x-role: viewer
+      responses:
+        "200":
+          description: A sentence for each.
+          content: {application/json: {schema: {type: array, items: {type: string}}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/nodes/{name}/drain:
     parameters: [{$ref: "#/components/parameters/NodeName"}]
     post:
@@ -470,6 +479,7 @@ components:
         queue: {type: string}
         state: {$ref: "#/components/schemas/JobState"}
         lost: {type: boolean, description: It was running on a node that has fallen silent.}
+        doubt: {$ref: "#/components/schemas/Doubt"}
         reason: {type: string, description: "Why it waits, is stopping, or did not finish."}
         attempts: {type: integer}
         pods: {type: integer}
@@ -527,6 +537,14 @@ components:
                 type: array
                 items: {type: object, properties: {start: {type: number}, end: {type: number}}}
 
+    Doubt:
+      type: [object, "null"]
+      description: A card that the job used has since given a wrong answer.
+      required: [since, evidence]
+      properties:
+        since: {type: number, description: Its results from then on may be wrong.}
+        evidence: {type: string}
+
     Why:
       type: object
       required: [id, state, reason, remedy, never_fits]
@@ -536,6 +554,7 @@ components:
         reason: {type: string}
         remedy: {type: string}
         never_fits: {type: boolean}
+        doubt: {$ref: "#/components/schemas/Doubt"}
         expected_start: {type: [number, "null"]}
         started: {type: [number, "null"]}
         ended: {type: [number, "null"]}

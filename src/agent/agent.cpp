@@ -14,6 +14,7 @@ namespace quoin {
 namespace {
 
 constexpr std::size_t kLargestLogChunk = std::size_t{1} << 20;
+constexpr Duration kXidHeardWithin = 1500ms;  // Of the exit that it causes.
 
 std::optional<PodKey> key_of_folder(const std::string& name) {
   std::uint64_t job = 0;
@@ -70,6 +71,7 @@ Hello Agent::hello() const {
 }
 
 void Agent::obey(const Orders& orders) {
+  health_.obey(orders);
   std::set<PodKey> listed;
   for (const PodOrder& order : orders.pods) {
     listed.insert(order.key);
@@ -149,7 +151,10 @@ void Agent::sweep_logs() {
 }
 
 WatchedPod& Agent::watch(const PodKey& key) {
-  return pods_.try_emplace(key, loop_, PodFolder(pods_folder_ / name_of(key)), [this, key] { note_end(key); })
+  const Duration failure_held_for = machine_.emulated ? Duration() : kXidHeardWithin;
+  return pods_
+      .try_emplace(key, loop_, PodFolder(pods_folder_ / name_of(key)), failure_held_for,
+                   [this, key] { note_end(key); })
       .first->second;
 }
 
@@ -196,7 +201,7 @@ void Agent::report_soon() {
 }
 
 Report Agent::report() const {
-  Report report;
+  Report report{.health = health_.notes()};
   for (const auto& [key, pod] : pods_) {
     PodStatus& status = report.pods.emplace_back(PodStatus{.key = key, .end = pod.end()});
     if (status.end && status.end->outcome == PodOutcome::failed && ousted_.contains(key)) {

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "agent/health/watch.hpp"
 #include "agent/machine.hpp"
 #include "agent/running_pod.hpp"
 #include "agent/sampler.hpp"
@@ -61,6 +62,7 @@ class Agent {
   UseTracker use_;
   bool report_due_ = false;
   Subscription next_sweep_;
+  HealthWatch health_{loop_, pods_folder_.parent_path(), machine_, sampler_, [this] { report_soon(); }};
 };
 
 }  // namespace quoin

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "agent/health/options.hpp"
 #include "base/error.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/neighbourhood.hpp"
@@ -28,6 +29,7 @@ struct Machine {
   std::vector<LocalNode> nodes;
   bool emulated = false;
   Sampling sampling;
+  HealthOptions health;
 
   [[nodiscard]] const LocalNode* find(std::string_view name) const;  // Null if it has no such node.
 };

@@ -24,8 +24,11 @@ PodEnd end_from(const ProgramExit& exit) {
 
 }  // namespace
 
-WatchedPod::WatchedPod(EventLoop& loop, PodFolder folder, Task on_end)
-    : loop_(loop), folder_(std::move(folder)), on_end_(std::move(on_end)) {}
+WatchedPod::WatchedPod(EventLoop& loop, PodFolder folder, Duration failure_held_for, Task on_end)
+    : loop_(loop),
+      folder_(std::move(folder)),
+      failure_held_for_(failure_held_for),
+      on_end_(std::move(on_end)) {}
 
 void WatchedPod::start(const Program& program, std::optional<Duration> stop_within) {
   try {
@@ -87,6 +90,10 @@ void WatchedPod::clean_up_after(const ProcessId& killed_supervisor) {
 }
 
 void WatchedPod::finish(PodEnd end) {
+  if (end.outcome == PodOutcome::failed && !stop_grace_ && failure_held_for_ > Duration()) {
+    next_look_ = loop_.after(std::exchange(failure_held_for_, Duration()), [this, end] { finish(end); });
+    return;
+  }
   next_look_.reset();
   end_ = std::move(end);
   on_end_();

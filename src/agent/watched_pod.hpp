@@ -13,7 +13,8 @@ namespace quoin {
 // agent started is followed just like one of our own. Destroying it leaves the pod running.
 class WatchedPod {
  public:
-  WatchedPod(EventLoop& loop, PodFolder folder, Task on_end);
+  // A failure that nobody asked for is told late, so that news of its cause can come first.
+  WatchedPod(EventLoop& loop, PodFolder folder, Duration failure_held_for, Task on_end);
   WatchedPod(const WatchedPod&) = delete;
   WatchedPod& operator=(const WatchedPod&) = delete;
 
@@ -36,6 +37,7 @@ class WatchedPod {
 
   EventLoop& loop_;
   PodFolder folder_;
+  Duration failure_held_for_;
   Task on_end_;
   std::optional<ProcessId> followed_;
   bool followed_is_child_ = false;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "api/health_protocol.hpp"
 #include "api/launch.hpp"
 #include "model/cluster.hpp"
 #include "model/event.hpp"
@@ -58,6 +59,8 @@ struct PodOrder {
 struct Orders {
   std::vector<PodOrder> pods;
   std::vector<PodKey> written_off;  // Given up for lost, and perhaps running elsewhere by now. Kill them.
+  std::vector<ProbeOrder> probes;
+  std::int64_t health_stored = 0;  // The number of the last note that the agent may forget.
 };
 
 struct PodEnd {
@@ -76,6 +79,7 @@ struct PodStatus {
 // Every pod that the agent runs, or has not yet forgotten.
 struct Report {
   std::vector<PodStatus> pods;
+  std::vector<HealthNote> health;
 };
 
 // An agent's first message.

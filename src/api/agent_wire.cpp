@@ -34,6 +34,8 @@ static void map_fields(Fields& field, PodOrder& order) {
 static void map_fields(Fields& field, Orders& orders) {
   field("pods", orders.pods);
   field("written_off", orders.written_off);
+  field("probes", orders.probes);
+  field("health_stored", orders.health_stored);
 }
 
 static void map_fields(Fields& field, PodEnd& end) {
@@ -49,7 +51,10 @@ static void map_fields(Fields& field, PodStatus& status) {
   field("end", status.end);
 }
 
-static void map_fields(Fields& field, Report& report) { field("pods", report.pods); }
+static void map_fields(Fields& field, Report& report) {
+  field("pods", report.pods);
+  field("health", report.health);
+}
 
 static void map_fields(Fields& field, Hello& hello) {
   field("version", hello.version);

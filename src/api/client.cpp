@@ -127,6 +127,10 @@ std::vector<NodeView> Client::nodes() {
   return read_reply<std::vector<NodeView>>(call({"GET", "/v1/nodes"}));
 }
 
+std::vector<std::string> Client::open_breakers() {
+  return read_reply<std::vector<std::string>>(call({"GET", "/v1/breakers"}));
+}
+
 NodeView Client::change_node(const std::string& node, std::string_view verb, const NodeChange& change) {
   return read_reply<NodeView>(
       call({"POST", fmt::format("/v1/nodes/{}/{}", percent_encode(node), verb), to_json(change)}));

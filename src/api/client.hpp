@@ -48,6 +48,7 @@ class Client {
   Overview overview();
   QueuesView queues();
   std::vector<NodeView> nodes();
+  std::vector<std::string> open_breakers();  // A sentence for each.
   // `verb` is drain, resume, dead or remove.
   NodeView change_node(const std::string& node, std::string_view verb, const NodeChange& change = {});
   void reload();

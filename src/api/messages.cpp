@@ -81,6 +81,11 @@ void map_fields(Fields& field, PodPlace& place) {
   field("gpus", place.gpus);
 }
 
+void map_fields(Fields& field, JobDoubt& doubt) {
+  field("since", doubt.since);
+  field("evidence", doubt.evidence);
+}
+
 void map_fields(Fields& field, JobView& job) {
   field("id", job.id);
   field("name", job.name);
@@ -106,6 +111,7 @@ void map_fields(Fields& field, JobView& job) {
   field("held", job.held);
   field("array", job.array);
   field("array_index", job.array_index);
+  field("doubt", job.doubt);
 }
 
 void map_fields(Fields& field, WhyView& why) {
@@ -121,6 +127,7 @@ void map_fields(Fields& field, WhyView& why) {
   field("run_time_p75", why.run_time_p75);
   field("gpus", why.gpus);
   field("use", why.use);
+  field("doubt", why.doubt);
 }
 
 static void map_fields(Fields& field, QueueView& queue) {

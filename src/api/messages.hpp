@@ -34,6 +34,12 @@ struct PodPlace {
   DeviceSet gpus;
 };
 
+// A card that the job used has since given a wrong answer.
+struct JobDoubt {
+  Time since;  // Its results from then on may be wrong.
+  std::string evidence;
+};
+
 struct JobView {
   JobId id;
   std::string name;
@@ -59,6 +65,7 @@ struct JobView {
   bool held = false;              // It waits to be released.
   std::optional<JobId> array;
   std::optional<int> array_index;
+  std::optional<JobDoubt> doubt;
 
   [[nodiscard]] bool is_over() const { return state != JobState::waiting && state != JobState::running; }
 };
@@ -77,6 +84,7 @@ struct WhyView {
   std::optional<Duration> run_time_p75;
   MilliGpus gpus;                 // Of all its pods together.
   std::optional<JobUseView> use;  // While it runs.
+  std::optional<JobDoubt> doubt;
 };
 
 // Figures include the queues below it.
@@ -139,6 +147,7 @@ void map_fields(Fields& field, NodeSpec& node);
 void map_fields(Fields& field, NodeChange& change);
 void map_fields(Fields& field, Submission& submission);
 void map_fields(Fields& field, PodPlace& place);
+void map_fields(Fields& field, JobDoubt& doubt);
 void map_fields(Fields& field, JobView& job);
 void map_fields(Fields& field, WhyView& why);
 void map_fields(Fields& field, QueuesView& view);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <iterator>
@@ -83,6 +84,10 @@ void expose_nodes(Exposition& out, const std::vector<NodeView>& nodes) {
   for (const NodeView& node : nodes) {
     if (const auto used = gpus_used_on(node)) out.sample(*used, metric_label("node", node.name));
   }
+  out.begin("node_gpus_gated", "GPUs of the node that are behind a health gate.");
+  for (const NodeView& node : nodes) {
+    out.sample(std::ranges::count(node.devices, "gated", &GpuView::health), metric_label("node", node.name));
+  }
 
   std::map<std::string, MilliGpus> stranded;
   for (const NodeView& node : nodes) {
@@ -102,6 +107,8 @@ std::string render_metrics(const ClusterFigures& figures) {
   out.sample(figures.store_writable ? 1 : 0);
   out.begin("job_events_total", "What has happened to jobs since the scheduler started.");
   for (const auto& [kind, count] : figures.job_events) out.sample(count, metric_label("event", kind));
+  out.begin("open_breakers", "Health checks that have gated so much that they may gate no more.");
+  out.sample(figures.open_breakers);
   expose_queues(out, figures.queues);
   expose_nodes(out, figures.nodes);
   return out.text();

@@ -17,6 +17,7 @@ struct ClusterFigures {
   std::map<std::string, std::int64_t> job_events;  // By kind, since the driver started.
   Time started;
   bool store_writable = true;
+  std::int64_t open_breakers = 0;
 };
 
 constexpr std::string_view kMetricsContentType = "text/plain; version=0.0.4; charset=utf-8";

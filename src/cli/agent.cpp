@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
+#include "cli/health_flags.hpp"
 #include "cli/listen_flags.hpp"
 #include "cli/sampling_flags.hpp"
 #include "config/cluster_file.hpp"
@@ -29,6 +30,7 @@ struct AgentOptions {
   CardFlags cards;
   bool pinning = false;
   SamplingFlags sampling;
+  HealthFlags health;
 };
 
 std::optional<JoinToken> given_join_token(const AgentOptions& options) {
@@ -120,6 +122,7 @@ int run_agent(const AgentOptions& options) {
   check_server_url(membership);
   Machine machine = agents_machine(membership);
   options.sampling.apply_to(machine);
+  machine.health = options.health.read(machine);
 
   const FileDescriptor lock = lock_state_folder(folder);
   if (token) membership.credential = credential_for(folder, *token);
@@ -168,6 +171,7 @@ Command agent_command() {
   for (Argument& argument : options->cards.arguments()) command.arguments.push_back(std::move(argument));
   command.arguments.push_back({"--pinning", "", "Undo an earlier --no-pinning", &options->pinning});
   options->sampling.add_to(command);
+  options->health.add_to(command);
   return command;
 }
 

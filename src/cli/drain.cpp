@@ -49,7 +49,8 @@ Command drain_command() {
 }
 
 Command resume_command() {
-  return node_change_command("resume", "Put a drained node back in service", "Why, for the server's log");
+  return node_change_command("resume", "Put a node back in service, and lift its gates",
+                             "Why, for the server's log");
 }
 
 Command dead_command() {

@@ -60,6 +60,7 @@ std::string job_start(const JobView& job, Time now) {
 
 std::string job_note(const JobView& job, Time now) {
   constexpr std::size_t kNodesNamed = 4;
+  if (job.doubt) return job.reason + (job.reason.empty() ? "" : "; ") + "results in doubt";
   if (!job.reason.empty() || job.state != JobState::running) return job.reason;
   std::set<std::string> nodes;
   for (const PodPlace& place : job.places) nodes.insert(place.node);

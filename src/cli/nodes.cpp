@@ -23,6 +23,17 @@ std::string bytes_held_of(Bytes held, Bytes capacity) {
   return fmt::format("{}/{}", held == Bytes() ? "0" : describe_bytes(held), describe_bytes(capacity));
 }
 
+// With why it is not ready, and with each gated card that this leaves unexplained.
+std::string node_state_cell(const NodeView& node) {
+  std::string reasons = node.reason;
+  for (const GpuView& gpu : node.devices) {
+    if (gpu.health != "gated" || node.reason.find(gpu.health_note) != std::string::npos) continue;
+    reasons += fmt::format("{}gated: {}", reasons.empty() ? "" : "; ", gpu.health_note);
+  }
+  return reasons.empty() ? std::string(to_string(node.state))
+                         : fmt::format("{} ({})", to_string(node.state), reasons);
+}
+
 std::vector<std::string> node_row(const NodeView& node) {
   std::string cpus = "-";
   if (node.cpus) {
@@ -34,8 +45,7 @@ std::vector<std::string> node_row(const NodeView& node) {
   std::string labels;
   for (const auto& [name, value] : node.labels) labels += fmt::format("{}={} ", name, value);
   return {node.name,
-          node.reason.empty() ? std::string(to_string(node.state))
-                              : fmt::format("{} ({})", to_string(node.state), node.reason),
+          node_state_cell(node),
           model,
           fmt::format("{}/{}", format_gpus(node.gpus_held), node.gpus),
           describe_gpus_used(node),
@@ -85,7 +95,11 @@ std::string node_table(const std::vector<NodeView>& nodes) {
 int run_nodes(const NodesOptions& options) {
   Client client(options.server);
   show_or_watch(options.watch, [&] {
-    return options.json ? json_text(encode(client.nodes())) : node_table(client.nodes());
+    if (options.json) return json_text(encode(client.nodes()));
+    std::string text = node_table(client.nodes());
+    for (const std::string& breaker : client.open_breakers())
+      text += fmt::format("Breaker open: {}\n", printable(breaker));
+    return text;
   });
   return 0;
 }

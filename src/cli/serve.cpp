@@ -5,6 +5,7 @@
 #include "base/parse.hpp"
 #include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
+#include "cli/health_flags.hpp"
 #include "cli/listen_flags.hpp"
 #include "cli/sampling_flags.hpp"
 #include "config/cluster_file.hpp"
@@ -23,6 +24,7 @@ struct ServeOptions {
   CardFlags cards;
   SamplingFlags sampling;
   bool observe = false;
+  HealthFlags health;
   std::optional<std::string> hook;
   std::string policy = "quoin";
   std::vector<std::string> assignments;
@@ -68,6 +70,7 @@ int run_serve(const ServeOptions& options) {
   options.sampling.apply_to(chosen.machine);
   chosen.observe = options.observe;
   chosen.hook = options.hook;
+  chosen.machine.health = options.health.read(chosen.machine);
   if (options.keep_history)
     chosen.history_kept_for = or_input_error(parse_positive_span(*options.keep_history), "--keep-history");
   chosen.admins = Admins(options.admins);
@@ -111,6 +114,7 @@ Command serve_command() {
   for (Argument& argument : options->tcp.arguments()) command.arguments.push_back(std::move(argument));
   for (Argument& argument : options->cards.arguments()) command.arguments.push_back(std::move(argument));
   options->sampling.add_to(command);
+  options->health.add_to(command);
   return command;
 }
 

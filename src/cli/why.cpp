@@ -51,6 +51,11 @@ void add_use_rows(Table& table, MilliGpus allocated, const JobUseView& use, Time
 std::string why_text(const WhyView& why, Time now) {
   Table table({{""}, {""}});
   if (!why.reason.empty()) table.add_row({"  Why", why.reason});
+  if (why.doubt) {
+    table.add_row({"  In doubt", fmt::format("its results since {} ago: {}",
+                                             describe_span(std::max(now - why.doubt->since, Duration())),
+                                             why.doubt->evidence)});
+  }
   if (!why.remedy.empty()) table.add_row({"  What would help", why.remedy});
   if (why.state == JobState::waiting) table.add_row({"  When it starts", why_start(why, now)});
   if (why.use) add_use_rows(table, why.gpus, *why.use, now);

@@ -15,6 +15,11 @@ constexpr Duration kStoreLearnedEvery = 1min;  // At most: it may be megabytes.
 constexpr Duration kRollCall = 10s;
 constexpr Duration kTryStoreAgainAfter = 1s;
 constexpr std::size_t kEarlierAttemptsKept = 100;
+constexpr DriverTraits kProbingLiveDriver = [] {
+  DriverTraits traits = kLiveDriver;
+  traits.probes = true;
+  return traits;
+}();
 
 }  // namespace
 
@@ -24,7 +29,7 @@ Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, Log log)
       cluster_(std::move(cluster)),
       log_(std::move(log)),
       clock_(store.last_commit()),
-      engine_(cluster_.rules, kLiveDriver),
+      engine_(cluster_.rules, kProbingLiveDriver),
       jobs_(store),
       fleet_(store, engine_, jobs_, clock_.now(),
              {.tell = [this](Event event) { tell(std::move(event)); },
@@ -38,7 +43,7 @@ Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, Log log)
 
 // Makes a new engine from the facts.
 void Controller::restore(std::string learned) {
-  engine_ = Engine(cluster_.rules, kLiveDriver);
+  engine_ = Engine(cluster_.rules, kProbingLiveDriver);
   ports_ = {};
   tell(LearnedRestored{std::move(learned)});
   for (const auto& [id, record] : jobs_.open()) {
@@ -284,6 +289,14 @@ void Controller::note(const Warn& warning) {
   notices_.push_back({JobNotice::Kind::warning, warning.job,
                       fmt::format("its GPUs are idle, and will be reclaimed in {} unless it wakes",
                                   describe_span(warning.reclaim_at - clock_.now()))});
+}
+
+void Controller::note(const Doubt& doubt) {
+  StoredJob* record = jobs_.edit_even_if_ended(doubt.about);
+  if (record == nullptr || (record->doubt && record->doubt->since <= doubt.since)) return;
+  record->doubt = {doubt.since, doubt.evidence};
+  log_(fmt::format("the results of job {} are in doubt: {}", doubt.about.value(), doubt.evidence));
+  notices_.push_back({JobNotice::Kind::doubt, doubt.about, doubt.evidence});
 }
 
 }  // namespace quoin

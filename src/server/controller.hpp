@@ -20,7 +20,7 @@ namespace quoin {
 
 // Something that a job's user would want to be told.
 struct JobNotice {
-  enum class Kind { started, ended, evicted, warning };
+  enum class Kind { started, ended, evicted, warning, doubt };
 
   Kind kind = Kind::started;
   JobId job;
@@ -98,7 +98,10 @@ class Controller {
   void note(const Stop& stop);
   void note(const Close& close);
   void note(const Warn& warning);
-  // The rest need only storing, or follow from sensors and probes, which this driver has none of.
+  void note(const Doubt& doubt);
+  void note(const Probe& probe) { fleet_.note(probe, clock_.now()); }
+  void note(const Regate& regate) { fleet_.note(regate); }
+  // The rest need only storing.
   template <typename Other>
   void note(const Other& /*decision*/) {}
 

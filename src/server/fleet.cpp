@@ -42,6 +42,7 @@ void Fleet::introduce(const std::vector<NodeSpec>& described) {
   }
   for (const auto& [id, record] : jobs_.open()) track(record);
   for (const StoredNode& node : nodes_.all()) describe(node.id);
+  health_.introduce();
   for (auto& [agent, member] : members_) {
     member.strays = {};
     digest_report(agent);
@@ -121,10 +122,11 @@ void Fleet::digest_report(const std::string& agent) {
     if (pod.end) ended.push_back(&pod);
     if (!pod.end) running.insert(pod.key);
   }
+  health_.hear(member.report, member.nodes);
   // The pod that failed first is the cause, and the others may be its victims.
   std::ranges::sort(ended, {}, [](const PodStatus* pod) { return std::pair(pod->end->time, pod->key); });
   for (const PodStatus* pod : ended) {
-    if (is_here(pod->key)) outputs_.pod_ended(pod->key, *pod->end);
+    if (is_here(pod->key)) outputs_.pod_ended(pod->key, health_.excuse(pod->key, *pod->end));
   }
   for (const NodeId id : member.nodes) {
     for (const PodKey& key : std::vector(nodes_[id].written_off)) {
@@ -175,7 +177,10 @@ void Fleet::disconnect(const std::string& agent, Time now) {
   member->second.link = nullptr;
   member->second.silent_since = now;
   silent_.insert(agent);
-  for (const NodeId id : member->second.nodes) describe(id);
+  for (const NodeId id : member->second.nodes) {
+    describe(id);
+    health_.call_off_probes(id);
+  }
 }
 
 void Fleet::set_drained(NodeId node, bool drained, std::string reason) {
@@ -183,6 +188,7 @@ void Fleet::set_drained(NodeId node, bool drained, std::string reason) {
                            reason.empty() ? "" : ": ", reason));
   nodes_.edit(node).drained = drained;
   nodes_.edit(node).drain_reason = drained ? std::move(reason) : "";
+  if (!drained) health_.repair(node);
   describe(node);
 }
 
@@ -248,6 +254,11 @@ void Fleet::track(const StoredJob& record) {
   }
 }
 
+void Fleet::note(const Probe& probe, Time now) {
+  health_.note(probe, now);
+  to_order_.insert(nodes_[probe.node].agent);
+}
+
 std::vector<Fleet::SeatedKey> Fleet::pods_of(const Member& member) const {
   std::vector<SeatedKey> seated;
   for (const JobId id : member.jobs) {
@@ -298,6 +309,7 @@ Orders Fleet::orders_for(Member& member) {
   }
   for (const NodeId id : member.nodes)
     std::ranges::copy(nodes_[id].written_off, std::back_inserter(orders.written_off));
+  for (const NodeId id : member.nodes) health_.add_orders(id, orders);
   return orders;
 }
 

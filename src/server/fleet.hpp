@@ -9,6 +9,7 @@
 
 #include "core/engine.hpp"
 #include "server/agent_link.hpp"
+#include "server/health_desk.hpp"
 #include "server/job_book.hpp"
 #include "server/node_registry.hpp"
 #include "server/stray_pods.hpp"
@@ -45,10 +46,13 @@ class Fleet {
   [[nodiscard]] bool everyone_is_connected() const;
 
   void track(const StoredJob& record);  // After each change to it.
+  void note(const Probe& probe, Time now);
+  void note(const Regate& regate) { health_.note(regate); }
   void list_changes(StoreChanges& changes) const { nodes_.list_changes(changes); }
   void send_orders();  // Only once all changes are stored.
 
   [[nodiscard]] const NodeRegistry& nodes() const { return nodes_; }
+  [[nodiscard]] const HealthDesk& health() const { return health_; }
   [[nodiscard]] AgentLink* link_to(NodeId node) const;  // Null while it is silent.
   [[nodiscard]] std::optional<Time> silent_since(NodeId node) const;
 
@@ -80,6 +84,7 @@ class Fleet {
   JobBook& jobs_;
   Outputs outputs_;
   NodeRegistry nodes_;
+  HealthDesk health_{nodes_, engine_, jobs_, {.tell = outputs_.tell, .log = outputs_.log}};
   std::map<std::string, NodeSpec> described_;
   std::map<std::string, Member> members_;
   std::set<std::string> silent_;

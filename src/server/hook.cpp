@@ -1,16 +1,14 @@
 #include "server/hook.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 #include <system_error>
 
 #include "base/format.hpp"
+#include "exec/helper_program.hpp"
 #include "exec/posix.hpp"
 
 namespace quoin {
@@ -18,47 +16,18 @@ namespace {
 
 constexpr Duration kLongestHookPause = 50ms;
 
-std::string checked_hook_program(const std::string& program) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(program, error) || access(program.c_str(), X_OK) != 0)
-    throw InputError(fmt::format("--hook: {} is not a file that can be executed", in_quotes(program)));
-  return std::filesystem::absolute(program);
-}
-
 // The input is a file in memory and not a pipe, so a program that reads none of it holds nothing up.
 Result<pid_t> spawn_hook(std::string program, const std::string& input) {
   const FileDescriptor file(memfd_create("quoin-event", MFD_CLOEXEC));
   if (!file.is_open() || pwrite(file.get(), input.data(), input.size(), 0) != std::ssize(input))
     return failure("could not be given its input: {}", std::generic_category().message(errno));
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, file.get(), STDIN_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-
-  sigset_t signals;
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  const std::array<char*, 2> arguments = {program.data(), nullptr};
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, program.c_str(), &files, &attributes, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0) return failure("could not be run: {}", std::generic_category().message(error));
-  return pid;
+  return spawn_helper({.command = {std::move(program)}}, file.get(), -1);
 }
 
 }  // namespace
 
 Hook::Hook(const std::string& program, Complain complain, HookLimits limits)
-    : program_(checked_hook_program(program)),
+    : program_(checked_helper_path("--hook", program)),
       complain_(std::move(complain)),
       limits_(limits),
       worker_([this] { work(); }) {}

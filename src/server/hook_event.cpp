@@ -12,7 +12,7 @@
 namespace quoin {
 namespace {
 
-constexpr std::array<std::string_view, 4> kNoticeNames = {"started", "ended", "evicted", "warning"};
+constexpr std::array<std::string_view, 5> kNoticeNames = {"started", "ended", "evicted", "warning", "doubt"};
 
 std::string what_befell(const JobNotice& notice, const JobView& job) {
   switch (notice.kind) {
@@ -26,6 +26,8 @@ std::string what_befell(const JobNotice& notice, const JobView& job) {
       std::ranges::replace(cause, '_', ' ');
       return "is being stopped: " + cause;
     }
+    case JobNotice::Kind::doubt:
+      return "has results in doubt: " + notice.detail;
     case JobNotice::Kind::warning:
       break;
   }
@@ -54,6 +56,7 @@ std::string hook_event(const JobNotice& notice, const StoredJob& record, Time no
       {"nodes", encode(std::vector(nodes.begin(), nodes.end()))},
       {"array", encode(job.array)},
       {"array_index", encode(job.array_index)},
+      {"doubt", encode(job.doubt)},
   };
   return valid_utf8(serialize_json(event)) + "\n";
 }

@@ -32,6 +32,13 @@ StoredJob& JobBook::edit(JobId id) {
   return record;
 }
 
+StoredJob* JobBook::edit_even_if_ended(JobId id) {
+  std::optional<StoredJob> record = find(id);
+  if (!record) return nullptr;
+  open_.try_emplace(id, *std::move(record));
+  return &edit(id);
+}
+
 const StoredJob* JobBook::find_open(JobId id) const {
   const auto entry = open_.find(id);
   return entry == open_.end() ? nullptr : &entry->second;

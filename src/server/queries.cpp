@@ -98,6 +98,7 @@ std::vector<NodeView> describe_nodes(Controller& controller) {
     NodeView& view = views.emplace_back(view_of(node, stranding.nodes[node.id.value()], stored));
     view.devices = controller.use().devices_of(node.id, controller.now());
     by_id.emplace(node.id, &view);
+    show_health(view, node.gates, controller.fleet().health().being_probed(node.id));
     if (const std::optional<Time> since = controller.fleet().silent_since(node.id)) {
       view.state = NodeState::down;
       view.reason = fmt::format("silent for {}{}{}", describe_span(controller.now() - *since),

@@ -144,6 +144,7 @@ void map_fields(Fields& field, StoredJob& record) {
   field("latest", record.latest);
   field("ended", record.ended);
   field("held_by_admin", record.held_by_admin);
+  field("doubt", record.doubt);
 }
 
 const PodPlace* StoredJob::place_of(int attempt, int pod) const {

@@ -38,6 +38,7 @@ struct StoredJob {
   std::optional<StoredAttempt> latest;
   std::optional<Time> ended;
   bool held_by_admin = false;  // Then its owner cannot release it.
+  std::optional<JobDoubt> doubt;
 
   [[nodiscard]] bool is_seated() const { return job.attempt && !ended; }
   [[nodiscard]] const PodPlace* place_of(int attempt, int pod) const;  // Null if it had none.

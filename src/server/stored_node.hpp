@@ -7,6 +7,8 @@
 
 namespace quoin {
 
+bool operator==(const Gate& left, const Gate& right);
+
 // A name keeps its id for good, because stored seats refer to it.
 struct StoredNode {
   NodeId id;
@@ -20,6 +22,8 @@ struct StoredNode {
   std::string drain_reason;
   // Pods that were given up for lost while it was silent. If they turn up, they are stopped.
   std::vector<PodKey> written_off;
+  std::vector<Gate> gates;
+  std::int64_t health_heard = 0;  // The number of its agent's last note about it.
 
   bool operator==(const StoredNode&) const = default;
 };

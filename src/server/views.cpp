@@ -13,7 +13,8 @@ namespace {
 constexpr Duration kLongestForecast = 365 * 24h;
 
 std::string describe_failure(const PodFailure& failure) {
-  if (failure.status) return fmt::format("pod {} exited with status {}", failure.pod, *failure.status);
+  if (failure.status && failure.reason.empty())
+    return fmt::format("pod {} exited with status {}", failure.pod, *failure.status);
   return fmt::format("pod {} ended: {}", failure.pod, failure.reason);
 }
 
@@ -69,6 +70,7 @@ JobView view_of(const StoredJob& record) {
                .submitted = record.job.submitted,
                .ended = record.ended,
                .exit_status = exit_status_of(record)};
+  view.doubt = record.doubt;
   view.held = !record.ended && (record.job.conditions.withheld || record.job.parked);
   if (const auto& task = record.job.task) {
     view.array = task->array;
@@ -92,6 +94,7 @@ WhyView view_of(const StoredJob& record, const Explanation& explanation) {
                .never_fits = explanation.never_fits,
                .expected_start = explanation.start,
                .ended = record.ended};
+  view.doubt = record.doubt;
   if (record.latest) view.started = record.latest->started;
   // A policy that goes by time limits takes a job without one to run for a year, which is no forecast.
   if (const auto& ladder = record.job.forecast.ladder; ladder[0] < kLongestForecast) {
@@ -122,6 +125,26 @@ NodeView view_of(const NodeSummary& node, const NodeStranding& stranding, const 
   for (std::size_t cause = 0; cause < stranding.gpus.size(); ++cause)
     view.stranded_gpus.emplace(kStrandCauseNames.at(cause), stranding.gpus.at(cause));
   return view;
+}
+
+void show_health(NodeView& view, const std::vector<Gate>& gates, DeviceSet being_probed) {
+  const auto append = [](std::string& text, const std::string& more) {
+    text += (text.empty() ? "" : "; ") + more;
+  };
+  view.devices.resize(view.gpus);
+  const DeviceSet all = DeviceSet::first(view.gpus);
+  for (const int device : being_probed& all) {
+    if (view.devices[device].health == "ok") view.devices[device].health = "probing";
+  }
+  for (const Gate& gate : gates) {
+    for (const int device : gate.whole_node ? all : gate.devices& all) {
+      view.devices[device].health = "gated";
+      append(view.devices[device].health_note, gate.evidence);
+    }
+    if (!gate.whole_node) continue;
+    if (view.state == NodeState::ready) view.state = NodeState::drained;
+    append(view.reason, gate.evidence);
+  }
 }
 
 QueuesView view_of(const std::vector<QueueSummary>& queues, Duration window, const PredictionError& error) {

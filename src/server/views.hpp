@@ -15,6 +15,7 @@ namespace quoin {
 JobView view_of(const StoredJob& record);
 WhyView view_of(const StoredJob& record, const Explanation& explanation);
 NodeView view_of(const NodeSummary& node, const NodeStranding& stranding, const StoredNode& stored);
+void show_health(NodeView& view, const std::vector<Gate>& gates, DeviceSet being_probed);
 QueuesView view_of(const std::vector<QueueSummary>& queues, Duration window, const PredictionError& error);
 
 }  // namespace quoin

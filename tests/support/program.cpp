@@ -7,11 +7,15 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdlib>
 #include <stdexcept>
 
 #include "support/files.hpp"
 
 namespace quoin {
+
+// No daemon that a test starts reads the kernel log of the machine that runs the tests.
+[[maybe_unused]] static const int kKernelLogIsHidden = setenv("QUOIN_KERNEL_LOG", "", 1);
 
 ProgramResult run_program(const std::vector<std::string>& command) {
   const TempDir dir;

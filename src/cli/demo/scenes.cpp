@@ -77,6 +77,25 @@ void silent_job_is_left_alone(Stage& stage) {
                   "nothing is lent from a job whose use is unknown");
 }
 
+void dead_gpu_drains_its_node(Stage& stage) {
+  const JobId id = stage.submit({{"name", "unlucky"}, {"gpus", "8"}, {"checkpoint", "10m"}},
+                                "[ -e saved ] && { echo resuming at step $(cat saved); sleep 1; exit; }\n"
+                                "      sleep 1; echo 40 >saved; echo xid 79 >$QUOIN_EMULATED_GPU; exit 1");
+  const JobView job = stage.follow({id}).front();
+  stage.show_log(id, 0);
+  const std::vector<std::string> drained = stage.show_nodes();
+  expect_in_scene(job.exit_status == 0 && drained.size() == 1 && drained[0] != job.places.at(0).node,
+                  "the job finishes on the node that is not drained");
+  stage.resume(drained[0]);
+}
+
+void own_bug_drains_nothing(Stage& stage) {
+  const JobId id = stage.submit({{"name", "buggy"}}, "sleep 1; echo xid 13 >$QUOIN_EMULATED_GPU; exit 1");
+  const JobView job = stage.follow({id}).front();
+  expect_in_scene(job.exit_status == 1 && stage.show_nodes().empty(),
+                  "the job fails, and no node is drained");
+}
+
 void impossible_job_is_refused(Stage& stage) {
   try {
     stage.submit({{"name", "delta"}, {"gpus", "12"}}, "true");
@@ -96,6 +115,10 @@ constexpr std::array kDemoScenes = {
     Scene{"A job sits idle, so its GPUs are lent (here after 1 s). It gets them back when it wakes.",
           idle_gpus_are_lent},
     Scene{"A job's GPUs report nothing. Unknown is not idle, so it is left alone.", silent_job_is_left_alone},
+    Scene{"A GPU falls off the bus: Xid 79. Its node is drained, and the job resumes elsewhere, unblamed.",
+          dead_gpu_drains_its_node},
+    Scene{"A job reads past its own memory: Xid 13. That is its own fault, so nothing is drained.",
+          own_bug_drains_nothing},
     Scene{"A job that can never fit is refused at once, with the reason.", impossible_job_is_refused},
 };
 

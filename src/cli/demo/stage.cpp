@@ -213,6 +213,22 @@ void Stage::show_log(JobId job, int pod) {
   for (const std::string_view line : split_list(log, "\n")) say(fmt::format("         {}", line));
 }
 
+std::vector<std::string> Stage::show_nodes() {
+  say("  $ quoin nodes");
+  std::vector<std::string> drained;
+  for (const NodeView& node : client_.nodes()) {
+    say(fmt::format("         {} is {}{}{}", node.name, to_string(node.state),
+                    node.reason.empty() ? "" : ": ", node.reason));
+    if (node.state == NodeState::drained) drained.push_back(node.name);
+  }
+  return drained;
+}
+
+void Stage::resume(const std::string& node) {
+  say("  $ quoin resume " + node);
+  client_.change_node(node, "resume", {});
+}
+
 void Stage::stay_until_interrupted() {
   for (;;) pause_on_stage();
 }

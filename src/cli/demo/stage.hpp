@@ -37,6 +37,9 @@ class Stage {
   // Creates a file where the jobs run.
   void cue(const std::string& name) const;
   void show_log(JobId job, int pod);
+  // Tells of each node's state, and returns the names of those that are drained.
+  std::vector<std::string> show_nodes();
+  void resume(const std::string& node);
   // Tells of something that has just happened.
   void tell(std::string_view event) const;
 

@@ -16,6 +16,11 @@ Answer list_nodes(const Call& call) {
   return answer_with([&controller = call.site.controller] { return describe_nodes(controller); });
 }
 
+Answer list_open_breakers(const Call& call) {
+  return answer_with(
+      [&controller = call.site.controller] { return controller.engine().open_breakers(controller.now()); });
+}
+
 Answer answer_with_node(const Call& call) {
   return answer_with([&controller = call.site.controller, name = call.subject()] {
     const std::vector<NodeView> nodes = describe_nodes(controller);
@@ -60,6 +65,7 @@ Answer reload_cluster_file(const Call& call) {
 constexpr std::array kClusterRoutes = {
     Route{"GET", "/v1/queues", Clearance::viewer, list_queues},
     Route{"GET", "/v1/nodes", Clearance::viewer, list_nodes},
+    Route{"GET", "/v1/breakers", Clearance::viewer, list_open_breakers},
     Route{"POST", "/v1/nodes/*/drain", Clearance::admin, set_node_drained<true>},
     Route{"POST", "/v1/nodes/*/resume", Clearance::admin, set_node_drained<false>},
     Route{"POST", "/v1/nodes/*/dead", Clearance::admin, confirm_node_dead},

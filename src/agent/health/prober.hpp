@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "agent/health/errand.hpp"
+#include "agent/machine.hpp"
+#include "api/health_protocol.hpp"
+#include "gpu/dcgm_diag.hpp"
+#include "gpu/probe.hpp"
+
+namespace quoin {
+
+// Carries out the server's orders to probe, and answers each one, whatever becomes of it. Cards that are
+// ordered together make one round, since they are each other's measure of speed and dcgmi runs once at a
+// time.
+class Prober {
+ public:
+  struct Outputs {
+    std::function<bool(const Gpu&)> is_in_use;
+    std::function<void(HealthNote)> post;
+  };
+
+  Prober(EventLoop& loop, const Machine& machine, Outputs outputs)
+      : loop_(loop), machine_(machine), outputs_(std::move(outputs)) {}
+
+  // Returns once the probes that are no longer ordered have ended.
+  void obey(const std::vector<ProbeOrder>& orders);
+
+ private:
+  struct Card {
+    ProbeOrder order;
+    Gpu gpu;
+    ProbeReport report;
+  };
+  struct Outcome {
+    std::vector<Card> cards;
+    std::optional<Result<DiagReport>> diagnosis;
+  };
+  using Round = std::vector<ProbeOrder>;
+
+  static Outcome probe(std::vector<Card> cards, std::optional<int> diag_level, const std::stop_token& stop);
+  void start(const Round& orders);
+  void judge(Outcome outcome);
+  void judge_diagnosis(const ProbeOrder& order, const Result<DiagReport>& diagnosis) const;
+  void answer(const ProbeOrder& order, const ProbeReport& report) const;
+
+  EventLoop& loop_;
+  const Machine& machine_;
+  Outputs outputs_;
+  std::set<ProbeOrder> ordered_;
+  std::map<Round, Errand<Outcome>> rounds_;
+  SpeedJudge speeds_;
+};
+
+}  // namespace quoin

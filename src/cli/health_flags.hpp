@@ -1,0 +1,19 @@
+#pragma once
+
+#include "agent/machine.hpp"
+#include "cli/command.hpp"
+
+namespace quoin {
+
+// The flags of `serve` and `agent` that choose a machine's health checks.
+struct HealthFlags {
+  std::optional<std::string> kernel_log;
+  std::vector<std::string> scripts;
+  std::optional<std::string> scripts_every;
+  std::optional<std::string> dcgm_diag;
+
+  void add_to(Command& command);
+  [[nodiscard]] HealthOptions read(const Machine& machine) const;  // Throws InputError.
+};
+
+}  // namespace quoin

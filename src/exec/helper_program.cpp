@@ -1,0 +1,100 @@
+#include "exec/helper_program.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "base/text.hpp"
+#include "exec/posix.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr Duration kLongestHelperPause = 50ms;
+constexpr off_t kLargestHelperOutput = off_t{4} << 20;
+
+std::vector<char*> helper_pointers(std::vector<std::string>& words, char** more = nullptr) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size());
+  for (std::string& word : words) pointers.push_back(word.data());
+  for (; more != nullptr && *more != nullptr; ++more) pointers.push_back(*more);
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// One that is stuck in a driver may not die, and must not hold its caller.
+void kill_helper(pid_t pid) {
+  kill(-pid, SIGKILL);
+  for (int tries = 0; tries < 100 && waitpid(pid, nullptr, WNOHANG) == 0; ++tries)
+    std::this_thread::sleep_for(5ms);
+}
+
+}  // namespace
+
+std::string checked_helper_path(std::string_view flag, const std::string& program) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(program, error) || access(program.c_str(), X_OK) != 0)
+    throw InputError(fmt::format("{}: {} is not a file that can be executed", flag, in_quotes(program)));
+  return std::filesystem::absolute(program);
+}
+
+Result<pid_t> spawn_helper(HelperProgram program, int input, int output) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  for (const auto& [file, stream] : {std::pair(input, STDIN_FILENO), {output, STDOUT_FILENO}}) {
+    file < 0 ? posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0)
+             : posix_spawn_file_actions_adddup2(&files, file, stream);
+  }
+  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+
+  sigset_t signals;
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  const std::vector<char*> arguments = helper_pointers(program.command);
+  const std::vector<char*> variables = helper_pointers(program.variables, environ);
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, arguments[0], &files, &attributes, arguments.data(), variables.data());
+  posix_spawn_file_actions_destroy(&files);
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) return failure("could not be run: {}", std::generic_category().message(error));
+  return pid;
+}
+
+// The output is a file in memory and not a pipe, which a child left behind could hold open.
+Result<HelperOutput> run_helper(const HelperProgram& program, Duration timeout, const std::stop_token& stop) {
+  const FileDescriptor file(memfd_create("quoin-output", MFD_CLOEXEC));
+  if (!file.is_open()) return failure("could not be run: {}", std::generic_category().message(errno));
+  const Result<pid_t> pid = spawn_helper(program, -1, file.get());
+  if (!pid) return tl::unexpected(pid.error());
+
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  const auto printed = [&] { return lseek(file.get(), 0, SEEK_CUR); };
+  int status = 0;
+  for (Duration pause = 1ms; waitpid(*pid, &status, WNOHANG) == 0;
+       pause = std::min(pause * 2, kLongestHelperPause)) {
+    const bool floods = printed() > kLargestHelperOutput;
+    if (floods || stop.stop_requested() || std::chrono::steady_clock::now() >= deadline) {
+      kill_helper(*pid);
+      return failure("{}, and was killed", floods ? "printed too much" : "took too long");
+    }
+    std::this_thread::sleep_for(pause);
+  }
+  if (WIFSIGNALED(status)) return failure("was ended by signal {}", WTERMSIG(status));
+  std::string text(std::clamp<off_t>(printed(), 0, kLargestHelperOutput), '\0');
+  text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), 0), 0));
+  return HelperOutput{.status = WEXITSTATUS(status), .text = std::move(text)};
+}
+
+}  // namespace quoin

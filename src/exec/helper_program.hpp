@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/time.hpp"
+
+// Programs that a daemon runs for itself, as its own user: hooks, checks and probes. Errors have no subject,
+// as in "took too long, and was killed".
+namespace quoin {
+
+struct HelperProgram {
+  std::vector<std::string> command;
+  std::vector<std::string> variables;  // NAME=VALUE, besides the daemon's own.
+};
+
+// The absolute path. Throws InputError, which names the flag, if it cannot be executed.
+std::string checked_helper_path(std::string_view flag, const std::string& program);
+
+// In a session of its own. A stream that is given as -1 is /dev/null.
+Result<pid_t> spawn_helper(HelperProgram program, int input, int output);
+
+struct HelperOutput {
+  int status = 0;
+  std::string text;
+};
+
+// Blocks until it exits. It is killed, with its group, if it is late, prints megabytes or `stop` is asked.
+Result<HelperOutput> run_helper(const HelperProgram& program, Duration timeout,
+                                const std::stop_token& stop = {});
+
+}  // namespace quoin
