@@ -52,7 +52,7 @@ function paintGpu({ pen, colours }, { held, used, mark }, [x, y, width, height])
     fill("series-0", held);
     fill("card", held, width > 15 ? 2 : 1);
   }
-  if (used > 0) fill(mark === "." ? "series-0" : "muted", used);
+  if (used > 0) fill(mark === "." ? "series-0" : "line", used); // A mark must stand out.
   if (held > 0 && used < 0) {
     const dot = width > 15 ? 4 : 3;
     pen.fillStyle = colours["series-0"];

@@ -19,7 +19,8 @@ export function launchChromium() {
 }
 
 /**
- * Runs `look` on a page, and fails if the page logs anything, throws, or asks for another address.
+ * Runs `look` on a page, and fails if the page logs anything, throws, or asks for another address. A served
+ * page may call its own server.
  * @param {import("playwright-core").Browser} browser
  * @param {string} url
  * @param {import("playwright-core").BrowserContextOptions} options
@@ -29,9 +30,10 @@ export async function visitQuietly(browser, url, options, look) {
   const page = await browser.newPage(options);
   /** @type {string[]} */
   const trouble = [];
+  const isOwn = (/** @type {string} */ asked) => asked === url || asked.startsWith(`${new URL(url).origin}/`);
   page.on("console", (message) => trouble.push(message.text()));
   page.on("pageerror", (error) => trouble.push(String(error)));
-  page.on("request", (request) => request.url() !== url && trouble.push(`requested ${request.url()}`));
+  page.on("request", (request) => isOwn(request.url()) || trouble.push(`requested ${request.url()}`));
   try {
     await page.goto(url);
     assert.deepEqual(trouble, []);
