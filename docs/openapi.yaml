@@ -713,7 +713,7 @@ components:
         since: {type: number, description: "Its start, or its submit while it waits."}
         reason: {type: string}
         expected_start: {type: [number, "null"]}
-        use: {$ref: "#/components/schemas/Job/properties/use"}
+        use: {$ref: "#/components/schemas/JobUse"}
     Reservation:
       type: object
       required: [id, nodes, from, until, users, queues, reason]
