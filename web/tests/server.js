@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
@@ -11,15 +11,15 @@ const QUOIN = process.env.QUOIN ?? "quoin";
 export async function serve(cluster) {
   const folder = mkdtempSync(join(tmpdir(), "quoin-dashboard-"));
   const socket = join(folder, "state/quoin.sock");
+  const logFile = join(folder, "log"); // A pipe would fill while a command is waited for.
+  const log = () => readFileSync(logFile, "utf8");
   writeFileSync(join(folder, "cluster.yaml"), cluster);
   const server = spawn(QUOIN, ["serve", "--emulate", "cluster.yaml", "--state", "state"], {
     cwd: folder,
-    stdio: ["ignore", "ignore", "pipe"],
+    stdio: ["ignore", "ignore", openSync(logFile, "w")],
   });
-  let log = "";
-  server.stderr.on("data", (text) => (log += text));
-  while (!existsSync(socket) || !log.includes("scheduling")) {
-    if (server.exitCode !== null) throw new Error(`the server ended: ${log}`);
+  while (!existsSync(socket) || !log().includes("scheduling")) {
+    if (server.exitCode !== null) throw new Error(`the server ended: ${log()}`);
     await pause(20);
   }
 
@@ -34,7 +34,7 @@ export async function serve(cluster) {
   };
   return {
     quoin,
-    log: () => log,
+    log,
     async end() {
       for (const { id } of unheldJobs().reverse()) quoin("cancel", String(id));
       while (unheldJobs().length > 0) await pause(20);
