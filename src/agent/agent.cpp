@@ -1,5 +1,6 @@
 #include "agent/agent.hpp"
 
+#include <algorithm>
 #include <set>
 #include <sstream>
 #include <system_error>
@@ -14,7 +15,11 @@ namespace quoin {
 namespace {
 
 constexpr std::size_t kLargestLogChunk = std::size_t{1} << 20;
-constexpr Duration kXidHeardWithin = 1500ms;  // Of the exit that it causes.
+
+// How long after the exit that it causes an Xid may be heard. It waits for a poll, and then for a round.
+Duration xid_heard_within(const Machine& machine) {
+  return machine.emulated ? Duration() : std::clamp<Duration>(2 * machine.sampling.every + 500ms, 1500ms, 5s);
+}
 
 std::optional<PodKey> key_of_folder(const std::string& name) {
   std::uint64_t job = 0;
@@ -151,9 +156,8 @@ void Agent::sweep_logs() {
 }
 
 WatchedPod& Agent::watch(const PodKey& key) {
-  const Duration failure_held_for = machine_.emulated ? Duration() : kXidHeardWithin;
   return pods_
-      .try_emplace(key, loop_, PodFolder(pods_folder_ / name_of(key)), failure_held_for,
+      .try_emplace(key, loop_, PodFolder(pods_folder_ / name_of(key)), xid_heard_within(machine_),
                    [this, key] { note_end(key); })
       .first->second;
 }

@@ -91,8 +91,8 @@ TEST(LiveGates, FollowWhatNvmlSays) {
   for (const char* fault : {"xid=48", "remap-failed=1", "lost=1"}) {
     const TempDir files;
     const std::string script = files.write("script", "GPU-first unsupported=nvmlDeviceGetTotalEccErrors\n");
-    const LiveServer server(
-        {.flags = {}, .variables = {stand_in_nvml_variable(), "STAND_IN_NVML_SCRIPT=" + script}});
+    const LiveServer server({.flags = {"--sample-every", "0.1s"},
+                             .variables = {stand_in_nvml_variable(), "STAND_IN_NVML_SCRIPT=" + script}});
     EXPECT_EQ(server.wait(server.submit({"--gpus", "3"}, "true")), 0);
     append_to(script, fmt::format("GPU-second {}\n", fault));
     await_gated(server, {1});
