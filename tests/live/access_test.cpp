@@ -90,9 +90,11 @@ TEST_F(EveryRoute, KeepsAUserOnTheSocketToTheirOwn) {
 
 TEST_F(EveryRoute, LetsEvenAnAdminsDashboardTokenOnlyRead) {
   const std::string secret = server.client().sign_in({}).secret;
-  expect_barred(
-      [](const Route& route) { return route.method != "GET" || route.clearance == Clearance::node; },
-      HttpStatus::forbidden, [&](const HttpRequest& request) { return server.send_with(secret, request); });
+  for (const Route& route : all_routes()) {
+    EXPECT_EQ(server.send_with(secret, request_for(route)).status == HttpStatus::forbidden,
+              route.method != "GET" || route.clearance == Clearance::node)
+        << route.method << ' ' << route.pattern;
+  }
 }
 
 TEST(RouteTable, OpensOnlyTheseToAnyoneAndKeepsTheClusterForAdmins) {
