@@ -8,6 +8,7 @@ std::vector<Command> all_commands() {
   commands.push_back(serve_command());
   commands.push_back(invite_command());
   commands.push_back(agent_command());
+  commands.push_back(doctor_command());
   commands.push_back(submit_command());
   commands.push_back(jobs_command());
   commands.push_back(why_command());

@@ -37,6 +37,7 @@ Command alloc_command();
 Command exec_command();
 Command supervise_command();
 Command probe_command();
+Command doctor_command();
 
 // Every command, in the order that --help lists them.
 std::vector<Command> all_commands();

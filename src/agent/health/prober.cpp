@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/health/probe_child.hpp"
 #include "exec/helper_program.hpp"
 
 namespace quoin {
@@ -10,15 +11,6 @@ namespace {
 // Together they are under the 2 minutes after which the engine gives a probe up.
 constexpr Duration kKnownAnswerTimeout = 40s;
 constexpr Duration kRoundTimeout = 110s;
-
-ProbeReport probe_in_child(const std::string& uuid, const std::stop_token& stop) {
-  const Result<ProbeReport> report =
-      run_helper({.command = {"/proc/self/exe", std::string(kProbeCommand), "--gpu", uuid}},
-                 kKnownAnswerTimeout, stop)
-          .map_error([](const std::string& error) { return "the probe " + error; })
-          .and_then([](const HelperOutput& output) { return parse_probe_report(output.text); });
-  return report ? *report : ProbeReport{.evidence = report.error()};
-}
 
 XidAction action_for_verdict(DiagVerdict verdict) {
   if (verdict == DiagVerdict::retest) return XidAction::suspect;
@@ -75,7 +67,7 @@ Prober::Outcome Prober::probe(std::vector<Card> cards, std::optional<int> diag_l
   std::vector<std::jthread> children;
   std::string devices;
   for (Card& card : cards) {
-    children.emplace_back([&] { card.report = probe_in_child(card.gpu.uuid, stop); });
+    children.emplace_back([&] { card.report = probe_in_child(card.gpu.uuid, kKnownAnswerTimeout, stop); });
     devices += fmt::format("{}{}", devices.empty() ? "" : ",", card.order.device);
   }
   children.clear();

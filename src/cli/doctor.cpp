@@ -1,0 +1,63 @@
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "agent/health/kernel_log.hpp"
+#include "base/parse.hpp"
+#include "cli/commands.hpp"
+#include "cli/doctor/checks.hpp"
+
+namespace quoin {
+namespace {
+
+struct DoctorOptions {
+  bool json = false;
+  bool no_probe = false;
+  std::optional<std::string> kernel_log;
+  std::optional<std::string> exporter;
+  std::string patience = "30s";
+};
+
+Checkup examine_machine(const DoctorOptions& options) {
+  const Duration patience = or_input_error(parse_positive_span(options.patience), "--patience");
+  std::vector<Gpu> gpus;
+  std::vector<int> idle;
+  Checkup checkup = check_driver(patience, gpus);
+  const auto add = [&](Checkup more) { std::ranges::move(more, std::back_inserter(checkup)); };
+  add(check_sensors(gpus, patience, idle));
+  if (options.exporter) add({check_exporter(*options.exporter, gpus, patience)});
+  if (!options.no_probe) add(check_known_answers(gpus, idle, patience));
+  if (!gpus.empty()) {
+    add(check_dcgmi(patience));
+    add({check_pinning(gpus, patience)});
+  }
+  add({check_kernel_log(options.kernel_log.value_or(default_kernel_log()), gpus)});
+  add({check_scopes(patience)});
+  return checkup;
+}
+
+[[noreturn]] void run_doctor(const DoctorOptions& options) {
+  const Checkup checkup = examine_machine(options);
+  fmt::print("{}", options.json ? checkup_json(checkup) : checkup_text(checkup));
+  // A thread may be stuck in the driver, whose own clean-up at exit would wait for it.
+  std::_Exit(std::fflush(stdout) != 0 || has_fault(checkup) ? 1 : 0);
+}
+
+}  // namespace
+
+Command doctor_command() {
+  auto options = std::make_shared<DoctorOptions>();
+  return {
+      .name = "doctor",
+      .summary = "Try every sensor and probe on this machine",
+      .arguments = {{"--json", "", "Print JSON", &options->json},
+                    {"--no-probe", "", "Run nothing on the cards, even idle ones", &options->no_probe},
+                    {"--kernel-log", "FILE", "Look for Xids in this (default /dev/kmsg)",
+                     &options->kernel_log},
+                    {"--dcgm-exporter", "URL", "Try this exporter too", &options->exporter},
+                    {"--patience", "SPAN", "How long each check may take (default 30s)", &options->patience}},
+      .run = [options]() -> int { run_doctor(*options); }};
+}
+
+}  // namespace quoin

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/time.hpp"
+#include "cli/doctor/findings.hpp"
+#include "gpu/gpu.hpp"
+
+// Each check gives up once `patience` has run out, and tries all cards at once.
+namespace quoin {
+
+// Also gives the cards, if the driver lists any.
+Checkup check_driver(Duration patience, std::vector<Gpu>& gpus);
+// Also gives the numbers of the cards that are sound and idle.
+Checkup check_sensors(const std::vector<Gpu>& gpus, Duration patience, std::vector<int>& idle);
+Checkup check_known_answers(const std::vector<Gpu>& gpus, const std::vector<int>& devices, Duration patience);
+Checkup check_dcgmi(Duration patience);
+
+CheckupFinding check_kernel_log(const std::string& log, const std::vector<Gpu>& gpus);
+// Throws InputError if it is no URL.
+CheckupFinding check_exporter(const std::string& url, const std::vector<Gpu>& gpus, Duration patience);
+CheckupFinding check_pinning(const std::vector<Gpu>& gpus, Duration patience);
+// This process may then have lost its right to open the cards.
+CheckupFinding check_scopes(Duration patience);
+
+}  // namespace quoin

@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <sstream>
+
+#include "agent/health/kernel_log.hpp"
+#include "base/format.hpp"
+#include "cli/doctor/attempt.hpp"
+#include "cli/doctor/checks.hpp"
+#include "core/engine.hpp"
+#include "exec/scope.hpp"
+#include "gpu/neighbourhood.hpp"
+#include "gpu/sources.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr off_t kKernelLogTail = off_t{8} << 20;
+
+std::string tail_of_kernel_log(const FileDescriptor& log) {
+  lseek(log.get(), -kKernelLogTail, SEEK_END);  // A short file and /dev/kmsg refuse, and are read whole.
+  std::string text;
+  std::array<char, 8192> chunk{};
+  while (std::ssize(text) < kKernelLogTail) {
+    const ssize_t size = read(log.get(), chunk.data(), chunk.size());
+    if (size <= 0) break;
+    text.append(chunk.data(), size);
+  }
+  return text;
+}
+
+std::set<std::string> grave_errors_in(const std::string& text, const std::vector<Gpu>& gpus) {
+  std::set<std::string> errors;
+  KernelLineParser parser;
+  const Engine engine(Rules{}, DriverTraits{});  // For its default table of Xids.
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    const std::optional<LoggedError> error = parser.parse(line);
+    if (!error) continue;
+    const std::optional<CheckFinding> finding = finding_in(*error);
+    const XidAction action = finding ? finding->action : engine.xid_action(error->code);
+    if (action < XidAction::gate_gpu || (error->of_switch && !finding)) continue;
+    const auto gpu = std::ranges::find(gpus, std::optional(error->address), &Gpu::pci);
+    const PciAddress& at = error->address;
+    errors.insert(fmt::format("{}Xid {} on {}", error->of_switch ? "S" : "", error->code,
+                              gpu != gpus.end()
+                                  ? fmt::format("GPU {}", gpu - gpus.begin())
+                                  : fmt::format("{:04x}:{:02x}:{:02x}", at.domain, at.bus, at.device)));
+  }
+  return errors;
+}
+
+}  // namespace
+
+CheckupFinding check_kernel_log(const std::string& log, const std::vector<Gpu>& gpus) {
+  if (log.empty()) return {"kernel log", CheckupState::skipped, "none is named"};
+  const Result<FileDescriptor> file = open_kernel_log(log);
+  if (!file) return {"kernel log", CheckupState::warning, "it cannot be read", file.error()};
+  const std::set<std::string> errors = grave_errors_in(tail_of_kernel_log(*file), gpus);
+  if (errors.empty()) return {"kernel log", CheckupState::ok, log + " holds no grave Xid"};
+  return {"kernel log", CheckupState::warning, fmt::format("{} holds {}", log, fmt::join(errors, ", ")),
+          "reset the card or reboot, unless that has been done since"};
+}
+
+CheckupFinding check_exporter(const std::string& url, const std::vector<Gpu>& gpus, Duration patience) {
+  const auto source = or_input_error(dcgm_exporter_source(url, 1s), "--dcgm-exporter");
+  std::vector<CardReading> readings;
+  for (Duration waited{}; readings.empty() && waited < patience; waited += 20ms) {
+    std::this_thread::sleep_for(20ms);
+    readings = source->take_news().readings;
+  }
+  if (readings.empty()) {
+    return {"dcgm-exporter", CheckupState::warning, fmt::format("no readings came from {}", url),
+            "check that it runs, and that the URL serves DCGM_FI_ metrics"};
+  }
+  const auto ours = std::ranges::count_if(readings, [&](const CardReading& reading) {
+    return std::ranges::count(gpus, reading.uuid, &Gpu::uuid) > 0;
+  });
+  const std::string detail =
+      fmt::format("it reads {} of this machine's {}", ours, plural(std::ssize(gpus), "GPU"));
+  if (ours == 0 || ours < std::ranges::count(gpus, "", &Gpu::skipped))
+    return {"dcgm-exporter", CheckupState::warning, detail,
+            "name this machine's own exporter, and let it see every card"};
+  if (std::ranges::none_of(readings,
+                           [](const CardReading& reading) { return reading.sm_active.has_value(); })) {
+    return {"dcgm-exporter", CheckupState::ok, detail + ", without SM activity",
+            "for SM activity, add DCGM_FI_PROF_SM_ACTIVE to its counters"};
+  }
+  return {"dcgm-exporter", CheckupState::ok, detail};
+}
+
+CheckupFinding check_pinning(const std::vector<Gpu>& gpus, Duration patience) {
+  const auto found = BoundedAttempt<std::vector<Neighbourhood>>(patience, [gpus] {
+                       return find_neighbourhoods(gpus);
+                     }).await();
+  if (!found) return {"hwloc", CheckupState::warning, "it did not answer", "run with --no-pinning"};
+  const auto placed =
+      std::ranges::count_if(*found, [](const Neighbourhood& near) { return !near.cpus.empty(); });
+  if (placed == 0)
+    return {"hwloc", CheckupState::unsupported,
+            "no core is known to be nearer a GPU than another, so no pod is pinned"};
+  return {"hwloc", CheckupState::ok, fmt::format("pods are pinned next to {}", plural(placed, "GPU"))};
+}
+
+CheckupFinding check_scopes(Duration patience) {
+  if (!pods_get_scopes()) {
+    return {"systemd scopes", CheckupState::skipped,
+            "only root under systemd confines pods; these can open any GPU"};
+  }
+  const ScopeSpec scope{.unit = fmt::format("quoin-doctor-{}.scope", getpid()),
+                        .description = "Quoin's trial of a scope",
+                        .devices = devices_for_gpus({}),
+                        .stop_timeout = patience};
+  const Result<void> entered = BoundedAttempt<Result<void>>(patience, [scope] { return enter_scope(scope); })
+                                   .await()
+                                   .value_or(failure("systemd did not answer"));
+  if (entered) return {"systemd scopes", CheckupState::ok, "pods are confined to their own GPUs"};
+  return {"systemd scopes", CheckupState::fault, "no pod could start: " + entered.error(),
+          "install and start D-Bus, or set QUOIN_CONFINE=none to run pods unconfined"};
+}
+
+}  // namespace quoin
