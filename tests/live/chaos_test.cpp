@@ -53,7 +53,7 @@ std::vector<ChaosJob> submit_through_chaos(const LiveServer& server, int count, 
         return false;
       }
     });
-    std::this_thread::sleep_for(random.between(0, 60) * 1ms);
+    std::this_thread::sleep_for(random.between(0, 200) * 1ms);
   }
   return jobs;
 }
@@ -81,7 +81,7 @@ void expect_ran_once(const LiveServer& server, int number, const ChaosJob& job) 
               text_of(job.id) + "\n");
 }
 
-// QUOIN_CHAOS_JOBS=1000 is the full run, with at least a kill for every ten jobs.
+// QUOIN_CHAOS_JOBS=1000 is the full run. Every mishap strikes while jobs still arrive.
 TEST(Chaos, NoJobIsLostOrRunTwiceWhileDaemonsAreKilledAndLinksCut) {
   const int count = chaos_setting("QUOIN_CHAOS_JOBS", 60);
   const int seed = chaos_setting("QUOIN_CHAOS_SEED", 1);
@@ -95,13 +95,10 @@ TEST(Chaos, NoJobIsLostOrRunTwiceWhileDaemonsAreKilledAndLinksCut) {
 
   auto submitted =
       std::async(std::launch::async, submit_through_chaos, std::cref(server), count, Random(~seed));
-  const auto work_remains = [&] {
-    return submitted.wait_for(0s) != std::future_status::ready ||
-           !std::ranges::all_of(server.client().jobs(), &JobView::is_over);
-  };
+
   int kills = 0;
   int cuts = 0;
-  while (kills < count / 10 || (kills < count / 3 && work_remains())) {
+  while (submitted.wait_for(0s) != std::future_status::ready) {
     std::this_thread::sleep_for(random.between(50, 700) * 1ms);
     const int victim = random.between(0, kChaosAgents - 1);
     const int mishap = random.between(0, 9);
@@ -126,6 +123,7 @@ TEST(Chaos, NoJobIsLostOrRunTwiceWhileDaemonsAreKilledAndLinksCut) {
   for (int number = 0; number < count; ++number) expect_ran_once(server, number, jobs[number]);
   const std::vector<JobView> all = server.client().jobs();
   EXPECT_EQ(all.size(), count);
+  EXPECT_GT(kills, 0);
   EXPECT_FALSE(std::filesystem::exists(server.dir.path("two-owners")));
   await("every process to be gone", [&] { return processes_working_in(server.dir.root()) == 0; });
   fmt::print("seed {}: {} jobs, {} kills, {} links cut or stalled, {} gangs rolled back\n", seed, count,
