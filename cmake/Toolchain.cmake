@@ -7,7 +7,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Parsing library headers is most of the build, so sources are compiled in batches.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile sources in batches")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 25)
 
 # Fused multiply-add would make a replay's output depend on the processor.
 add_compile_options(-ffp-contract=off)
