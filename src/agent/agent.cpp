@@ -208,7 +208,8 @@ Report Agent::report() const {
   Report report{.health = health_.notes()};
   for (const auto& [key, pod] : pods_) {
     PodStatus& status = report.pods.emplace_back(PodStatus{.key = key, .end = pod.end()});
-    if (status.end && status.end->outcome == PodOutcome::failed && ousted_.contains(key)) {
+    // Whatever its status: it may exit with 0 between the stop signal and the kill, with its work undone.
+    if (status.end && ousted_.contains(key)) {
       status.end = {.outcome = PodOutcome::lost,
                     .time = status.end->time,
                     .reason = "it was killed, as its GPU's owner ran short of memory"};

@@ -1,6 +1,7 @@
 #include "server/controller.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -22,6 +23,11 @@ constexpr DriverTraits kProbingLiveDriver = [] {
 }();
 
 }  // namespace
+
+std::string_view to_string(JobNotice::Kind kind) {
+  static constexpr std::array kNames = {"started", "ended", "evicted", "warning", "doubt"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
 
 Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, Log log)
     : loop_(loop),

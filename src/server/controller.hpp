@@ -27,6 +27,8 @@ struct JobNotice {
   std::string detail;
 };
 
+std::string_view to_string(JobNotice::Kind kind);
+
 // Drives the engine in real time. Whatever happens in one turn of the loop is settled together:
 //
 //   events -> decisions -> one commit -> orders to agents, and replies to users

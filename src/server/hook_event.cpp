@@ -1,7 +1,6 @@
 #include "server/hook_event.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "base/format.hpp"
@@ -11,8 +10,6 @@
 
 namespace quoin {
 namespace {
-
-constexpr std::array<std::string_view, 5> kNoticeNames = {"started", "ended", "evicted", "warning", "doubt"};
 
 std::string what_befell(const JobNotice& notice, const JobView& job) {
   switch (notice.kind) {
@@ -42,7 +39,7 @@ std::string hook_event(const JobNotice& notice, const StoredJob& record, Time no
   for (const PodPlace& place : job.places) nodes.insert(place.node);
   const std::string title = job.name.empty() ? "" : fmt::format(" ({})", job.name);
   const json::object event = {
-      {"event", kNoticeNames.at(static_cast<std::size_t>(notice.kind))},
+      {"event", to_string(notice.kind)},
       {"time", encode(now)},
       {"message", printable(fmt::format("job {}{} {}", job.id.value(), title, what_befell(notice, job)))},
       {"job", encode(job.id)},

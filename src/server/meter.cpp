@@ -1,18 +1,16 @@
 #include "server/meter.hpp"
 
-#include <array>
-
 #include "server/queries.hpp"
 
 namespace quoin {
 
 Meter::Meter(Controller& controller) : controller_(controller), started_(controller.now()) {
-  static constexpr std::array kNoticeNames = {"started", "ended", "evicted", "warning", "doubt"};
+  using enum JobNotice::Kind;
   // A counter that appears only at its first event would hide that event from a rate.
-  for (const char* name : kNoticeNames) job_events_[name] = 0;
-  controller.on_notice([this](const JobNotice& notice) {
-    ++job_events_[kNoticeNames.at(static_cast<std::size_t>(notice.kind))];
-  });
+  for (const auto kind : {started, ended, evicted, warning, doubt})
+    job_events_[std::string(to_string(kind))] = 0;
+  controller.on_notice(
+      [this](const JobNotice& notice) { ++job_events_[std::string(to_string(notice.kind))]; });
 }
 
 ClusterFigures Meter::read() const {

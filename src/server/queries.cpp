@@ -1,6 +1,7 @@
 #include "server/queries.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/format.hpp"
 #include "server/views.hpp"
@@ -20,8 +21,28 @@ std::optional<std::string> why_lost(Controller& controller, const StoredJob& rec
   return std::nullopt;
 }
 
-// A GPU that is in use outside Quoin counts as held, and one that is skipped does not.
+struct BookedOnGpu {
+  MilliGpus share;
+  Bytes memory;
+};
+
+// A GPU that is in use outside Quoin counts as held, and one that is skipped does not. The engine also books
+// a guest or a foreign process on top of the GPU's owner, but no GPU is held more than once.
+void correct_held(NodeView& node, GpuView& gpu, BookedOnGpu booked) {
+  const Bytes capacity = node.gpu_memory.value_or(Bytes());
+  const bool is_skipped = gpu.health == "skipped";
+  if (!gpu.foreign_users.empty()) {
+    gpu.held = kOneGpu;
+    booked = {booked.share + kOneGpu, booked.memory + capacity};
+  }
+  const MilliGpus extra = is_skipped ? kOneGpu : std::max(booked.share - kOneGpu, MilliGpus());
+  const Bytes extra_memory = is_skipped ? capacity : std::max(booked.memory - capacity, Bytes());
+  node.gpus_held = std::max(node.gpus_held - extra, MilliGpus());
+  if (node.gpu_memory) node.gpu_memory_held = std::max(node.gpu_memory_held - extra_memory, Bytes());
+}
+
 void add_holders(const JobBook& jobs, const std::map<NodeId, NodeView*>& nodes) {
+  std::unordered_map<const GpuView*, BookedOnGpu> booked;
   for (const auto& [id, record] : jobs.open()) {
     if (!record.is_seated()) continue;
     const Attempt& attempt = *record.job.attempt;
@@ -38,16 +59,14 @@ void add_holders(const JobBook& jobs, const std::map<NodeId, NodeView*>& nodes) 
                                     ? MilliGpus(*shape.gpu_memory * kOneGpu.count() / *node.gpu_memory)
                                     : shape.share();
         gpu.held = std::min(gpu.held + share, kOneGpu);
+        booked[&gpu].share += shape.share();
+        booked[&gpu].memory +=
+            shape.gpu_memory.value_or(node.gpu_memory.value_or(Bytes()) * share.count() / kOneGpu.count());
       }
     }
   }
   for (const auto& [id, node] : nodes) {
-    for (GpuView& gpu : node->devices) {
-      if (!gpu.foreign_users.empty()) gpu.held = kOneGpu;
-      if (gpu.health != "skipped") continue;
-      node->gpus_held = std::max(node->gpus_held - kOneGpu, MilliGpus());
-      node->gpu_memory_held = std::max(node->gpu_memory_held - node->gpu_memory.value_or(Bytes()), Bytes());
-    }
+    for (GpuView& gpu : node->devices) correct_held(*node, gpu, booked[&gpu]);
   }
 }
 

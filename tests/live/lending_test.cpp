@@ -37,7 +37,10 @@ TEST(LiveLending, AnIdleJobsGpuIsLentAndGivenBackWhenItWakes) {
 
   EXPECT_TRUE(await_activity(server, guest, "busy").guest);
   EXPECT_EQ(server.job(owner).use->gpus_used, 0);  // The guest's load is not laid on it.
-  const GpuView gpu = server.client().nodes().at(0).devices.at(0);
+  const NodeView node = server.client().nodes().at(0);
+  EXPECT_EQ(node.gpus_held, kOneGpu);
+  EXPECT_EQ(node.gpu_memory_held, node.gpu_memory);
+  const GpuView& gpu = node.devices.at(0);
   EXPECT_THAT(gpu.jobs, ElementsAre(owner, guest));
   EXPECT_EQ(gpu.used, 0.9);
   EXPECT_EQ(gpu.memory_used, gibibytes(16));

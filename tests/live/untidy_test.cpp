@@ -79,6 +79,19 @@ TEST_F(UntidyMachine, AGuestIsKilledAtOnceIfItsOwnerRunsShortOfMemory) {
   EXPECT_EQ(server->job(owner).state, JobState::running);
 }
 
+TEST_F(UntidyMachine, AnOustedGuestThatExitsPolitelyHasNotFinished) {
+  serve("", {"--set", "usage=lend", "--set", "lend_after=0.2s"});
+  server->submit(kFrugalOwner, "echo $$ >owner; after never");
+  const JobId guest = server->submit({"--checkpoint", "1m", "--gpu-memory", "8Gi"},
+                                     "trap 'exit 0' TERM; echo $$ >guest; after never & wait");
+  const ProcessId lodger = server->await_process("guest");
+  script(fmt::format("* memory=40500 process={}:32500:0 process={}:8000:0",
+                     server->await_process("owner").pid, lodger.pid));
+
+  await("the guest to queue again", [&] { return server->job(guest).state == JobState::waiting; });
+  EXPECT_FALSE(is_running(lodger));
+}
+
 TEST_F(UntidyMachine, NothingIsLentWithoutReadingsByProcess) {
   serve("* unsupported=nvmlDeviceGetComputeRunningProcesses_v3",
         {"--set", "usage=lend", "--set", "lend_after=0.2s"});
