@@ -57,6 +57,23 @@ struct JobRestored {
   Job job;
 };
 
+// The driver knows better, as when a gang's pods come and go. These facts replace the job's own, or add it,
+// and cost no more than a submit. A hold that no longer suits them is dropped.
+struct JobRestated {
+  Job job;
+};
+
+// The job is gone, with all that it held. Nothing is stopped, closed or learned.
+struct JobForgotten {
+  JobId job;
+};
+
+// Names some nodes, for PodTies, in place of any that had the name. A name that is not defined has none.
+struct NodeSetDefined {
+  std::string name;
+  std::optional<std::vector<NodeId>> nodes;  // Unset: forget the name.
+};
+
 // What Engine::learned() gave before a restart. One that cannot be read is ignored, which costs only quality.
 struct LearnedRestored {
   std::string snapshot;

@@ -17,6 +17,25 @@ constexpr int kMaxPodsPerJob = 100'000;
 // With `gpu_memory`, this is a share by memory: it takes the part of a GPU that its memory is.
 constexpr MilliGpus kSmallestShare{1};
 
+// The pods that carry a mark, on the nodes that share a label's value.
+struct Neighbours {
+  std::string mark;
+  std::string label;
+
+  auto operator<=>(const Neighbours&) const = default;
+};
+
+// Where a pod may go, beyond there being room.
+struct PodTies {
+  std::string node_set;  // By the name that NodeSetDefined gave. Empty: any node.
+  std::vector<std::string> marks;
+  // It needs one of each. A pod that carries all that it seeks may be the first, while none is anywhere.
+  std::vector<Neighbours> seeks;
+  std::vector<Neighbours> avoids;
+
+  auto operator<=>(const PodTies&) const = default;
+};
+
 // What one pod asks of its node.
 struct PodShape {
   MilliGpus gpus = kOneGpu;         // Whole GPUs, or below 1 a share of one.
@@ -25,6 +44,7 @@ struct PodShape {
   std::optional<Bytes> memory;      // Likewise.
   NamedAmounts needs;
   std::vector<std::string> exclusive;  // Things such as a host port, which one pod on a node may have.
+  PodTies ties;
 
   [[nodiscard]] int devices() const { return static_cast<int>((gpus + kOneGpu - MilliGpus(1)) / kOneGpu); }
   [[nodiscard]] MilliGpus share() const { return std::min(gpus, kOneGpu); }  // Of each of its devices.
@@ -60,6 +80,7 @@ struct JobRequest {
   std::optional<Duration> grace;
   UsageMode when_idle = UsageMode::reclaim;  // The most that may be done with what it does not use.
   int retries = 0;                           // After its own failures.
+  bool evicts = true;                        // Others may be evicted for it.
   bool requeue = true;                       // After an eviction or a node's fault.
 
   [[nodiscard]] int pods() const;

@@ -121,7 +121,7 @@ std::vector<std::string> all_notes(const Trace& trace, std::span<const Contender
   return notes;
 }
 
-boost::json::object spread_json(const Spread& spread) {
+boost::json::object spread_json(const SpanSummary& spread) {
   return {{"mean", spread.mean},
           {"p50", spread.p50},
           {"p90", spread.p90},

@@ -9,7 +9,7 @@
 namespace quoin {
 namespace {
 
-Spread spread_of(std::vector<Duration> spans) {
+SpanSummary spread_of(std::vector<Duration> spans) {
   if (spans.empty()) return {};
   std::ranges::sort(spans);
   double total = 0;

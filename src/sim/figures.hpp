@@ -9,7 +9,7 @@
 namespace quoin {
 
 // In seconds.
-struct Spread {
+struct SpanSummary {
   double mean = 0;
   double p50 = 0;
   double p90 = 0;
@@ -34,8 +34,8 @@ struct Figures {
 
   Jobs jobs;
   Duration window{};
-  Spread wait;
-  Spread completion;
+  SpanSummary wait;
+  SpanSummary completion;
   Utilization utilization;
   std::int64_t evictions = 0;
   std::int64_t failures = 0;

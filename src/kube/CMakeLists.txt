@@ -1,0 +1,1 @@
+quoin_library(kube quoin_api quoin_config quoin_core quoin_gpu quoin_net quoin_workload)

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "net/event_loop.hpp"
+
+namespace quoin {
+
+using KubeLog = std::function<void(const std::string&)>;
+
+struct KubeRequest {
+  std::string method;
+  std::string path;  // With its query.
+  std::string body;
+  std::string content_type = "application/json";
+  bool urgent = true;  // The others wait behind these, and are sent at a low rate.
+};
+
+struct KubeReply {
+  int status = 0;    // 0: no answer came, so the request may or may not have had its effect.
+  std::string body;  // Then, the cause.
+
+  [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+  [[nodiscard]] std::string message() const;  // Of a Status, or else the text.
+};
+
+// Keeps its owner in step with every object of one kind. An object may be put again unchanged.
+struct KubeWatch {
+  std::string path;  // Of the collection, with any selector.
+  bool optional =
+      false;  // A kind that is not installed, or may not be read, counts as empty until it can be.
+  std::function<void(const boost::json::object&)> put;
+  std::function<void(const std::string& uid)> erase;  // A deleted object's last state is put first.
+  Task on_listed;                                     // Once, after the first whole list.
+};
+
+// A Kubernetes API server. Every callback comes on the loop's thread, and never from within a call.
+class ApiServer {
+ public:
+  struct Options {
+    std::optional<std::string> kubeconfig;  // Unset: $KUBECONFIG, the pod's own account, or ~/.kube/config.
+    std::optional<std::string> context;
+    bool read_only = false;  // Then only a GET is ever sent.
+    KubeLog log;
+  };
+
+  // Throws InputError if there are no credentials to be found.
+  ApiServer(EventLoop& loop, Options options);
+  ApiServer(const ApiServer&) = delete;
+  ApiServer& operator=(const ApiServer&) = delete;
+  ~ApiServer();
+
+  // Throttling is waited out, and a 401 is tried once more with fresh credentials. Anything else is the
+  // reply, a disruption budget's 429 included. Urgent requests go out in order, several at a time.
+  void send(KubeRequest request, std::function<void(const KubeReply&)> done);
+  // Lists and watches, across dropped connections, 410 and restarts of the server.
+  [[nodiscard]] Subscription watch(KubeWatch watch);
+
+  [[nodiscard]] const std::string& own_namespace() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace quoin

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "kube/world/objects.hpp"
+
+namespace quoin {
+
+// A Kubernetes event about a pod, for `kubectl describe`.
+struct PodNotice {
+  std::string reason;  // In CamelCase.
+  std::string note;
+  bool warning = false;
+};
+
+using NotifyPod = std::function<void(const KubePod& pod, const PodNotice& notice)>;
+
+}  // namespace quoin

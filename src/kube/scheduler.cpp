@@ -1,0 +1,1 @@
+#include "kube/stage.hpp"
