@@ -7,6 +7,7 @@
 #include "core/health/xids.hpp"
 #include "core/jobs/booking.hpp"
 #include "core/jobs/lifecycle.hpp"
+#include "core/jobs/restating.hpp"
 #include "core/learned/snapshot.hpp"
 #include "core/usage/monitor.hpp"
 
@@ -69,6 +70,15 @@ class EventHandler {
     if (entry == nullptr) return;
     state_.ties.add(entry->job);
     state_.indexes_are_stale = true;
+  }
+
+  void operator()(JobRestated& event) { restate(state_, std::move(event.job)); }
+
+  void operator()(const JobForgotten& event) { forget(state_, event.job); }
+
+  void operator()(NodeSetDefined& event) {
+    state_.node_sets.erase(event.name);
+    if (event.nodes) state_.node_sets[event.name] = std::move(*event.nodes);
   }
 
   void operator()(const LearnedRestored& event) { load_learned(state_, event.snapshot); }

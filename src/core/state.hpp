@@ -42,6 +42,7 @@ struct State {
   JobTable jobs;
   std::map<ForeignId, Foreign> foreign;
   std::map<WindowId, Window> windows;
+  std::map<std::string, std::vector<NodeId>> node_sets;
 
   Health health;  // Its own facts, history and indexes.
 

@@ -198,6 +198,7 @@ using Event =
     std::variant<NodeReported, NodeStateChanged, NodeRemoved, ForeignClaimed, ForeignReleased, JobSubmitted,
                  JobRestored, LearnedRestored, MixKnown, PodsAdded, JobCancelled, PodEnded, StartAbandoned,
                  StopRefused, PodMeasured, JobWithheld, JobReleased, XidRaised, CheckFailed, CheckCleared,
-                 ProbeEnded, GateRestored, NodeRepaired, WindowSet, WindowRemoved, PictureComplete>;
+                 ProbeEnded, GateRestored, NodeRepaired, WindowSet, WindowRemoved, PictureComplete,
+                 JobRestated, JobForgotten, NodeSetDefined>;
 
 }  // namespace quoin

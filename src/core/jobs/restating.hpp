@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/state.hpp"
+
+// For a driver that knows better than the engine what a job is. Neither rebuilds the indexes.
+namespace quoin {
+
+void restate(State& state, Job job);
+void forget(State& state, JobId job);
+
+}  // namespace quoin
