@@ -8,6 +8,7 @@ struct DriverTraits {
   bool defaults_follow_gpus = false;  // A pod that states no cpus or memory gets its share of the node's.
   bool strict_needs = false;          // A need that no node states is a mistake, not an unlimited resource.
   bool probes = true;                 // It can carry out a Probe.
+  bool lends = true;                  // It can run a guest on a GPU that another pod holds.
 };
 
 constexpr DriverTraits kReplayDriver{};

@@ -89,7 +89,7 @@ void update_loans(State& state, JobEntry& entry, Time at) {
         willing ? spare_of(pod, *claim.shape, state.inventory.node(claim.seat.node).spec) : Loan();
     usage.spare += spare.share * claim.shape->devices;
     // An idle owner that is leaving takes nothing back.
-    Loan loan = state.settings().usage >= UsageMode::lend ? spare : Loan();
+    Loan loan = state.traits.lends && state.settings().usage >= UsageMode::lend ? spare : Loan();
     if (attempt.stopping && level_of(pod.reading) == MilliGpus()) loan = pod.loan;
     if (loan.share > pod.loan.share) ++state.usage.offers;
     if (loan != pod.loan && state.ledger->book(claim.seat.node).guests > 0)
