@@ -1,0 +1,134 @@
+#include "kube/shadow/watched_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/csv_cell.hpp"
+#include "base/format.hpp"
+#include "workload/behaviour_fields.hpp"
+
+namespace quoin {
+namespace {
+
+// Rows are kept across restarts, so the columns cannot depend on the jobs.
+constexpr auto kShadowColumns = std::to_array<std::string_view>(
+    {"id",         "submit",   "start",  "duration",  "name",     "user",           "queue",      "pods",
+     "total_gpus", "cpus",     "memory", "gpu_model", "priority", "preemptible",    "checkpoint", "topology",
+     "time_limit", "estimate", "grace",  "when_idle", "usage",    "gpu_memory_used"});
+
+// Kubernetes' times are whole seconds, so a short pod may seem to end as it is bound.
+Time end_of_member(const WatchedRun::Member& member, Time now) {
+  return std::max(member.ended.value_or(now), member.bound + 1s);
+}
+
+struct HeldTogether {
+  int pods = 0;
+  MilliGpus gpus;
+  MilliCpus cpus;
+  Bytes memory;
+
+  void add(const WatchedRun::Member& member, int sign) {
+    pods += sign;
+    gpus += member.gpus * sign;
+    cpus += member.cpus * sign;
+    memory += member.memory * sign;
+  }
+};
+
+struct RunOutline {
+  Time start;  // When it had its minimum, or else as many pods as it ever had.
+  HeldTogether most;
+};
+
+RunOutline outline_of_run(const WatchedRun& run, Time now) {
+  std::map<Time, std::vector<std::pair<const WatchedRun::Member*, int>>> moves;
+  for (const auto& [uid, member] : run.members) {
+    moves[member.bound].emplace_back(&member, 1);
+    moves[end_of_member(member, now)].emplace_back(&member, -1);
+  }
+  RunOutline outline;
+  HeldTogether held;
+  for (const auto& [time, together] : moves) {
+    for (const auto& [member, sign] : together) held.add(*member, sign);
+    if (held.gpus <= outline.most.gpus) continue;
+    if (outline.most.pods < run.minimum) outline.start = time;
+    outline.most = held;
+  }
+  return outline;
+}
+
+}  // namespace
+
+void map_fields(Fields& field, UseCurve::Step& step) {
+  field("until", step.until);
+  field("level", step.level);
+}
+
+void map_fields(Fields& field, WatchedRun::Member& member) {
+  field("created", member.created);
+  field("bound", member.bound);
+  field("ended", member.ended);
+  field("gpus", member.gpus);
+  field("cpus", member.cpus);
+  field("memory", member.memory);
+}
+
+void map_fields(Fields& field, WatchedRun& run) {
+  field("request", run.request);
+  field("minimum", run.minimum);
+  field("members", run.members);
+  field("use", run.use.steps);
+  field("gpu_memory_used", run.gpu_memory_used);
+}
+
+void WatchedRun::sample(Time now) {
+  MilliGpus busiest;
+  for (const auto& [uid, member] : members) {
+    if (!member.ended) busiest = std::max(busiest, member.level.value_or(kOneGpu));
+  }
+  use.extend(now, std::min(busiest, kOneGpu));
+}
+
+WatchedRun WatchedRun::split_off_ended() {
+  WatchedRun ended = *this;
+  std::erase_if(ended.members, [](const auto& entry) { return !entry.second.ended; });
+  std::erase_if(members, [](const auto& entry) { return entry.second.ended.has_value(); });
+  return ended;
+}
+
+std::string WatchedRun::header() { return fmt::format("{}\n", fmt::join(kShadowColumns, ",")); }
+
+std::string WatchedRun::row(Time now) const {
+  const auto [start, most] = outline_of_run(*this, now);
+  Time submit = start;
+  double seconds = 0;  // At its largest size, for the GPU time that it had: pods may come and go.
+  for (const auto& [uid, member] : members) {
+    submit = std::min(submit, member.created);
+    const Duration held = end_of_member(member, now) - std::max(start, member.bound);
+    seconds += std::max(0.0, in_seconds(held)) * in_gpus(member.gpus) / in_gpus(most.gpus);
+  }
+  const Duration duration(std::llround(seconds * 1000));
+  const Behaviour behaviour{.usage = use.phases(start, start + duration), .gpu_memory_used = gpu_memory_used};
+
+  std::map<std::string, std::string> cells = request;
+  for (const BehaviourField& field : behaviour_fields())
+    cells[std::string(field.name)] = field.get(behaviour);
+  cells["id"] = members.begin()->first;
+  cells["submit"] = format_seconds(submit);
+  cells["start"] = format_seconds(start);
+  cells["duration"] = format_seconds(duration);
+  cells["pods"] = std::to_string(most.pods);
+  cells["total_gpus"] = format_gpus(most.gpus);
+  cells["cpus"] = most.cpus > MilliCpus() ? format_thousandths(most.cpus.count() / most.pods) : "";
+  cells["memory"] = most.memory > Bytes() ? format_bytes(most.memory / most.pods) : "";
+
+  std::string text;
+  for (const std::string_view column : kShadowColumns) text += csv_cell(cells[std::string(column)]) + ',';
+  text.back() = '\n';
+  return text;
+}
+
+}  // namespace quoin
