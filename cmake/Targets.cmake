@@ -16,13 +16,18 @@ function(quoin_library name)
   target_link_libraries(quoin_${name} PUBLIC ${ARGN})
 endfunction()
 
-# quoin_test(NAME LIBRARIES...): the program NAME_test, from every source under this folder.
-function(quoin_test name)
+# quoin_test_program(NAME LIBRARIES...): the program NAME_test, from every source under this folder.
+function(quoin_test_program name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE quoin_test_support GTest::gmock GTest::gtest_main ${ARGN})
   # Tests spend their time in the product's code, and optimizing assertions is slow.
   target_compile_options(${name}_test PRIVATE -O0)
+endfunction()
+
+# quoin_test(NAME LIBRARIES...): that program, with each of its tests known to ctest.
+function(quoin_test name)
+  quoin_test_program(${name} ${ARGN})
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 

@@ -24,7 +24,7 @@ packages_for() {
       ;;
     # Ubuntu has Chromium only as a snap, so there the browser's tests skip unless one is on the path.
     browser) [[ $(distribution) == ubuntu-* ]] || unless_on_path chromium chromium fonts-liberation ;;
-    test) echo dbus-daemon jq libgtest-dev libgmock-dev python3-jsonschema python3-yaml ;;
+    test) echo dbus-daemon jq libgtest-dev libgmock-dev openssl python3-jsonschema python3-yaml ;;
     package) echo dpkg-dev patchelf ;;
     shells) echo fish groff-base zsh ;;
     fuzz) echo clang-19 libclang-rt-19-dev ;;
