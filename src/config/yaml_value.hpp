@@ -27,6 +27,9 @@ class YamlValue {
   [[nodiscard]] int line() const { return line_; }
   [[nodiscard]] const std::string& key() const { return key_; }  // That it, or its list, stands under.
 
+  [[nodiscard]] bool is_empty() const {
+    return node_.IsNull() || (node_.IsScalar() && node_.Scalar().empty());
+  }
   [[nodiscard]] std::string text() const;
   [[nodiscard]] std::vector<YamlValue> items() const;
   // The items of a list that may not be empty, or else this value alone.

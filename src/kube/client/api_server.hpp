@@ -2,6 +2,7 @@
 
 #include <boost/json/object.hpp>
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -12,6 +13,7 @@
 namespace quoin {
 
 using KubeLog = std::function<void(const std::string&)>;
+using KubeClock = std::chrono::steady_clock;
 
 struct KubeRequest {
   std::string method;
@@ -19,6 +21,9 @@ struct KubeRequest {
   std::string body;
   std::string content_type = "application/json";
   bool urgent = true;  // The others wait behind these, and are sent at a low rate.
+  // For the Lease and for watches: it waits for nothing, not even throttling or the right to write.
+  bool express = false;
+  Duration timeout = 60s;  // From when it is sent.
 };
 
 struct KubeReply {
@@ -30,6 +35,7 @@ struct KubeReply {
 };
 
 // Keeps its owner in step with every object of one kind. An object may be put again unchanged.
+// Its memory is reused after `put`, so a copy that is kept must be given storage of its own.
 struct KubeWatch {
   std::string path;  // Of the collection, with any selector.
   bool optional =
@@ -57,9 +63,12 @@ class ApiServer {
 
   // Throttling is waited out, and a 401 is tried once more with fresh credentials. Anything else is the
   // reply, a disruption budget's 429 included. Urgent requests go out in order, several at a time.
+  // One whose kept connection breaks may arrive twice, and then have the second's reply.
   void send(KubeRequest request, std::function<void(const KubeReply&)> done);
   // Lists and watches, across dropped connections, 410 and restarts of the server.
   [[nodiscard]] Subscription watch(KubeWatch watch);
+  // After this moment a write is refused, even one that is already queued. An Election keeps it up to date.
+  void allow_writes_until(KubeClock::time_point deadline);
 
   [[nodiscard]] const std::string& own_namespace() const;
 

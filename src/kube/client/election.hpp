@@ -14,7 +14,8 @@ struct Candidacy {
   KubeLog log;
 };
 
-// Stands for election by a Lease, and renews it once elected.
+// Stands for election by a Lease, and renews it once elected. While it does not lead, `api` refuses writes.
+// Once deposed, it does not stand again.
 class Election {
  public:
   Election(EventLoop& loop, ApiServer& api, Candidacy candidacy);

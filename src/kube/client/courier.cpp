@@ -1,0 +1,187 @@
+#include "kube/client/courier.hpp"
+
+#include <csignal>
+
+namespace quoin {
+namespace {
+
+constexpr std::size_t kMostUndeliveredBytes = 1 << 20;
+constexpr Duration kKubeDeliverySpacing = 10ms;
+constexpr int kLaneBurst = 10;
+
+// A disruption budget refuses with 429 too, and waiting does not help there.
+bool is_throttling_reply(const KubeReply& reply) {
+  return reply.status == 429 && reply.body.find("DisruptionBudget") == std::string::npos &&
+         reply.body.find("disruption budget") == std::string::npos;
+}
+
+}  // namespace
+
+KubeCourier::KubeCourier(EventLoop& loop, const KubeAccess& access, bool read_only)
+    : loop_(loop),
+      read_only_(read_only),
+      credentials_(access),
+      connections_(access.endpoint, [this](Id id, std::string_view piece) { return take_piece(id, piece); }) {
+  if (const auto first = credentials_.current(KubeClock::now()); !first) throw InputError(first.error());
+  keep_loop_running();
+}
+
+// A loop with nothing to wait for returns, and it cannot see this thread.
+void KubeCourier::keep_loop_running() {
+  keep_running_ = loop_.after(24h, [this] { keep_loop_running(); });
+}
+
+KubeCourier::Id KubeCourier::send(KubeRequest request, Listener listener) {
+  if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+  const Id id = ++last_id_;
+  Errand errand{.request = std::move(request), .streams = listener.piece != nullptr};
+  listeners_.emplace(id, std::move(listener));
+  const std::lock_guard lock(mutex_);
+  if (ordered_.empty()) connections_.wake();
+  ordered_.emplace(id, std::move(errand));
+  return id;
+}
+
+void KubeCourier::cancel(Id id) {
+  if (listeners_.erase(id) == 0) return;
+  const std::lock_guard lock(mutex_);
+  cancelled_.push_back(id);
+  connections_.wake();
+}
+
+void KubeCourier::deliver() {
+  std::vector<Arrival> arrivals;
+  {
+    const std::lock_guard lock(mutex_);
+    arrivals.swap(arrivals_);
+    delivery_posted_ = false;
+    if (std::exchange(streamed_bytes_, 0) >= kMostUndeliveredBytes) {
+      has_room_again_ = true;
+      connections_.wake();
+    }
+  }
+  for (const Arrival& arrival : arrivals) {
+    const auto found = listeners_.find(arrival.id);
+    if (found == listeners_.end()) continue;
+    if (arrival.reply) {
+      const auto done = std::move(listeners_.extract(found).mapped().done);
+      if (done) done(*arrival.reply);
+    } else {
+      const auto piece = found->second.piece;  // It may cancel itself.
+      piece(arrival.piece);
+    }
+  }
+}
+
+void KubeCourier::run(const std::stop_token& stop) {
+  sigset_t signals;
+  sigfillset(&signals);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);  // SIGPIPE above all.
+  const std::stop_callback on_stop(stop, [this] { connections_.wake(); });
+  while (!stop.stop_requested()) {
+    take_orders();
+    KubeClock::time_point deadline = dispatch(express_, stop);
+    deadline = std::min(deadline, dispatch(urgent_, stop));
+    if (urgent_.waiting.empty()) deadline = std::min(deadline, dispatch(leisurely_, stop));
+    deadline = std::min(deadline, hand_over());
+    for (KubeConnections::Finished& finished : connections_.advance(deadline)) finish(std::move(finished));
+  }
+}
+
+KubeCourier::Lane& KubeCourier::lane_of(const KubeRequest& request) {
+  if (request.express) return express_;
+  return request.urgent ? urgent_ : leisurely_;
+}
+
+void KubeCourier::take_orders() {
+  std::unique_lock lock(mutex_);
+  Errands ordered = std::exchange(ordered_, {});
+  const std::vector<Id> cancelled = std::exchange(cancelled_, {});
+  const bool resumes = std::exchange(has_room_again_, false);
+  lock.unlock();
+
+  while (!ordered.empty()) {
+    Lane& lane = lane_of(ordered.begin()->second.request);
+    lane.waiting.insert(ordered.extract(ordered.begin()));
+  }
+  for (const Id id : cancelled) {
+    for (Lane* lane : {&express_, &urgent_, &leisurely_}) lane->waiting.erase(id);
+    if (const auto errand = under_way_.extract(id)) --lane_of(errand.mapped().request).under_way;
+    connections_.cancel(id);
+  }
+  if (resumes) connections_.resume();
+}
+
+// Returns when to try again, if only time holds the lane up.
+KubeClock::time_point KubeCourier::dispatch(Lane& lane, const std::stop_token& stop) {
+  while (!lane.waiting.empty() && lane.under_way < lane.width) {
+    const KubeClock::time_point now = KubeClock::now();
+    if (now < lane.opens_at) return lane.opens_at;
+    lane.opens_at = std::max(lane.opens_at, now - kLaneBurst * lane.spacing) + lane.spacing;
+    start(lane.waiting.extract(lane.waiting.begin()), stop);
+  }
+  return KubeClock::time_point::max();
+}
+
+void KubeCourier::start(Errands::node_type errand, const std::stop_token& stop) {
+  const Id id = errand.key();
+  const KubeRequest& request = errand.mapped().request;
+  const Result<KubeCredentials::Shared> credential = credentials_.current(KubeClock::now(), stop);
+  const bool writes = request.method != "GET";
+  if (writes && read_only_) {
+    answer(id, {403, "not sent: this scheduler may only read"});
+  } else if (writes && !request.express && KubeClock::now() >= writes_until_.load()) {
+    answer(id, {0, "not sent: this scheduler does not lead"});
+  } else if (!credential) {
+    answer(id, {0, credential.error()});
+  } else {
+    errand.mapped().credential = *credential;
+    connections_.start(id, request, **credential, errand.mapped().streams);
+    ++lane_of(request).under_way;
+    under_way_.insert(std::move(errand));
+  }
+}
+
+void KubeCourier::finish(KubeConnections::Finished finished) {
+  Errands::node_type errand = under_way_.extract(finished.id);
+  Lane& lane = lane_of(errand.mapped().request);
+  --lane.under_way;
+  if (finished.reply.status == 401 && !std::exchange(errand.mapped().was_unauthorized, true)) {
+    credentials_.refused(errand.mapped().credential, KubeClock::now());
+    lane.waiting.insert(std::move(errand));
+  } else if (is_throttling_reply(finished.reply) && &lane != &express_) {
+    lane.opens_at = std::max(lane.opens_at, KubeClock::now() + finished.retry_after);
+    lane.waiting.insert(std::move(errand));
+  } else {
+    answer(finished.id, std::move(finished.reply));
+  }
+}
+
+void KubeCourier::answer(Id id, KubeReply reply) {
+  const std::lock_guard lock(mutex_);
+  arrivals_.push_back({.id = id, .reply = std::move(reply)});
+}
+
+bool KubeCourier::take_piece(Id id, std::string_view piece) {
+  const std::lock_guard lock(mutex_);
+  if (streamed_bytes_ >= kMostUndeliveredBytes) return false;
+  streamed_bytes_ += piece.size();
+  arrivals_.push_back({.id = id, .piece = std::string(piece)});
+  return true;
+}
+
+// Waking the loop costs more than most events do, so under load they gather for a moment.
+KubeClock::time_point KubeCourier::hand_over() {
+  const std::lock_guard lock(mutex_);
+  if (arrivals_.empty() || delivery_posted_) return KubeClock::time_point::max();
+  const KubeClock::time_point now = KubeClock::now();
+  if (now < next_delivery_ && streamed_bytes_ < kMostUndeliveredBytes) return next_delivery_;
+  next_delivery_ = now + kKubeDeliverySpacing;
+  delivery_posted_ = true;
+  loop_.post([weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->deliver();
+  });
+  return KubeClock::time_point::max();
+}
+
+}  // namespace quoin

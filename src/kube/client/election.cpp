@@ -1,0 +1,208 @@
+#include "kube/client/election.hpp"
+
+#include <boost/json/serialize.hpp>
+
+#include <algorithm>
+
+#include "base/calendar.hpp"
+#include "base/format.hpp"
+#include "exec/posix.hpp"
+#include "kube/client/json_fields.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr Duration kResignationPatience = 2s;
+
+// The server takes exactly six fractional digits.
+std::string lease_timestamp() {
+  const Time now = wall_clock_now();
+  std::string text = describe_time(now);
+  text.pop_back();
+  return fmt::format("{}.{:03}000Z", text, now.time_since_epoch().count() % 1000);
+}
+
+std::string_view lease_holder_in(const boost::json::value& lease) {
+  return reply_json::text(reply_json::field(lease, "spec"), "holderIdentity");
+}
+
+boost::json::object& lease_spec_in(boost::json::value& lease) {
+  boost::json::value& spec = lease.as_object()["spec"];
+  return spec.is_object() ? spec.get_object() : spec.emplace_object();
+}
+
+}  // namespace
+
+// The timing is the stock scheduler's, in proportion: of a 15 s lease, 10 s to renew it, with a try every 2
+// s. No other machine's clock is trusted: a lease runs from when we saw its record change.
+struct Election::Parts {
+  enum class Role { candidate, leader, retired };
+
+  EventLoop& loop;
+  ApiServer& api;
+  Candidacy candidacy;
+
+  Role role = Role::candidate;
+  boost::json::value lease;  // As last seen.
+  KubeClock::time_point free_at;
+  KubeClock::time_point leads_until;
+  std::optional<int> logged_status;
+  bool has_claimed = false;
+  Task resigned;
+  Subscription next_try;
+  Subscription deadline;
+  Subscription awaited;  // Dropped to ignore the reply that is on its way.
+
+  void log(const std::string& line) const {
+    if (candidacy.log) candidacy.log(line);
+  }
+
+  void ask(const std::string& method, std::string body, std::function<void(const KubeReply&)> then) {
+    std::string path =
+        fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases", candidacy.lease_namespace);
+    if (method != "POST") path += "/" + candidacy.lease_name;
+    awaited = std::make_shared<bool>();
+    api.send({.method = method,
+              .path = path,
+              .body = std::move(body),
+              .express = true,
+              .timeout = candidacy.lease / 3},
+             [wanted = std::weak_ptr(awaited), then = std::move(then)](const KubeReply& reply) {
+               if (!wanted.expired()) then(reply);
+             });
+  }
+
+  void look() {
+    ask("GET", "", [this](const KubeReply& reply) {
+      // Whoever held a deleted Lease may not know yet, so its time still runs.
+      if (reply.status == 404) return role == Role::leader || KubeClock::now() >= free_at ? create() : wait();
+      if (!reply.ok() || !observe(reply)) return fail(reply);
+      const std::string_view holder = lease_holder_in(lease);
+      if (holder == candidacy.identity) return claim("PUT", lease);
+      if (role == Role::leader) return depose("it was taken");
+      holder.empty() || KubeClock::now() >= free_at ? claim("PUT", lease) : wait();
+    });
+  }
+
+  bool observe(const KubeReply& reply) {
+    boost::json::value seen = reply_json::parse(reply.body);
+    if (!seen.is_object()) return false;
+    const boost::json::value& spec = reply_json::field(seen, "spec");
+    const std::string_view holder = lease_holder_in(seen);
+    if (spec != reply_json::field(lease, "spec")) {
+      const std::int64_t seconds =
+          std::clamp<std::int64_t>(reply_json::number(spec, "leaseDurationSeconds"), 0, 1 << 30);
+      free_at = KubeClock::now() + (seconds > 0 ? seconds * 1s : candidacy.lease);
+    }
+    if (holder != lease_holder_in(lease) && !holder.empty() && holder != candidacy.identity)
+      log(fmt::format("standing by: {} holds the Lease", printable(holder)));
+    lease = std::move(seen);
+    return true;
+  }
+
+  void create() {
+    claim("POST", {{"apiVersion", "coordination.k8s.io/v1"},
+                   {"kind", "Lease"},
+                   {"metadata", {{"name", candidacy.lease_name}, {"namespace", candidacy.lease_namespace}}}});
+  }
+
+  // The record bears the version that was read, so of two claims only one succeeds.
+  void claim(const std::string& method, boost::json::value record) {
+    const bool is_ours = lease_holder_in(record) == candidacy.identity;
+    const std::int64_t transitions =
+        reply_json::number(reply_json::field(record, "spec"), "leaseTransitions");
+    boost::json::object& spec = lease_spec_in(record);
+    if (!is_ours) {
+      spec["holderIdentity"] = candidacy.identity;
+      spec["acquireTime"] = lease_timestamp();
+      spec["leaseTransitions"] = method == "POST" ? 0 : transitions + 1;
+    }
+    spec["renewTime"] = lease_timestamp();
+    spec["leaseDurationSeconds"] = std::chrono::ceil<std::chrono::seconds>(candidacy.lease).count();
+    has_claimed = true;
+    ask(method, boost::json::serialize(record), [this, sent = KubeClock::now()](const KubeReply& reply) {
+      reply.ok() && observe(reply) ? lead_until(sent + candidacy.lease * 2 / 3) : fail(reply);
+    });
+  }
+
+  void lead_until(KubeClock::time_point until) {
+    const KubeClock::time_point now = KubeClock::now();
+    if (role == Role::leader && now >= leads_until) return depose("it was not renewed in time");
+    if (now >= until) return wait();
+    leads_until = until;
+    api.allow_writes_until(until);
+    logged_status.reset();
+    deadline = loop.after(std::chrono::ceil<Duration>(until - now),
+                          [this] { depose("it was not renewed in time"); });
+    next_try = loop.after(retry_period(), [this] { claim("PUT", lease); });
+    if (std::exchange(role, Role::leader) == Role::candidate && candidacy.on_elected) candidacy.on_elected();
+  }
+
+  [[nodiscard]] Duration retry_period() const { return candidacy.lease * 2 / 15; }
+
+  void wait() {
+    const auto left = std::chrono::ceil<Duration>(free_at - KubeClock::now());
+    next_try = loop.after(left > 0s ? std::min(left, retry_period()) : retry_period(), [this] { look(); });
+  }
+
+  void fail(const KubeReply& reply) {
+    if (reply.status != 409 && std::exchange(logged_status, reply.status) != reply.status) {
+      log(fmt::format("cannot use the Lease {}/{}, and will keep trying: {}", candidacy.lease_namespace,
+                      candidacy.lease_name, reply.message()));
+    }
+    wait();
+  }
+
+  void retire() {
+    role = Role::retired;
+    api.allow_writes_until(KubeClock::time_point::min());
+    for (Subscription* pending : {&next_try, &deadline, &awaited}) pending->reset();
+  }
+
+  void depose(std::string_view cause) {
+    retire();
+    log(fmt::format("lost the Lease: {}", cause));
+    if (candidacy.on_deposed) candidacy.on_deposed();
+  }
+
+  // A renewal may still be on its way, so the record is read afresh, and again after a conflict.
+  void release() {
+    ask("GET", "", [this](const KubeReply& reply) {
+      boost::json::value record = reply_json::parse(reply.body);
+      if (!reply.ok() || lease_holder_in(record) != candidacy.identity) return finish_resigning();
+      boost::json::object& spec = lease_spec_in(record);
+      spec["holderIdentity"] = "";
+      spec["leaseDurationSeconds"] = 1;
+      spec["renewTime"] = lease_timestamp();
+      ask("PUT", boost::json::serialize(record),
+          [this](const KubeReply& put) { put.status == 409 ? release() : finish_resigning(); });
+    });
+  }
+
+  void finish_resigning() {
+    retire();
+    if (const Task done = std::exchange(resigned, nullptr)) done();
+  }
+};
+
+Election::Election(EventLoop& loop, ApiServer& api, Candidacy candidacy)
+    : parts_(std::make_unique<Parts>(Parts{loop, api, std::move(candidacy)})) {
+  api.allow_writes_until(KubeClock::time_point::min());
+  parts_->look();
+}
+
+Election::~Election() = default;
+
+bool Election::leads() const {
+  return parts_->role == Parts::Role::leader && KubeClock::now() < parts_->leads_until;
+}
+
+void Election::resign(Task done) {
+  parts_->retire();
+  parts_->resigned = std::move(done);
+  parts_->deadline = parts_->loop.after(parts_->has_claimed ? kResignationPatience : 0s,
+                                        [this] { parts_->finish_resigning(); });
+  if (parts_->has_claimed) parts_->release();
+}
+
+}  // namespace quoin

@@ -1,0 +1,222 @@
+#include "kube/client/watcher.hpp"
+
+#include "kube/client/json_fields.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr int kKubePageSize = 250;
+constexpr std::size_t kWatchEventMemory = 64 << 10;
+constexpr std::size_t kDeepestKubeObject = 256;
+constexpr Duration kWatchLife = 5min;
+constexpr Duration kLongestWatchSilence = 90s;  // A bookmark is due every minute.
+constexpr Duration kShortestSoundWatch = 1s;
+constexpr Duration kFirstWatchPause = 100ms;
+constexpr Duration kLongestWatchPause = 5s;
+constexpr Duration kAbsentKindPause = 30s;
+
+std::string escape_for_kube_query(std::string_view text) {
+  const std::unique_ptr<char, void (*)(void*)> escaped(
+      curl_easy_escape(nullptr, std::string(text).c_str(), 0), curl_free);
+  return escaped.get();
+}
+
+boost::json::parse_options kube_parse_options() {
+  boost::json::parse_options options;
+  options.max_depth = kDeepestKubeObject;
+  options.allow_invalid_utf8 = true;  // One odd object must not stop the rest.
+  return options;
+}
+
+bool says_kind_is_absent(const KubeReply& reply) { return reply.status == 403 || reply.status == 404; }
+
+}  // namespace
+
+KubeWatcher::KubeWatcher(EventLoop& loop, std::weak_ptr<KubeCourier> courier, KubeWatch watch, KubeLog log)
+    : loop_(loop),
+      courier_(std::move(courier)),
+      watch_(std::move(watch)),
+      log_(std::move(log)),
+      buffer_(kWatchEventMemory),
+      memory_(buffer_.data(), buffer_.size()),
+      parser_({}, kube_parse_options()) {}
+
+void KubeWatcher::stop() {
+  stopped_ = true;
+  timer_.reset();
+  hang_up();
+}
+
+// With no resourceVersion, the list is the newest. Version 0 may be stale, and ignores the limit.
+void KubeWatcher::list() {
+  ++listing_;
+  version_.clear();
+  ask_for_page("");
+}
+
+void KubeWatcher::ask_for_page(std::string_view continuation) {
+  std::string query = fmt::format("limit={}", kKubePageSize);
+  if (!continuation.empty()) query += "&continue=" + escape_for_kube_query(continuation);
+  ask(query, false);
+}
+
+void KubeWatcher::on_page(const KubeReply& reply) {
+  if (!reply.ok()) return on_list_refused(reply);
+  {
+    const boost::json::value page = parse(reply.body);
+    const boost::json::value& metadata = reply_json::field(page, "metadata");
+    const std::string_view version = reply_json::text(metadata, "resourceVersion");
+    if (version.empty()) return try_again({reply.status, "the reply is not a Kubernetes list"});
+    // The server prepares the next page while this one is read.
+    const std::string_view continuation = reply_json::text(metadata, "continue");
+    if (continuation.empty()) {
+      version_ = version;
+    } else {
+      ask_for_page(continuation);
+    }
+    if (const boost::json::array* items = reply_json::field(page, "items").if_array()) {
+      for (const boost::json::value& item : *items) put(item, false);
+    }
+  }
+  memory_.release();
+  if (version_.empty()) return;
+  finish_listing();
+  follow();
+}
+
+void KubeWatcher::on_list_refused(const KubeReply& reply) {
+  if (!watch_.optional || !says_kind_is_absent(reply)) return try_again(reply);
+  if (!known_.empty() && log_) log_(fmt::format("{} now counts as empty: {}", watch_.path, reply.message()));
+  ++listing_;
+  finish_listing();
+  go_on_after(kAbsentKindPause);
+}
+
+void KubeWatcher::finish_listing() {
+  std::erase_if(known_, [&](const auto& entry) {
+    const bool gone = entry.second.listing != listing_;
+    if (gone) erase(entry.second.uid);
+    return gone;
+  });
+  if (const Task listed = std::exchange(watch_.on_listed, nullptr); listed && !stopped_) listed();
+}
+
+void KubeWatcher::follow() {
+  heard_ = false;
+  unfinished_line_.clear();
+  const std::int64_t seconds = kWatchLife / 1s;
+  ask(fmt::format("watch=1&resourceVersion={}&allowWatchBookmarks=true&timeoutSeconds={}",
+                  escape_for_kube_query(version_), seconds + jitter_() % seconds),
+      true);
+}
+
+void KubeWatcher::on_piece(std::string_view piece) {
+  heard_ = true;
+  for (std::size_t end = piece.find('\n'); end != piece.npos && request_; end = piece.find('\n')) {
+    on_event(unfinished_line_.empty() ? piece.substr(0, end) : unfinished_line_.append(piece, 0, end));
+    unfinished_line_.clear();
+    piece.remove_prefix(end + 1);
+  }
+  unfinished_line_ += piece;
+}
+
+void KubeWatcher::on_event(std::string_view line) {
+  if (line.empty()) return;
+  const boost::json::value event = parse(line);
+  const std::string_view type = reply_json::text(event, "type");
+  const boost::json::value& object = reply_json::field(event, "object");
+  const std::string_view version = reply_json::text(reply_json::field(object, "metadata"), "resourceVersion");
+  if (type == "ERROR" || version.empty()) {
+    hang_up();
+    const int status = static_cast<int>(reply_json::number(object, "code"));
+    if (status != 429) version_.clear();
+    return try_again({status, type == "ERROR" ? std::string(reply_json::text(object, "message"))
+                                              : "an event could not be read"});
+  }
+  version_ = version;
+  failures_ = 0;
+  if (std::exchange(logged_status_, std::nullopt) && log_)
+    log_(fmt::format("watching {} again", watch_.path));
+  if (type != "BOOKMARK") put(object, type == "DELETED");
+}
+
+void KubeWatcher::on_stream_end(const KubeReply& reply) {
+  const KubeClock::duration lasted = KubeClock::now() - asked_at_;
+  // A version from the future, as after etcd was restored, is met with silence.
+  const bool was_silent = !heard_ && lasted >= kLongestWatchSilence;
+  if (was_silent || reply.status == 410 || reply.status == 504 || says_kind_is_absent(reply))
+    version_.clear();
+  if (reply.ok() && lasted >= kShortestSoundWatch) return version_.empty() ? list() : follow();
+  try_again(reply.ok() ? KubeReply{0, "the server ended the watch at once"} : reply);
+}
+
+void KubeWatcher::put(const boost::json::value& object, bool deleted) {
+  const boost::json::value& metadata = reply_json::field(object, "metadata");
+  const std::string_view uid = reply_json::text(metadata, "uid");
+  if (uid.empty()) return;
+  std::string name(reply_json::text(metadata, "namespace"));
+  name.append("/").append(reply_json::text(metadata, "name"));
+  const auto [entry, fresh] = known_.try_emplace(std::move(name));
+  Known& known = entry->second;
+  if (!fresh && known.uid != uid) erase(known.uid);  // Its name was reused while we did not look.
+  known.uid = uid;
+  known.listing = listing_;
+  if (!stopped_ && watch_.put) watch_.put(object.get_object());
+  if (deleted) erase(known_.extract(entry).mapped().uid);
+}
+
+void KubeWatcher::erase(const std::string& uid) const {
+  if (!stopped_ && watch_.erase) watch_.erase(uid);
+}
+
+void KubeWatcher::ask(const std::string& query, bool streams) {
+  const std::shared_ptr<KubeCourier> courier = courier_.lock();
+  if (stopped_ || !courier) return;
+  KubeCourier::Listener listener{.done = [self = shared_from_this(), streams](const KubeReply& reply) {
+    self->request_.reset();
+    streams ? self->on_stream_end(reply) : self->on_page(reply);
+  }};
+  if (streams)
+    listener.piece = [self = shared_from_this()](std::string_view piece) { self->on_piece(piece); };
+  const char joint = watch_.path.find('?') == std::string::npos ? '?' : '&';
+  asked_at_ = KubeClock::now();
+  request_ = courier->send({.method = "GET",
+                            .path = watch_.path + joint + query,
+                            .express = true,
+                            .timeout = kLongestWatchSilence},
+                           std::move(listener));
+}
+
+void KubeWatcher::hang_up() {
+  const std::optional<KubeCourier::Id> request = std::exchange(request_, std::nullopt);
+  if (const auto courier = courier_.lock(); courier && request) courier->cancel(*request);
+}
+
+void KubeWatcher::try_again(const KubeReply& failure) {
+  // An expired version is routine, and so is one dropped connection.
+  const bool routine = failures_ == 0 && (failure.status == 0 || failure.status == 410);
+  if (!routine && std::exchange(logged_status_, failure.status) != failure.status && log_)
+    log_(fmt::format("cannot watch {}, and will keep trying: {}", watch_.path, failure.message()));
+  Duration pause = std::min(kFirstWatchPause * (1 << std::min(failures_++, 10)), kLongestWatchPause);
+  if (failure.status == 429) pause = std::max<Duration>(pause, 1s);
+  // Each new try lists everything again, which is dear.
+  if (says_kind_is_absent(failure) && !known_.empty() && pause == kLongestWatchPause)
+    pause = kAbsentKindPause;
+  go_on_after(pause);
+}
+
+void KubeWatcher::go_on_after(Duration pause) {
+  if (stopped_) return;
+  timer_ = loop_.after(pause + pause * static_cast<int>(jitter_() % 25) / 100,
+                       [this] { version_.empty() ? list() : follow(); });
+}
+
+boost::json::value KubeWatcher::parse(std::string_view text) {
+  parser_.reset(&memory_);
+  memory_.release();
+  boost::json::error_code error;
+  parser_.write(text.data(), text.size(), error);
+  return error ? boost::json::value() : parser_.release();
+}
+
+}  // namespace quoin
