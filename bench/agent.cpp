@@ -1,9 +1,9 @@
-#include <ctime>
 #include <thread>
 
 #include "api/client.hpp"
 #include "base/text.hpp"
 #include "bench/bench.hpp"
+#include "bench/process_cost.hpp"
 #include "exec/posix.hpp"
 #include "support/background.hpp"
 #include "support/files.hpp"
@@ -14,14 +14,6 @@ namespace {
 
 constexpr int kBenchedCards = 8;
 constexpr Duration kAgentWatchedFor = 20s;
-
-double cpu_seconds_of(pid_t pid) {
-  clockid_t clock{};
-  timespec spent{};
-  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &spent) != 0)
-    throw std::runtime_error("cannot read the agent's CPU time");
-  return static_cast<double>(spent.tv_sec) + static_cast<double>(spent.tv_nsec) / 1e9;
-}
 
 // A server with no GPUs, and an agent on the stand-in NVML with a pod on each card.
 class BenchedAgent {
@@ -71,9 +63,7 @@ std::vector<std::string> agent_cost_at(const std::string& sample_every) {
   const double before = cpu_seconds_of(agent.pid());
   std::this_thread::sleep_for(kAgentWatchedFor);
   const double share = (cpu_seconds_of(agent.pid()) - before) / in_seconds(kAgentWatchedFor);
-  const std::string status = read_file(fmt::format("/proc/{}/status", agent.pid())).value();
-  const std::string_view label = "VmRSS:";
-  const double megabytes = std::stod(status.substr(status.find(label) + label.size())) * 1024 / 1e6;
+  const double megabytes = memory_bytes_of(agent.pid(), "VmRSS:") / 1e6;
   const JobView job = agent.client().jobs().at(0);
   await("the pods to end", [&] { return agent.client().cancel(job.id).is_over(); });
   return {sample_every, fmt::format("{:.2f}%", 100 * share), fmt::format("{:.1f} MB", megabytes),

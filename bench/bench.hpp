@@ -8,7 +8,7 @@
 
 namespace quoin {
 
-// Thrown to skip a benchmark whose public data is absent.
+// Thrown to skip a benchmark whose public data or programs are absent.
 class MissingData : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -36,5 +36,7 @@ Table bench_ladder();
 Table bench_sacct();
 Table bench_daemon();
 Table bench_agent();
+Table bench_kube();
+Table bench_kube_large();
 
 }  // namespace quoin

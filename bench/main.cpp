@@ -27,6 +27,8 @@ constexpr Benchmark kBenchmarks[] = {
     {"sacct", "Reading a synthetic sacct export, in CPU seconds, best of three", bench_sacct},
     {"daemon", "A real server, at full durability, with emulated GPUs and simulated agents", bench_daemon},
     {"agent", "An agent with 8 stand-in GPUs and a pod on each, the stand-in's cost included", bench_agent},
+    {"kube", "Binding 5,000 pods to 1,000 fake nodes through a real API server", bench_kube},
+    {"kube-large", "Quoin alone through a real API server, with ten times the pods", bench_kube_large},
     {"placement", "One job placed and one ended, in a synthetic cluster that is 80% full", bench_placement},
     {"passes", "Milliseconds a pass, with 100,000 synthetic GPUs and 100,000 waiting jobs", bench_deep_queue},
 };
@@ -45,7 +47,7 @@ int run_benchmarks(std::span<char*> names) {
     try {
       fmt::print("{}\n", benchmark.run().render());
     } catch (const MissingData& missing) {
-      fmt::print("skipped: needs {} under $QUOIN_DATA\n\n", missing.what());
+      fmt::print("skipped: needs {}\n\n", missing.what());
     } catch (const std::exception& error) {
       fmt::print("FAILED: {}\n\n", error.what());
       status = 1;
@@ -58,7 +60,7 @@ int run_benchmarks(std::span<char*> names) {
 
 std::string public_data(const std::string& relative_path) {
   const auto path = outside_data(relative_path);
-  if (!path) throw MissingData(relative_path);
+  if (!path) throw MissingData(relative_path + " under $QUOIN_DATA");
   return *path;
 }
 
