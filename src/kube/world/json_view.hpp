@@ -1,0 +1,63 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace quoin {
+
+// A part of an object. One that is missing, or of another type, reads as empty, so no object can throw.
+class KubeJson {
+ public:
+  KubeJson() = default;
+  explicit KubeJson(const boost::json::object& object) : object_(&object) {}
+  explicit KubeJson(const boost::json::value& value) : value_(&value), object_(value.if_object()) {}
+
+  [[nodiscard]] bool is_object() const { return object_ != nullptr; }
+  [[nodiscard]] bool is_true() const { return value_ != nullptr && value_->is_bool() && value_->get_bool(); }
+
+  KubeJson operator[](std::string_view key) const {
+    const boost::json::value* member = object_ == nullptr ? nullptr : object_->if_contains(key);
+    return member == nullptr ? KubeJson() : KubeJson(*member);
+  }
+
+  [[nodiscard]] std::string_view view() const {
+    return value_ != nullptr && value_->is_string() ? std::string_view(value_->get_string()) : "";
+  }
+  [[nodiscard]] std::string text() const { return std::string(view()); }
+
+  // Kubernetes' counts have 32 bits, so whatever is read here is safe to add and to multiply once.
+  [[nodiscard]] std::optional<std::int64_t> integer() const {
+    if (value_ == nullptr || !value_->is_int64()) return std::nullopt;
+    return std::clamp<std::int64_t>(value_->get_int64(), INT32_MIN, INT32_MAX);
+  }
+
+  [[nodiscard]] std::vector<KubeJson> items() const {
+    std::vector<KubeJson> items;
+    if (value_ == nullptr || !value_->is_array()) return items;
+    for (const boost::json::value& item : value_->get_array()) items.emplace_back(item);
+    return items;
+  }
+
+  template <typename Visit>
+  void for_each_member(const Visit& visit) const {
+    if (object_ == nullptr) return;
+    for (const auto& member : *object_) visit(std::string_view(member.key()), KubeJson(member.value()));
+  }
+
+ private:
+  const boost::json::value* value_ = nullptr;
+  const boost::json::object* object_ = nullptr;
+};
+
+// "namespace/name"
+inline std::string namespaced_name(KubeJson object) {
+  return object["metadata"]["namespace"].text() + "/" + object["metadata"]["name"].text();
+}
+
+}  // namespace quoin
