@@ -10,7 +10,8 @@ namespace quoin {
 // Keeps `kubectl describe pod` saying why a pod waits and when it should start, and tells idle pods so.
 class Explainer {
  public:
-  Explainer(EventLoop& loop, ApiServer& api, KubeWorld& world, KubeStage& stage, NotifyPod notify);
+  Explainer(EventLoop& loop, ApiServer& api, KubeWorld& world, KubeStage& stage, NotifyPod notify,
+            Duration long_idle = Settings().reclaim_after);
   Explainer(const Explainer&) = delete;
   Explainer& operator=(const Explainer&) = delete;
   ~Explainer();

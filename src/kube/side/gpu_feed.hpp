@@ -19,12 +19,15 @@ class GpuFeed {
     std::optional<std::string> prometheus;
     Duration every = 15s;
     KubeLog log;
+    Duration stale_after = 90s;  // Three refreshes of dcgm-exporter.
   };
 
   struct PodUse {
     std::string uid;
     std::optional<Reading> reading;  // Unset: it is no longer known.
     std::string signal;
+    int gpus = 0;
+    double gpus_used = 0;  // By `signal`, and not rounded.
   };
 
   struct NodeXid {
@@ -39,8 +42,8 @@ class GpuFeed {
   GpuFeed& operator=(const GpuFeed&) = delete;
   ~GpuFeed();
 
-  // Each may have several observers, which must outlive the feed's last round. A pod's use is told in every
-  // round while it is known, and once when it stops being so.
+  // Each may have several observers. A pod's use is told again in every round while it is known, and once
+  // when it stops being so.
   void on_use(std::function<void(const PodUse&)> observer);
   void on_xid(std::function<void(const NodeXid&)> observer);
 

@@ -18,7 +18,7 @@ class LearnedMap {
 
   // Always calls back. The snapshot is empty if there is none, or if it cannot be read.
   void load(std::function<void(std::string snapshot)> done);
-  // From now on, stores it once a minute if a job has ended.
+  // From now on, stores it when jobs end, at most once a minute.
   void keep(KubeStage& stage);
 
  private:
