@@ -52,6 +52,7 @@ class EventHandler {
     State::Foreign& foreign = state_.foreign[event.id];
     foreign.report = std::move(event);
     if (!state_.indexes_are_stale) book(state_, foreign);
+    note_arrival(state_, foreign.report.shape.ties);
   }
 
   void operator()(const ForeignReleased& event) {
@@ -76,9 +77,9 @@ class EventHandler {
 
   void operator()(const JobForgotten& event) { forget(state_, event.job); }
 
-  void operator()(NodeSetDefined& event) {
-    state_.node_sets.erase(event.name);
-    if (event.nodes) state_.node_sets[event.name] = std::move(*event.nodes);
+  void operator()(const NodeSetDefined& event) {
+    if (state_.inventory.define_node_set(event.name, event.nodes))
+      state_.changed_node_sets.insert(event.name);
   }
 
   void operator()(const LearnedRestored& event) { load_learned(state_, event.snapshot); }

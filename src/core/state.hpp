@@ -42,7 +42,6 @@ struct State {
   JobTable jobs;
   std::map<ForeignId, Foreign> foreign;
   std::map<WindowId, Window> windows;
-  std::map<std::string, std::vector<NodeId>> node_sets;
 
   Health health;  // Its own facts, history and indexes.
 
@@ -57,6 +56,7 @@ struct State {
 
   // Indexes, which rebuild_indexes() derives from the facts.
   bool indexes_are_stale = true;
+  std::set<std::string> changed_node_sets;  // Their demands have yet to be judged again.
   std::optional<DemandTable> demands;
   std::optional<Ledger> ledger;
   std::optional<Placer> placer;  // Dropped when the mix changes.
@@ -67,7 +67,8 @@ struct State {
   Timeline releases;  // The one timeline of expected ends. Read it through current_releases().
   Timeline window_edges;
   std::set<JobId> holders;
-  std::uint64_t openings = 1;                  // Counts each time that capacity comes free.
+  std::uint64_t openings = 1;         // Counts each time that capacity comes free.
+  std::uint64_t sought_arrivals = 0;  // Those of them that were the coming of a pod which others seek.
   std::map<int, int> preemptible_by_priority;  // How many such jobs run.
 
   // Counts of the changes that may make an eviction plan possible. See prospects_of().

@@ -28,6 +28,7 @@ static void map_fields(Fields& field, JobRequest& request) {
   field("grace", request.grace);
   field.one_of("when_idle", request.when_idle, {"off", "observe", "lend", "reclaim"});
   field("retries", request.retries);
+  field("evicts", request.evicts);
   field("requeue", request.requeue);
 }
 

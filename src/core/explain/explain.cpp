@@ -9,6 +9,7 @@
 #include "core/explain/gated.hpp"
 #include "core/explain/shortage.hpp"
 #include "core/explain/start_estimates.hpp"
+#include "core/explain/tied.hpp"
 #include "core/jobs/booking.hpp"
 #include "core/order/line.hpp"
 #include "core/preempt/victims.hpp"
@@ -21,7 +22,7 @@ std::string time_until(const State& state, Time time) {
   return describe_span(std::max(time - state.now, Duration()));
 }
 
-Explanation explain_running(const JobEntry& entry) {
+Explanation explain_running(const State& state, const JobEntry& entry) {
   const auto& stopping = entry.job.attempt->stopping;
   if (stopping && stopping->for_job == entry.job.id) return {"it is moving to a tighter block of GPUs"};
   if (stopping && is_eviction(stopping->cause)) {
@@ -30,7 +31,8 @@ Explanation explain_running(const JobEntry& entry) {
   if (stopping && stopping->cause == StopCause::window)
     return {"it is being stopped, since its nodes are reserved"};
   if (!entry.ticket) return {};
-  return {fmt::format("{} of its {} have no room yet", entry.pending, plural(entry.request().pods(), "pod"))};
+  return {fmt::format("{} of its {} have no room yet{}", entry.pending, plural(entry.request().pods(), "pod"),
+                      under_ties(*state.ledger, *entry.demand))};
 }
 
 Explanation explain_conditions(const State& state, const Job& job) {
@@ -98,7 +100,8 @@ const JobEntry* holder_in_the_way(State& state, const JobEntry& entry) {
 
 std::optional<Time> first_end_of_protection(const State& state, const JobEntry& entry) {
   const Stake stake = stake_of(entry.ticket->lane);
-  if (!state.settings().preemption || !might_have_victims(state, stake)) return std::nullopt;
+  if (!state.settings().preemption || !entry.request().evicts || !might_have_victims(state, stake))
+    return std::nullopt;
   for (const auto& [time, id] : state.alarms) {
     const JobEntry& other = state.jobs.at(id);
     if (other.job.attempt && other.job.attempt->spared_until == time &&
@@ -112,8 +115,8 @@ std::string remedy_for_shortage(const State& state, const JobEntry& entry) {
   std::string remedy = "running jobs ending, or asking for less";
   if (entry.demand->required_tier) remedy += ", or dropping its required level";
   const auto& evictable = state.preemptible_by_priority;
-  if (state.settings().preemption && !state.accounts.has_quotas() && !evictable.empty() &&
-      evictable.begin()->first >= entry.request().priority) {
+  if (state.settings().preemption && entry.request().evicts && !state.accounts.has_quotas() &&
+      !evictable.empty() && evictable.begin()->first >= entry.request().priority) {
     remedy += fmt::format("; above priority {} it could evict some", evictable.begin()->first);
   }
   if (state.settings().reservations == Reservations::when_due && !entry.ticket->lane.overdue) {
@@ -162,7 +165,7 @@ Explanation explain_waiting(State& state, const JobEntry& entry) {
 
 Explanation explain_job(State& state, const JobEntry& entry) {
   const Job& job = entry.job;
-  if (job.attempt) return explain_running(entry);
+  if (job.attempt) return explain_running(state, entry);
   if (entry.never)
     return {
         .reason = *entry.never, .remedy = "a change to the request or to the cluster", .never_fits = true};

@@ -9,6 +9,7 @@
 #include "base/format.hpp"
 #include "base/hostlist.hpp"
 #include "base/text.hpp"
+#include "core/explain/tied.hpp"
 
 namespace quoin {
 namespace {
@@ -20,6 +21,11 @@ std::vector<NodeId> open_nodes(const Ledger& ledger, const Demand& demand) {
     if (demand.allows(position) && ledger.book(node).open) nodes.push_back(node);
   }
   return nodes;
+}
+
+bool has_node_set(const JobRequest& request) {
+  return std::ranges::any_of(request.groups,
+                             [](const PodGroup& group) { return !group.shape.ties.node_set.empty(); });
 }
 
 std::string describe_no_eligible_node(const Inventory& inventory, const JobRequest& request) {
@@ -40,6 +46,7 @@ std::string describe_no_eligible_node(const Inventory& inventory, const JobReque
                        in_quotes(compress_hostlist(request.nodes)),
                        request.gpu_models.empty() ? "" : " with that GPU model");
   }
+  if (has_node_set(request)) return "there is no node that its selectors, tolerations and volumes allow";
   return "no node that its queue may use has the GPU model and labels that it asks for";
 }
 
@@ -138,14 +145,8 @@ std::string describe_room(const Ledger& ledger, const JobRequest& request, const
                        pools.size() > 1 ? " on one GPU model" : "",
                        demand.required_tier ? " in one " + request.topology : "");
   }
+  if (demand.groups.size() == 1 && demand.tied) return "room for some of its pods, but not for all together";
   return "room for each kind of its pods, but not for all together";
-}
-
-std::optional<Lack> first_lack(const Ledger& ledger, const Demand& demand, const std::vector<NodeId>& nodes) {
-  for (const int group : demand.largest_first) {
-    if (auto lack = LackFinder(ledger, nodes).find(demand.groups[group].shape)) return lack;
-  }
-  return std::nullopt;
 }
 
 std::string among_named(const JobRequest& request) {
@@ -159,24 +160,36 @@ std::string describe_lack(const Lack& lack, std::string_view suffix) {
                      lack.on_nodes_with_the_rest ? "that otherwise fits it " : "", lack.offered, suffix);
 }
 
+// What leaves some pod with no node at all.
+std::optional<std::string> describe_first_lack(const Ledger& ledger, const JobRequest& request,
+                                               const Demand& demand, const std::vector<NodeId>& nodes,
+                                               std::string_view suffix) {
+  for (const int group : demand.largest_first) {
+    const Shape& shape = demand.groups[group].shape;
+    std::vector<NodeId> allowed = nodes;
+    if (auto tie = narrow_by_ties(ledger, demand, shape, allowed)) return tie;
+    if (const auto lack = LackFinder(ledger, std::move(allowed)).find(shape))
+      return describe_lack(*lack, suffix) + among_named(request) + under_ties(ledger, demand);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string describe_misfit(const Ledger& vacant, const JobRequest& request, const Demand& demand) {
   const std::vector<NodeId> nodes = open_nodes(vacant, demand);
   if (nodes.empty()) return describe_no_eligible_node(vacant.inventory(), request);
-  if (const auto lack = first_lack(vacant, demand, nodes))
-    return describe_lack(*lack, "") + among_named(request);
-  return fmt::format("even empty, {} {}",
+  if (const auto lack = describe_first_lack(vacant, request, demand, nodes, "")) return *lack;
+  return fmt::format("even empty, {} {}{}",
                      request.nodes.empty() ? "the cluster has" : "the nodes that it names have",
-                     describe_room(vacant, request, demand, nodes));
+                     describe_room(vacant, request, demand, nodes), under_ties(vacant, demand));
 }
 
 std::string describe_shortage(const Ledger& ledger, const JobRequest& request, const Demand& demand) {
   const std::vector<NodeId> nodes = open_nodes(ledger, demand);
   if (nodes.empty()) return "every node that it could use is drained or down";
-  if (const auto lack = first_lack(ledger, demand, nodes))
-    return describe_lack(*lack, " free") + among_named(request);
-  return "there is " + describe_room(ledger, request, demand, nodes);
+  if (const auto lack = describe_first_lack(ledger, request, demand, nodes, " free")) return *lack;
+  return "there is " + describe_room(ledger, request, demand, nodes) + under_ties(ledger, demand);
 }
 
 }  // namespace quoin

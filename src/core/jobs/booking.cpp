@@ -1,5 +1,6 @@
 #include "core/jobs/booking.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/health/cards.hpp"
@@ -59,6 +60,30 @@ void rebuild_ledger(State& state) {
   book_all_cards(state);
   for (auto& [id, foreign] : state.foreign) book(state, foreign);
   for (const JobId id : jobs) book(state, state.jobs.at(id));
+  state.inventory.forget_unused_node_sets();
+}
+
+void follow_node_sets(State& state) {
+  ++state.openings;
+  const std::set<const Demand*> turned = state.demands->follow_node_sets(state.changed_node_sets);
+  if (turned.empty()) return;
+  for (const JobId id : state.jobs.ids()) {
+    JobEntry& entry = state.jobs.at(id);
+    if (!turned.contains(entry.demand.get())) continue;
+    unbook(state, entry);
+    book(state, entry);
+  }
+}
+
+// The next pass gives up the holds on the nodes that this notes.
+void note_holds_outside_their_sets(State& state) {
+  for (const JobId id : state.holders) {
+    for (const ClaimId held : state.jobs.at(id).hold_claims) {
+      const Claim& claim = state.ledger->claim(held);
+      if (claim.shape->ties && !claim.shape->ties->allows(claim.seat.node))
+        state.changed_nodes.push_back(claim.seat.node);
+    }
+  }
 }
 
 }  // namespace
@@ -129,11 +154,19 @@ void unbook_hold(State& state, JobEntry& entry) {
 
 void book(State& state, State::Foreign& foreign) {
   PodShape stated = foreign.report.shape;
+  stated.ties.node_set.clear();
   stated.cpus = stated.cpus.value_or(MilliCpus());
   stated.memory = stated.memory.value_or(Bytes());
   foreign.shape = state.demands->shape_of(stated);
   foreign.claim =
       state.ledger->add({.seat = foreign.report.seat, .shape = &foreign.shape, .role = Role::foreign});
+}
+
+void note_arrival(State& state, const PodTies& ties) {
+  const auto is_sought = [&](const std::string& mark) { return state.demands->is_sought(mark); };
+  if (state.indexes_are_stale || std::ranges::none_of(ties.marks, is_sought)) return;
+  ++state.openings;
+  ++state.sought_arrivals;
 }
 
 void lift_pods(Transaction& transaction, const JobEntry& entry) {
@@ -145,7 +178,17 @@ void lift_hold(Transaction& transaction, const JobEntry& entry) {
 }
 
 void rebuild_indexes_if_stale(State& state) {
-  if (std::exchange(state.indexes_are_stale, false)) rebuild_ledger(state);
+  const bool sets_changed = !state.changed_node_sets.empty();
+  // Windows have made narrower copies of demands, which only a rebuild renews.
+  if (std::exchange(state.indexes_are_stale, false) || (sets_changed && !state.windows.empty())) {
+    rebuild_ledger(state);
+  } else if (sets_changed) {
+    follow_node_sets(state);
+  }
+  if (sets_changed) {
+    note_holds_outside_their_sets(state);
+    state.changed_node_sets.clear();
+  }
   if (state.placer) return;
   state.placer.emplace(make_seat_chooser(state.settings().placer, state.inventory, *state.demands, state.mix),
                        state.settings().topology);

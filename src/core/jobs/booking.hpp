@@ -15,6 +15,9 @@ void book_hold(State& state, JobEntry& entry);
 void unbook_hold(State& state, JobEntry& entry);
 void book(State& state, State::Foreign& foreign);
 
+// Call when a pod takes a seat, which may be just what another has waited for.
+void note_arrival(State& state, const PodTies& ties);
+
 // Calls `visit(claim)` for each of the job's placed pods.
 template <typename Visit>
 void for_each_claim(const JobEntry& entry, Visit&& visit) {
@@ -27,7 +30,7 @@ void for_each_claim(const JobEntry& entry, Visit&& visit) {
 void lift_pods(Transaction& transaction, const JobEntry& entry);
 void lift_hold(Transaction& transaction, const JobEntry& entry);
 
-// Does nothing unless the nodes or the mix have changed, or facts were restored.
+// Does nothing unless the nodes, their sets or the mix have changed, or facts were restored.
 void rebuild_indexes_if_stale(State& state);
 
 }  // namespace quoin

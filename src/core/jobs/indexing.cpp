@@ -25,7 +25,10 @@ struct Filing {
 
 bool wants_seats(const JobEntry& entry) {
   const Job& job = entry.job;
-  if (entry.never || job.not_before || job.parked || !job.conditions.are_met()) return false;
+  // Pods stay on nodes that have left their set, so the rest may fit though the whole gang would not.
+  const bool hopeless =
+      entry.never && !(job.attempt && entry.demand->tied && entry.never == entry.demand->never);
+  if (hopeless || job.not_before || job.parked || !job.conditions.are_met()) return false;
   return !job.attempt || (entry.pending > 0 && !job.attempt->stopping && job.attempt->role == Role::owner);
 }
 
@@ -48,6 +51,7 @@ Ticket ticket_for(const State& state, const JobEntry& entry) {
                          .job = job.id,
                          .length = backfill_length(job)}};
   ticket.lane.resumes = request.resumes();
+  ticket.lane.evicts = request.evicts;
   if (job.attempt || job.hold || job.refusals > 0) ticket.lane.alone = job.id;
   if (job.attempt && state.settings().gang) {
     ticket.lane.need = has_minimum(job) ? Need::extra_pods : Need::missing_pods;

@@ -74,7 +74,33 @@ void account_for_run_time(State& state, Job& job, JobState next) {
   }
 }
 
-// Ends the attempt if it holds no seat and can get none.
+void ask_to_stop(State& state, const Job& job) {
+  state.decisions.emplace_back(
+      Stop{job.id, job.attempts, job.attempt->stopping->cause, grace_of(state, job)});
+}
+
+void begin_attempt(State& state, JobEntry& entry, Role role) {
+  Job& job = entry.job;
+  unbook_hold(state, entry);
+  job.hold.reset();
+  job.failed_on.reset();
+  if (job.forecast.made != state.now) job.forecast = forecast_for(state, entry);
+  job.state = JobState::running;
+  ++job.attempts;
+  job.attempt = Attempt{.role = role, .began = state.now};
+  if (const auto protection = entry.user->parent->spec.min_run_time; protection && role == Role::owner)
+    job.attempt->spared_until = state.now + *protection;
+  entry.pending = job.request->pods();
+  job.attempt->pods.reserve(entry.pending);
+  int number = 0;
+  for (const PodGroup& group : job.request->groups) {
+    job.attempt->pods.insert(job.attempt->pods.end(), group.count, Pod{.group = number++});
+  }
+  entry.claims.resize(entry.pending);
+}
+
+}  // namespace
+
 void settle(State& state, JobEntry& entry) {
   Job& job = entry.job;
   const std::optional<Stopping> stopping = job.attempt->stopping;
@@ -108,33 +134,6 @@ void settle(State& state, JobEntry& entry) {
   job.forecast = forecast_for(state, entry);
   refile(state, entry);
 }
-
-void ask_to_stop(State& state, const Job& job) {
-  state.decisions.emplace_back(
-      Stop{job.id, job.attempts, job.attempt->stopping->cause, grace_of(state, job)});
-}
-
-void begin_attempt(State& state, JobEntry& entry, Role role) {
-  Job& job = entry.job;
-  unbook_hold(state, entry);
-  job.hold.reset();
-  job.failed_on.reset();
-  if (job.forecast.made != state.now) job.forecast = forecast_for(state, entry);
-  job.state = JobState::running;
-  ++job.attempts;
-  job.attempt = Attempt{.role = role, .began = state.now};
-  if (const auto protection = entry.user->parent->spec.min_run_time; protection && role == Role::owner)
-    job.attempt->spared_until = state.now + *protection;
-  entry.pending = job.request->pods();
-  job.attempt->pods.reserve(entry.pending);
-  int number = 0;
-  for (const PodGroup& group : job.request->groups) {
-    job.attempt->pods.insert(job.attempt->pods.end(), group.count, Pod{.group = number++});
-  }
-  entry.claims.resize(entry.pending);
-}
-
-}  // namespace
 
 void submit(State& state, JobSubmitted event) {
   JobEntry* entry = state.jobs.insert({.id = event.job,
@@ -299,10 +298,13 @@ void start_pods(State& state, JobEntry& entry, std::span<const PlacedPod> pods, 
   start.pods.reserve(pods.size());
   int rank = 0;
   for (const PlacedPod& placed : pods) {
+    if (attempt.pods[rank].group != placed.group)
+      rank = 0;  // Ranks need not run through the groups in order.
     while (attempt.pods[rank].group != placed.group || attempt.pods[rank].state != PodState::pending) ++rank;
     attempt.pods[rank] = {placed.group, PodState::placed, placed.seat};
     entry.claims[rank] = placed.claim;
     start.pods.push_back({rank, placed.seat});
+    if (entry.demand->tied) note_arrival(state, job.request->groups[placed.group].shape.ties);
     ++entry.placed;
     --entry.pending;
     entry.gpus_held += entry.demand->groups[placed.group].shape.gpus();

@@ -11,6 +11,8 @@ void cancel(State& state, JobEntry& entry);
 void withhold(State& state, JobEntry& entry);
 void release(State& state, JobEntry& entry);
 void end_pod(State& state, JobEntry& entry, const PodEnded& event);
+// Ends the attempt if it holds no seat and can get none.
+void settle(State& state, JobEntry& entry);
 void note_refused_stop(State& state, JobEntry& entry);
 void ring_alarm(State& state, JobEntry& entry);
 // Gives a waiting job a fresh forecast, and the place in line that its wait has earned.

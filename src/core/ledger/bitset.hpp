@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -44,6 +45,17 @@ class Bitset {
         word += std::countr_zero(rest);
         return static_cast<int>(word * 64) + std::countr_zero(words_[word]);
       }
+    }
+    return kNone;
+  }
+
+  // The same, among the members of `other` too, which must be of the same size. It may give up at `end`.
+  [[nodiscard]] int next_shared_with(const Bitset& other, int from, int end) const {
+    std::uint64_t wanted = ~(bit_of(from) - 1);
+    const std::size_t last = std::min(word_of(end), words_.size() - 1);
+    for (std::size_t word = word_of(from); word <= last; ++word, wanted = ~std::uint64_t{0}) {
+      if (const std::uint64_t both = words_[word] & other.words_[word] & wanted)
+        return static_cast<int>(word * 64) + std::countr_zero(both);
     }
     return kNone;
   }

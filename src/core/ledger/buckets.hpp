@@ -37,6 +37,10 @@ class Buckets {
   [[nodiscard]] int next_item(int key, int from) const {
     return size(key) > 0 ? buckets_[key].items.next(from) : Bitset::kNone;
   }
+  // The same, among some items only. It may give up at `end`.
+  [[nodiscard]] int next_item_among(const Bitset& items, int key, int from, int end) const {
+    return size(key) > 0 ? buckets_[key].items.next_shared_with(items, from, end) : Bitset::kNone;
+  }
 
  private:
   struct Bucket {

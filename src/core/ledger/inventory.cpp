@@ -1,6 +1,7 @@
 #include "core/ledger/inventory.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/power.hpp"
 
@@ -59,6 +60,38 @@ void Inventory::reindex() {
       stated_.insert(name);
     }
   }
+}
+
+const std::string* Inventory::label_of(NodeId id, const std::string& label) const {
+  const Labels& labels = node(id).spec.labels;
+  const auto found = labels.find(label);
+  return found == labels.end() ? nullptr : &found->second;
+}
+
+std::shared_ptr<const NamedNodes> Inventory::node_set(const std::string& name) {
+  std::shared_ptr<NamedNodes>& set = node_sets_[name];
+  if (!set) set = std::make_shared<NamedNodes>();
+  return set;
+}
+
+bool Inventory::define_node_set(const std::string& name, const std::optional<std::vector<NodeId>>& nodes) {
+  NamedNodes next{.defined = nodes.has_value()};
+  if (nodes && !nodes->empty()) {
+    next.members.resize(std::ranges::max(*nodes).value() + 1);
+    for (const NodeId id : *nodes) next.members[id.value()] = true;
+  }
+  std::shared_ptr<NamedNodes>& set = node_sets_[name];
+  if (!set) set = std::make_shared<NamedNodes>();
+  const bool changed = set->members != next.members;
+  *set = std::move(next);
+  if (set.use_count() > 1) return changed;
+  if (!nodes) node_sets_.erase(name);
+  return false;
+}
+
+void Inventory::forget_unused_node_sets() {
+  std::erase_if(node_sets_,
+                [](const auto& set) { return !set.second->defined && set.second.use_count() == 1; });
 }
 
 ResourceId Inventory::named_resource(std::string_view name) { return intern({std::string(name), false}); }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/learned/fingerprint.hpp"
+#include "core/ledger/shape_ties.hpp"
 #include "core/topology/topology.hpp"
 #include "model/cluster.hpp"
 #include "model/ids.hpp"
@@ -54,6 +55,15 @@ class Inventory {
   [[nodiscard]] const std::vector<Level>& levels() const { return levels_; }
   [[nodiscard]] const Topology& topology() const { return topology_; }
 
+  // Null if the node lacks it.
+  [[nodiscard]] const std::string* label_of(NodeId id, const std::string& label) const;
+
+  // Empty until it is defined.
+  std::shared_ptr<const NamedNodes> node_set(const std::string& name);
+  // True if that changed a set which is in use.
+  bool define_node_set(const std::string& name, const std::optional<std::vector<NodeId>>& nodes);
+  void forget_unused_node_sets();
+
   ResourceId named_resource(std::string_view name);
   // A resource of which every node has exactly one, such as a host port.
   ResourceId exclusive_resource(std::string_view name);
@@ -90,6 +100,7 @@ class Inventory {
   std::vector<std::pair<Tier, Amount>> shared_;
   std::set<std::string, std::less<>> stated_;
   std::map<Resource, ResourceId> resource_ids_;
+  std::map<std::string, std::shared_ptr<NamedNodes>> node_sets_;
 };
 
 }  // namespace quoin

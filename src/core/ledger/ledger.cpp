@@ -47,7 +47,9 @@ Ledger::Ledger(const Inventory& inventory, Outages outages)
       outages_(outages),
       books_(inventory.nodes().size()),
       states_(books_.size()),
-      lending_nodes_(static_cast<int>(books_.size())) {
+      lending_nodes_(static_cast<int>(books_.size())),
+      marks_(inventory,
+             outages == Outages::ignored ? MarkCensus::Sought::supposed : MarkCensus::Sought::counted) {
   for (std::size_t pool = 0; pool < inventory.pools().size(); ++pool)
     indexes_.emplace_back(inventory, PoolId(pool));
   for (std::size_t shared = 0; shared < inventory.shared_resources(); ++shared) {
@@ -147,6 +149,7 @@ void Ledger::post(const Slot& slot, int sign) {
     const Inventory::Node& node = inventory_->node(claim.seat.node);
     if (node.present) shared_held_[resource.value()][domain_of(node, resource)] += amount * sign;
   }
+  if (shape.ties) marks_.post(claim.seat.node, *shape.ties, claim.role != Role::hold || claim.planned, sign);
   regrade(claim.seat.node);
 }
 
@@ -181,7 +184,7 @@ int Ledger::shared_room(NodeId node, const Shape& shape, int most) const {
     if (most > 0)
       limit_by(most, inventory_->capacity(inventory_->node(node), resource), held(node, resource), amount);
   }
-  return most;
+  return shape.ties && most > 0 ? marks_.room(node, *shape.ties, most) : most;
 }
 
 int Ledger::fed_by_node(NodeId node, const Shape& shape, int most) const {

@@ -4,6 +4,7 @@
 
 #include "core/ledger/free_index.hpp"
 #include "core/ledger/inventory.hpp"
+#include "core/ledger/mark_census.hpp"
 #include "core/ledger/shape.hpp"
 #include "model/job.hpp"
 
@@ -16,7 +17,8 @@ struct Claim {
   Seat seat;
   const Shape* shape = nullptr;  // Outlives the claim.
   Role role = Role::owner;
-  JobId job;  // Unless it is foreign or a probe. A gated card is held as if by a probe.
+  JobId job;             // Unless it is foreign or a probe. A gated card is held as if by a probe.
+  bool planned = false;  // Made in a transaction, where even the pods of a hold must find each other.
 };
 
 // The part of a claim, on each of its devices, that its owner is measured not to use.
@@ -70,7 +72,7 @@ class Ledger {
 
   // The one exact check: how many pods of this shape the node takes now, up to `most`.
   [[nodiscard]] int room(NodeId node, const Shape& shape, int most) const;
-  // Its parts: all that is the node's own, all but its GPUs, and what it shares with other nodes.
+  // Its parts: all that is the node's own, all but its GPUs, and what depends on other nodes or on its ties.
   [[nodiscard]] int room_on_node(NodeId node, const Shape& shape, int most) const;
   [[nodiscard]] int pods_fed(NodeId node, const Shape& shape, int most) const;
   [[nodiscard]] int shared_room(NodeId node, const Shape& shape, int most) const;
@@ -87,6 +89,7 @@ class Ledger {
   [[nodiscard]] const FreeIndex& index(PoolId pool) const { return indexes_[pool.value()]; }
   [[nodiscard]] const Inventory& inventory() const { return *inventory_; }
   [[nodiscard]] const Topology& topology() const { return inventory_->topology(); }
+  [[nodiscard]] const MarkCensus& marks() const { return marks_; }
   [[nodiscard]] int free_gpus() const;
   [[nodiscard]] const Bitset& lending_nodes() const { return lending_nodes_; }  // By id.
   [[nodiscard]] MilliGpus gpus_held() const { return gpus_held_; }
@@ -110,6 +113,7 @@ class Ledger {
   std::vector<Book> books_;
   std::vector<std::uint64_t> states_;  // Apart from the books, since a scan of many nodes reads little else.
   Bitset lending_nodes_;
+  MarkCensus marks_;
   MilliGpus gpus_held_;
   std::vector<std::vector<Amount>> shared_held_;  // By resource and domain.
   std::vector<FreeIndex> indexes_;

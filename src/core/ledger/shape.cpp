@@ -28,6 +28,11 @@ Shape resolve_shape(const PodShape& pod, ShapeRules rules, Inventory& inventory)
   for (const std::string& name : pod.exclusive) {
     shape.resources.push_back({inventory.exclusive_resource(name), whole_amount(1)});
   }
+  if (pod.ties != PodTies()) {
+    const std::string& set = pod.ties.node_set;
+    shape.ties = std::make_shared<const ShapeTies>(
+        ShapeTies{pod.ties, set.empty() ? nullptr : inventory.node_set(set)});
+  }
   return shape;
 }
 

@@ -19,7 +19,8 @@ class Transaction {
 
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
 
-  ClaimId add(const Claim& claim) {
+  ClaimId add(Claim claim) {
+    claim.planned = true;
     steps_.push_back({.claim = ledger_.add(claim), .added = true});
     return steps_.back().claim;
   }

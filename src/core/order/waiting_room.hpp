@@ -18,8 +18,9 @@ struct LaneKey {
   int priority = 0;
   Preemptible preemptible = Preemptible::unset;
   Need need = Need::start;
-  bool overdue = false;        // It has waited for `reserve_after`.
-  bool resumes = false;        // It may be stopped at any time, and loses nothing by it.
+  bool overdue = false;  // It has waited for `reserve_after`.
+  bool resumes = false;  // It may be stopped at any time, and loses nothing by it.
+  bool evicts = true;
   std::optional<JobId> alone;  // Set for a job that is like no other: it has pods, a hold, or refused starts.
 
   auto operator<=>(const LaneKey&) const = default;

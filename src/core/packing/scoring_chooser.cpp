@@ -57,7 +57,7 @@ std::optional<Seat> ScoringChooser::choose(const Ledger& ledger, const Scope& sc
       std::uint64_t last_state = 0;
       visit_grade(ledger, scope, pool, grade, [&](NodeId node) {
         const double cost = cost_on(ledger, node, shape, pods, question);
-        if (cost == kDoesNotFit || (!shape.shared.empty() && ledger.shared_room(node, shape, pods) < pods))
+        if (cost == kDoesNotFit || (!shape.is_local() && ledger.shared_room(node, shape, pods) < pods))
           return false;
         best = std::min(best, {cost, node});
         alike = std::exchange(last_state, ledger.state_of(node)) == ledger.state_of(node) ? alike + 1 : 1;

@@ -45,7 +45,7 @@ class Admission {
       JobEntry& entry = state_.jobs.at(turn->ticket.rank.job);
       if (entry.ticket != turn->ticket)
         continue;  // It has lost its reservation, and so there is another round.
-      if (entry.job.attempt ? try_to_start_one_pod(state_, entry) : admit(entry, *turn)) {
+      if (entry.job.attempt ? grow(entry) : admit(entry, *turn)) {
         line_.add_follower(turn->ticket);
         if (entry.job.attempt && entry.ticket) line_.add(*entry.ticket);
       } else if (state_.settings().head_blocks && turn->standing.need == Need::start &&
@@ -57,6 +57,11 @@ class Admission {
   }
 
  private:
+  bool grow(JobEntry& entry) {
+    return entry.ticket->lane.need == Need::missing_pods ? try_to_complete_gang(state_, entry)
+                                                         : try_to_start_one_pod(state_, entry);
+  }
+
   // True if the job started or got a hold, so that the next in its lane may be luckier than it was.
   bool admit(JobEntry& entry, const Line::Turn& turn) {
     const Precedence precedence = precedence_of(state_, turn.ticket.lane);

@@ -55,11 +55,14 @@ void run_pass(State& state) {
   cross_window_edges(state);
   attend_to_due_jobs(state);
   act_on_usage(state);
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMostRounds;) {
     const std::uint64_t before = state.openings;
+    const std::uint64_t arrivals = state.sought_arrivals;
     admit_waiting_jobs(state);
     state.openings_at_last_pass = state.openings;
     if (state.openings == before) break;
+    // A chain of pods that seek each other may be of any length, and each such round starts one.
+    if (state.sought_arrivals == arrivals) ++round;
   }
   probe_idle_cards(state);
 }

@@ -14,10 +14,10 @@ namespace {
 // The group whose pod should come next: one below its minimum, else any with a pod pending.
 int next_group(const JobEntry& entry) {
   const Demand& demand = *entry.demand;
-  if (!entry.job.attempt) return demand.largest_first.front();
+  if (!entry.job.attempt) return demand.placing_order.front();
   std::vector<int> pending(demand.groups.size());
   for (const Pod& pod : entry.job.attempt->pods) pending[pod.group] += pod.state == PodState::pending ? 1 : 0;
-  return *std::ranges::max_element(demand.largest_first, {}, [&](int group) {
+  return *std::ranges::max_element(demand.placing_order, {}, [&](int group) {
     const PodGroup& asked = entry.request().groups[group];
     return std::pair(asked.count - pending[group] < asked.minimum, pending[group] > 0);
   });
@@ -79,9 +79,10 @@ bool has_gpus_without(State& state, Transaction& transaction, const JobEntry& en
 bool would_yield_to(const State& state, const JobEntry& entry, const JobEntry& holder) {
   const bool guarantee_could_shield =
       state.accounts.has_quotas() && entry.user->parent != holder.user->parent;
-  return state.settings().preemption && holder.job.hold->kind == HoldKind::reservation &&
-         entry.ticket->lane.resumes && entry.request().priority < holder.request().priority &&
-         !entry.user->parent->spec.min_run_time && !guarantee_could_shield;
+  return state.settings().preemption && holder.request().evicts &&
+         holder.job.hold->kind == HoldKind::reservation && entry.ticket->lane.resumes &&
+         entry.request().priority < holder.request().priority && !entry.user->parent->spec.min_run_time &&
+         !guarantee_could_shield;
 }
 
 // Tries the seats of the reservations that the job outranks, would yield to, or is expected to have left in
@@ -151,6 +152,42 @@ std::optional<Placement> place_in_own_right(State& state, Transaction& transacti
   return placement ? placement : state.placer->place(transaction, *entry.demand, {entry.job.id});
 }
 
+// The group of each pod that the attempt lacks of its minimum. Empty if it has too few pending to make it up.
+std::vector<int> missing_pods_of(const JobEntry& entry) {
+  const Demand& demand = *entry.demand;
+  std::vector<int> seated(demand.groups.size());
+  std::vector<int> pending(demand.groups.size());
+  for (const Pod& pod : entry.job.attempt->pods)
+    ++(pod.state == PodState::pending ? pending : seated)[pod.group];
+  std::vector<int> missing;
+  for (const int group : demand.placing_order) {
+    const int lacking = std::max(demand.groups[group].minimum - seated[group], 0);
+    if (lacking > pending[group]) return {};
+    missing.insert(missing.end(), lacking, group);
+  }
+  return missing;
+}
+
+// Empty, with nothing changed, unless all have a seat.
+std::vector<PlacedPod> place_missing(State& state, Transaction& transaction, const JobEntry& entry,
+                                     const std::vector<int>& groups) {
+  const Transaction::Mark before = transaction.mark();
+  std::vector<Pod> peers;
+  std::ranges::copy_if(entry.job.attempt->pods, std::back_inserter(peers),
+                       [](const Pod& pod) { return pod.state == PodState::placed; });
+  std::vector<PlacedPod> pods;
+  for (const int group : groups) {
+    const auto pod = state.placer->place_one(transaction, *entry.demand, group, peers, {entry.job.id});
+    if (!pod) {
+      transaction.roll_back_to(before);
+      return {};
+    }
+    pods.push_back(*pod);
+    peers.push_back({group, PodState::placed, pod->seat});
+  }
+  return pods;
+}
+
 }  // namespace
 
 Seating try_to_start(State& state, JobEntry& entry, Precedence precedence) {
@@ -181,6 +218,26 @@ Seating try_to_start(State& state, JobEntry& entry, Precedence precedence) {
   start_pods(state, entry, placement->pods);
   if (may_move && is_loose(state, entry, *placement)) look_for_tighter_block_later(state, entry);
   return {Seating::Outcome::started};
+}
+
+bool try_to_complete_gang(State& state, JobEntry& entry) {
+  const std::vector<int> missing = missing_pods_of(entry);
+  Stake stake{entry.user, MilliGpus(), 0, entry.request().preemptible};
+  for (const int group : missing) stake.gpus += entry.demand->groups[group].shape.gpus();
+  if (missing.empty() || quota_block(state.accounts, stake, Leavers::still_count, state.now)) return false;
+  Transaction transaction(*state.ledger);
+  std::vector<PlacedPod> pods = place_missing(state, transaction, entry, missing);
+  // A reservation may be waiting for this very gang to end, which it cannot before it has begun.
+  if (pods.empty() && !entry.job.attempt->whole_since && !state.holders.empty()) {
+    for (const JobId holder : state.holders) {
+      if (!has_firm_hold(state.jobs.at(holder))) lift_hold(transaction, state.jobs.at(holder));
+    }
+    pods = place_missing(state, transaction, entry, missing);
+  }
+  if (pods.empty()) return false;
+  transaction.commit();
+  start_pods(state, entry, pods);
+  return true;
 }
 
 bool try_to_start_one_pod(State& state, JobEntry& entry) {

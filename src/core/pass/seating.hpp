@@ -15,6 +15,9 @@ struct Seating {
 // Starts the job's gang if there is room, in reserved seats too where that is allowed.
 Seating try_to_start(State& state, JobEntry& entry, Precedence precedence);
 
+// Starts all the pods that a running gang lacks of its minimum, or none.
+bool try_to_complete_gang(State& state, JobEntry& entry);
+
 // Starts one more pod of a job that is placed pod by pod, or has room to grow.
 bool try_to_start_one_pod(State& state, JobEntry& entry);
 

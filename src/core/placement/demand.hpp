@@ -22,8 +22,9 @@ struct Demand {
     int minimum = 0;
   };
 
-  std::vector<Group> groups;               // As in the request.
-  std::vector<int> largest_first;          // The order in which to place them.
+  std::vector<Group> groups;  // As in the request.
+  std::vector<int> largest_first;
+  std::vector<int> placing_order;          // The same, but a group comes after those that it seeks.
   std::shared_ptr<const Bitset> eligible;  // By position. Null: every node.
   std::vector<PoolId> pools;               // Those that could hold it.
   std::optional<Tier> required_tier;
@@ -34,6 +35,10 @@ struct Demand {
   int pods = 0;
   int whole_devices = 0;
   MilliGpus gpus;
+
+  bool tied = false;                       // Some group has ties.
+  bool seeks_within = false;               // Pods of its minimum seek each other.
+  std::vector<std::string> seeks_outside;  // Marks that they seek, and only other pods can bring.
 
   std::optional<std::string> never;  // Why even an empty cluster would not do.
 

@@ -6,6 +6,7 @@
 
 #include "core/explain/shortage.hpp"
 #include "core/placement/by_free_gpus.hpp"
+#include "core/placement/gang_ties.hpp"
 
 namespace quoin {
 namespace {
@@ -18,6 +19,16 @@ bool satisfies(const NodeSpec& node, const JobRequest& request) {
   return std::ranges::all_of(request.node_selector, has_label) &&
          (request.nodes.empty() || std::ranges::binary_search(request.nodes, node.name)) &&
          (request.gpu_models.empty() || std::ranges::count(request.gpu_models, node.gpu_model) > 0);
+}
+
+// The node sets that hold all its pods between them. None if some pod may go anywhere.
+std::set<std::string> node_sets_around(const JobRequest& request) {
+  std::set<std::string> names;
+  for (const PodGroup& group : request.groups) {
+    if (group.shape.ties.node_set.empty()) return {};
+    names.insert(group.shape.ties.node_set);
+  }
+  return names;
 }
 
 }  // namespace
@@ -38,7 +49,33 @@ std::shared_ptr<Demand> DemandTable::demand_for(const JobRequest& request, const
   auto demand = std::make_shared<Demand>(describe(request, queue_nodes));
   demand->never = judge(request, *demand);
   demands_.emplace(key, demand);
+  note_sought(request.groups);
   return demand;
+}
+
+std::set<const Demand*> DemandTable::follow_node_sets(const std::set<std::string>& changed) {
+  const auto is_changed = [&](const std::string& name) { return changed.contains(name); };
+  const auto uses_changed = [&](const PodGroup& group) { return is_changed(group.shape.ties.node_set); };
+  std::erase_if(eligible_sets_, [&](const auto& entry) {
+    return std::ranges::any_of(std::get<SetNames>(entry.first), is_changed);
+  });
+  std::erase_if(demands_, [&](const auto& entry) {
+    return entry.second.use_count() == 1 && std::ranges::any_of(std::get<0>(entry.first), uses_changed);
+  });
+  std::set<const Demand*> turned;
+  for (const auto& [key, demand] : demands_) {
+    if (!std::ranges::any_of(std::get<0>(key), uses_changed)) continue;
+    JobRequest request;
+    const NodeNames* queue_nodes = nullptr;
+    std::tie(request.groups, request.gpu_models, request.node_selector, request.nodes, request.topology,
+             queue_nodes) = key;
+    demand->eligible = eligible_nodes(request, queue_nodes, demand->required_tier);
+    demand->tightest_tier = kNodeTier;
+    std::optional<std::string> never = judge(request, *demand);
+    if (never != demand->never) turned.insert(demand.get());
+    demand->never = std::move(never);
+  }
+  return turned;
 }
 
 Demand DemandTable::describe(const JobRequest& request, const NodeNames* queue_nodes) {
@@ -54,6 +91,7 @@ Demand DemandTable::describe(const JobRequest& request, const NodeNames* queue_n
     const auto& [shape, minimum] = demand.groups[group];
     return std::tuple(minimum > 0, shape.gpus(), shape.cpus, shape.memory, -group);
   });
+  describe_ties(demand);
   demand.required_tier = tier_named(inventory_.levels(), request.topology);
   demand.widest_tier = demand.required_tier.value_or(inventory_.topology().cluster_tier());
   demand.eligible = eligible_nodes(request, queue_nodes, demand.required_tier);
@@ -63,17 +101,23 @@ Demand DemandTable::describe(const JobRequest& request, const NodeNames* queue_n
 std::shared_ptr<const Bitset> DemandTable::eligible_nodes(const JobRequest& request,
                                                           const NodeNames* queue_nodes,
                                                           std::optional<Tier> required_tier) {
-  if (request.gpu_models.empty() && request.node_selector.empty() && request.nodes.empty() &&
-      !required_tier && queue_nodes == nullptr)
+  const SetNames set_names = node_sets_around(request);
+  if (set_names.empty() && request.gpu_models.empty() && request.node_selector.empty() &&
+      request.nodes.empty() && !required_tier && queue_nodes == nullptr)
     return nullptr;
   auto& interned = eligible_sets_[{request.gpu_models, request.node_selector, request.nodes, request.topology,
-                                   queue_nodes}];
+                                   queue_nodes, set_names}];
   if (interned) return interned;
+  std::vector<std::shared_ptr<const NamedNodes>> sets;
+  for (const std::string& name : set_names) sets.push_back(inventory_.node_set(name));
   const Topology& topology = inventory_.topology();
   Bitset nodes(topology.size());
   for (int position = 0; position < topology.size(); ++position) {
     if (required_tier && !topology.domain_around(*required_tier, position).named) continue;
-    const NodeSpec& node = inventory_.node(topology.node_at(position)).spec;
+    const NodeId id = topology.node_at(position);
+    if (!sets.empty() && std::ranges::none_of(sets, [&](const auto& set) { return set->contains(id); }))
+      continue;
+    const NodeSpec& node = inventory_.node(id).spec;
     if (queue_nodes != nullptr && !std::ranges::binary_search(*queue_nodes, node.name)) continue;
     if (satisfies(node, request)) nodes.insert(position);
   }
@@ -125,10 +169,19 @@ void DemandTable::keep_only_domains_that_hold(Demand& demand) {
   demand.eligible = std::make_shared<const Bitset>(std::move(nodes));
 }
 
+void DemandTable::note_sought(const std::vector<PodGroup>& groups) {
+  for (const PodGroup& group : groups) {
+    for (const Neighbours& sought : group.shape.ties.seeks) sought_.insert(sought.mark);
+  }
+}
+
 void DemandTable::forget_unused() {
   const auto unused = [](const auto& entry) { return entry.second.use_count() == 1; };
   std::erase_if(demands_, unused);
   std::erase_if(eligible_sets_, unused);
+  inventory_.forget_unused_node_sets();
+  sought_.clear();
+  for (const auto& [key, demand] : demands_) note_sought(std::get<0>(key));
   forget_at_size_ = std::max(forget_at_size_, 2 * demands_.size());
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <tuple>
 
 #include "core/ledger/ledger.hpp"
@@ -24,8 +25,14 @@ class DemandTable {
     return resolve_shape(pod, shape_rules_, inventory_);
   }
 
+  // Judges again, in place, the demands that use these node sets. Returns those whose `never` has changed.
+  std::set<const Demand*> follow_node_sets(const std::set<std::string>& changed);
+  [[nodiscard]] bool is_sought(const std::string& mark) const { return sought_.contains(mark); }
+
  private:
-  using Constraints = std::tuple<std::vector<std::string>, Labels, NodeNames, std::string, const NodeNames*>;
+  using SetNames = std::set<std::string>;
+  using Constraints =
+      std::tuple<std::vector<std::string>, Labels, NodeNames, std::string, const NodeNames*, SetNames>;
   using Key = std::tuple<std::vector<PodGroup>, std::vector<std::string>, Labels, NodeNames, std::string,
                          const NodeNames*>;
 
@@ -34,6 +41,7 @@ class DemandTable {
                                                std::optional<Tier> required_tier);
   std::optional<std::string> judge(const JobRequest& request, Demand& demand);
   void keep_only_domains_that_hold(Demand& demand);
+  void note_sought(const std::vector<PodGroup>& groups);
   void forget_unused();
 
   Inventory& inventory_;
@@ -44,6 +52,7 @@ class DemandTable {
   Placer placer_;
   std::map<Key, std::shared_ptr<Demand>, std::less<>> demands_;
   std::map<Constraints, std::shared_ptr<const Bitset>> eligible_sets_;
+  std::set<std::string> sought_;  // The marks that some demand seeks.
   std::size_t forget_at_size_ = 1024;
 };
 

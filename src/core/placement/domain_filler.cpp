@@ -22,13 +22,21 @@ std::size_t best_subdomain(const std::vector<int>& room, int pods) {
 std::optional<Placement> DomainFiller::fill(const Scope& scope, Tier tier) {
   const Demand& demand = *scope.demand;
   const Transaction::Mark before = transaction_.mark();
+  const auto kept_if = [&](bool seated) {
+    if (!seated) {
+      transaction_.roll_back_to(before);
+      pods_.clear();
+    }
+    return seated;
+  };
   pods_.clear();
   pods_.reserve(demand.pods);
-  for (const int group : demand.largest_first) {
-    if (!spread(scope, tier, group, demand.groups[group].minimum)) {
-      transaction_.roll_back_to(before);
+  if (!kept_if(seat_groups(scope, tier))) {
+    // Its first pod may have drawn the rest to a domain that is too small.
+    const auto works = [&](const Foothold& foothold) { return kept_if(seat_groups_from(foothold, scope)); };
+    if (!demand.seeks_within || tier == kNodeTier ||
+        std::ranges::none_of(footholds_in(ledger_, scope), works))
       return std::nullopt;
-    }
   }
   std::ranges::sort(pods_, {}, [&](const PlacedPod& pod) {
     return std::tuple(pod.group, ledger_.inventory().node(pod.seat.node).position, pod.seat.devices);
@@ -36,11 +44,26 @@ std::optional<Placement> DomainFiller::fill(const Scope& scope, Tier tier) {
   return Placement{.pods = std::move(pods_), .tier = tier};
 }
 
+bool DomainFiller::seat_groups(const Scope& scope, Tier tier) {
+  return std::ranges::all_of(scope.demand->placing_order, [&](int group) {
+    return spread(scope, tier, group, scope.demand->groups[group].minimum);
+  });
+}
+
+bool DomainFiller::seat_groups_from(const Foothold& foothold, const Scope& scope) {
+  const Demand& demand = *scope.demand;
+  const int first = demand.placing_order.front();
+  return seat_on_nodes(scope.within({foothold.position, foothold.position + 1}), first, 1) &&
+         std::ranges::all_of(demand.placing_order, [&](int group) {
+           const int left = demand.groups[group].minimum - (group == first ? 1 : 0);
+           return left == 0 || seat_on_nodes(scope.within(foothold.ranges[group]), group, left);
+         });
+}
+
 bool DomainFiller::spread(const Scope& scope, Tier tier, int group, int count) {
   const Tier inner = tier - 1;
   const Shape& shape = scope.demand->groups[group].shape;
-  // The room of nodes that share a resource does not add up, so such pods are seated one node at a time.
-  if (!tight_ || inner <= kNodeTier || !shape.shared.empty()) return seat_on_nodes(scope, group, count);
+  if (!tight_ || inner <= kNodeTier || !shape.room_adds_up()) return seat_on_nodes(scope, group, count);
 
   const Topology& topology = ledger_.topology();
   const Range subdomains = topology.domains_within(inner, scope.nodes);

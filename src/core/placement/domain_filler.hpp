@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/placement/gang_ties.hpp"
 #include "core/placement/placer.hpp"
 
 namespace quoin {
@@ -18,6 +19,8 @@ class DomainFiller {
   std::optional<Placement> fill(const Scope& scope, Tier tier);
 
  private:
+  bool seat_groups(const Scope& scope, Tier tier);
+  bool seat_groups_from(const Foothold& foothold, const Scope& scope);
   bool spread(const Scope& scope, Tier tier, int group, int count);
   bool seat_on_nodes(const Scope& scope, int group, int count);
 

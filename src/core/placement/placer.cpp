@@ -4,6 +4,7 @@
 
 #include "core/placement/domain_filler.hpp"
 #include "core/placement/domain_search.hpp"
+#include "core/placement/gang_ties.hpp"
 
 namespace quoin {
 namespace {
@@ -29,10 +30,10 @@ std::optional<Seat> choose_sparing_domains(const Ledger& ledger, SeatChooser& ch
 std::vector<PoolId> pools_by_preference(const Ledger& ledger, SeatChooser& chooser, const Demand& demand) {
   std::vector<PoolId> left = demand.pools;
   std::erase_if(left, [&](PoolId pool) { return !has_gpus_for(ledger, demand, pool); });
-  if (demand.largest_shape().devices == 0 || left.size() < 2) return left;
+  const Shape& first = demand.groups[demand.placing_order.front()].shape;
+  if (first.devices == 0 || left.size() < 2) return left;
   std::vector<PoolId> ordered;
-  while (auto seat = chooser.choose(ledger, {&demand, left, ledger.topology().everything()},
-                                    demand.largest_shape(), 1)) {
+  while (auto seat = chooser.choose(ledger, {&demand, left, ledger.topology().everything()}, first, 1)) {
     ordered.push_back(ledger.inventory().node(seat->node).pool);
     std::erase(left, ordered.back());
   }
@@ -89,7 +90,7 @@ bool has_gpus_for(const Ledger& ledger, const Demand& demand) {
 std::optional<Placement> Placer::place(Transaction& transaction, const Demand& demand, Claimant claimant,
                                        Spread spread) {
   const Ledger& ledger = transaction.ledger();
-  if (!has_gpus_for(ledger, demand)) return std::nullopt;
+  if (!has_gpus_for(ledger, demand) || seeks_in_vain(ledger, demand)) return std::nullopt;
   if (demand.pods == 1) {
     const auto pod = place_one(transaction, demand, demand.largest_first.front(), {}, claimant);
     return pod ? std::optional(Placement{.pods = {*pod}}) : std::nullopt;
@@ -111,6 +112,13 @@ std::optional<Placement> Placer::place_on(Transaction& transaction, const Demand
                                           std::span<const Pod> pods) {
   const Ledger& ledger = transaction.ledger();
   const Transaction::Mark before = transaction.mark();
+  std::vector<Pod> sought_first;
+  if (demand.seeks_within) {
+    for (const int group : demand.placing_order)
+      std::ranges::copy_if(pods, std::back_inserter(sought_first),
+                           [&](const Pod& pod) { return pod.group == group; });
+    pods = sought_first;
+  }
   Placement placement;
   for (const Pod& pod : pods) {
     const Shape& shape = demand.groups[pod.group].shape;

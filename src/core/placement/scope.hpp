@@ -21,9 +21,13 @@ struct Scope {
 template <typename Visit>
 bool visit_grade(const Ledger& ledger, const Scope& scope, PoolId pool, int grade, Visit&& visit) {
   const Buckets& nodes = ledger.index(pool).nodes();
-  for (int at = nodes.next_item(grade, scope.nodes.begin); at < scope.nodes.end;
-       at = nodes.next_item(grade, at + 1)) {
-    if (scope.demand->allows(at) && visit(ledger.topology().node_at(at))) return true;
+  const Bitset* eligible = scope.demand->eligible.get();
+  const auto next = [&](int from) {
+    return eligible == nullptr ? nodes.next_item(grade, from)
+                               : nodes.next_item_among(*eligible, grade, from, scope.nodes.end);
+  };
+  for (int at = next(scope.nodes.begin); at < scope.nodes.end; at = next(at + 1)) {
+    if (visit(ledger.topology().node_at(at))) return true;
   }
   return false;
 }

@@ -37,7 +37,7 @@ bool try_to_defragment(State& state, JobEntry& entry) {
   const auto has_enough = [&](PoolId pool) {
     return state.ledger->index(pool).free_gpus() >= demand.whole_devices;
   };
-  if (!state.settings().defragment || demand.whole_devices < 2 ||
+  if (!state.settings().defragment || !entry.request().evicts || demand.whole_devices < 2 ||
       std::ranges::none_of(demand.pools, has_enough))
     return false;
 

@@ -5,6 +5,7 @@
 
 #include "core/holds/reservations.hpp"
 #include "core/jobs/booking.hpp"
+#include "core/placement/gang_ties.hpp"
 
 namespace quoin {
 namespace {
@@ -83,6 +84,7 @@ class EvictionPlanner {
         if (!victim.entry->demand->largest_shape().shared.empty()) order.push_back(&victim);
       }
     }
+    if (demand_.tied) order = in_order_of_ties(order);
     std::optional<EvictionPlan> plan = evict_until_it_fits(block, tier, order);
     if (!plan && state_.accounts.has_quotas()) {
       // A cheap small victim may have brought its queue down to its guarantee, and so shielded a large one.
@@ -94,6 +96,22 @@ class EvictionPlanner {
     reprieve_the_unneeded(*plan);
     for (const Victim* victim : plan->victims) plan->loss += victim->loss;
     return plan;
+  }
+
+  // Those that it clashes with go first, and may run outside the block. Those that it seeks go last.
+  [[nodiscard]] std::vector<const Victim*> in_order_of_ties(const std::vector<const Victim*>& inside) const {
+    const auto clashes = [&](const Victim* victim) { return clash(demand_, *victim->entry->demand); };
+    const auto is_sought = [&](const Victim* victim) {
+      return seeks_any_of(demand_, *victim->entry->demand);
+    };
+    std::vector<const Victim*> order;
+    std::ranges::copy_if(inside, std::back_inserter(order), clashes);
+    std::ranges::remove_copy_if(inside, std::back_inserter(order), is_sought);
+    for (const Victim& victim : victims_) {
+      if (clashes(&victim)) order.push_back(&victim);
+    }
+    std::ranges::copy_if(inside, std::back_inserter(order), is_sought);
+    return order;
   }
 
   std::optional<EvictionPlan> evict_until_it_fits(const Block& block, Tier tier,
@@ -161,6 +179,33 @@ class EvictionPlanner {
   std::span<const Victim> victims_;
 };
 
+// Leaves out the sites that the job's ties would rule out whoever was evicted.
+std::vector<Spot> sites_within_ties(Transaction& transaction, const Demand& demand, const Survey& survey) {
+  const Ledger& ledger = transaction.ledger();
+  const Transaction::Mark before = transaction.mark();
+  const auto any_group = [&](const Spot& site, const auto& passes) {
+    const NodeId node = ledger.topology().node_at(site.position);
+    return std::ranges::any_of(demand.groups, [&](const Demand::Group& group) {
+      return !group.shape.ties || (group.shape.ties->allows(node) && passes(node, *group.shape.ties));
+    });
+  };
+  std::vector<Spot> sites;
+  std::ranges::copy_if(survey.sites, std::back_inserter(sites), [&](const Spot& site) {
+    return any_group(site, [&](NodeId node, const ShapeTies& ties) {
+      return demand.seeks_within || ledger.marks().finds_all_sought(node, ties);
+    });
+  });
+  for (const Victim& victim : survey.victims) {
+    if (clash(demand, *victim.entry->demand)) lift_pods(transaction, *victim.entry);
+  }
+  std::erase_if(sites, [&](const Spot& site) {
+    return !any_group(
+        site, [&](NodeId node, const ShapeTies& ties) { return !ledger.marks().meets_a_clash(node, ties); });
+  });
+  transaction.roll_back_to(before);
+  return sites;
+}
+
 }  // namespace
 
 Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> victims) {
@@ -171,8 +216,12 @@ Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> vi
 std::optional<EvictionPlan> plan_eviction(State& state, Transaction& transaction, const JobEntry& waiting,
                                           const Survey& survey, const Spoilage& spoilage, Tier tier) {
   const Stake stake = stake_wanted_by(waiting);
+  const Demand& demand = *waiting.demand;
+  const std::vector<Spot> narrowed =
+      demand.tied ? sites_within_ties(transaction, demand, survey) : std::vector<Spot>();
   return EvictionPlanner(state, transaction, waiting, stake, survey.victims)
-      .best_among(blocks_of_tier(*state.ledger, *waiting.demand, survey.sites, tier, spoilage), tier);
+      .best_among(
+          blocks_of_tier(*state.ledger, demand, demand.tied ? narrowed : survey.sites, tier, spoilage), tier);
 }
 
 Range tiers_to_plan(const State& state, const Demand& demand) {

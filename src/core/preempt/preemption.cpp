@@ -8,6 +8,7 @@
 #include "core/jobs/booking.hpp"
 #include "core/jobs/indexing.hpp"
 #include "core/jobs/lifecycle.hpp"
+#include "core/placement/gang_ties.hpp"
 #include "core/predict/expectations.hpp"
 #include "core/preempt/planner.hpp"
 #include "core/preempt/prospects.hpp"
@@ -74,6 +75,7 @@ Time seats_clear_by(const State& state, const JobEntry& entry, const EvictionPla
 // carried out if it loses at most `affordable`.
 bool preempt_within(State& state, JobEntry& entry, Precedence precedence, Range tiers, double worth,
                     double affordable) {
+  if (!entry.request().evicts || seeks_in_vain(*state.ledger, *entry.demand)) return false;
   Transaction transaction(*state.ledger);
   TrialCharges own_pods_gone;
   own_pods_gone.post(*entry.user, {.leaving = entry.gpus_held});

@@ -155,6 +155,16 @@ void forget_pod(State& state, JobEntry& entry, int rank) {
   }
 }
 
+void discard_readings(State& state, JobEntry& entry, const std::vector<int>& ranks) {
+  if (entry.usage.pods.empty() || ranks.empty()) return;
+  forget_old_levels(state);
+  for (const int rank : ranks) {
+    if (rank < std::ssize(entry.usage.pods)) entry.usage.pods[rank] = {};
+  }
+  reassess_usage(state, entry);
+  if (std::ssize(ranks) == entry.placed) entry.usage = {};
+}
+
 void reassess_usage(State& state, JobEntry& entry) {
   if (entry.usage.pods.empty() || state.settings().usage == UsageMode::off) return;
   entry.usage.pods.resize(entry.job.attempt->pods.size());

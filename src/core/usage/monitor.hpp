@@ -8,6 +8,8 @@ namespace quoin {
 void record_reading(State& state, JobEntry& entry, const PodMeasured& event);
 // Call just before a pod gives up its seat.
 void forget_pod(State& state, JobEntry& entry, int rank);
+// The same for pods that were never what they seemed, so nothing is learned from them.
+void discard_readings(State& state, JobEntry& entry, const std::vector<int>& ranks);
 // Call when the job starts to stop, gains pods, or has had its claims made anew.
 void reassess_usage(State& state, JobEntry& entry);
 // Lets levels that are now `lend_after` old drop out.
