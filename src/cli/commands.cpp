@@ -34,6 +34,7 @@ std::vector<Command> all_commands() {
   commands.push_back(backup_command());
   commands.push_back(token_command());
   commands.push_back(history_command());
+  commands.push_back(kube_command());
   commands.push_back(replay_command());
   commands.push_back(compare_command());
   commands.push_back(pack_command());

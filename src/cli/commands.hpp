@@ -8,6 +8,7 @@ namespace quoin {
 
 Command demo_command();
 Command serve_command();
+Command kube_command();
 Command invite_command();
 Command agent_command();
 Command submit_command();

@@ -1,1 +1,123 @@
-#include "kube/stage.hpp"
+#include "kube/scheduler.hpp"
+
+#include <algorithm>
+
+namespace quoin {
+namespace {
+
+Rules rules_on_kubernetes(Rules rules, bool evicts) {
+  Settings& settings = rules.settings;
+  settings.coschedule = true;  // Kubernetes' own resources are needs too. The world leaves out the others.
+  if (evicts) return rules;
+  settings.preemption = settings.defragment = false;
+  settings.usage = std::min(settings.usage, UsageMode::observe);
+  return rules;
+}
+
+}  // namespace
+
+KubeScheduler::KubeScheduler(EventLoop& loop, KubeWorld& world, PodWriter& writer, Options options)
+    : loop_(loop),
+      world_(world),
+      on_changes_(std::move(options.on_changes)),
+      engine_(rules_on_kubernetes(std::move(options.rules), options.evicts),
+              {.enforces_time_limits = options.evicts, .probes = false, .lends = false}),
+      gangs_(*this, world, writer,
+             {.evicts = options.evicts,
+              .patience = options.gang_patience,
+              .notify = std::move(options.notify),
+              .id_of_node = [this](const std::string& name) { return id_of_node(name); },
+              .wake = [this] { settle_soon(); }}) {
+  engine_.apply(clock_.now(), LearnedRestored{std::move(options.learned)});
+  settle_soon();
+}
+
+void KubeScheduler::tell(Event event) {
+  engine_.apply(clock_.now(), std::move(event));
+  settle_soon();
+}
+
+std::optional<NodeId> KubeScheduler::node_id(const std::string& name) const {
+  const auto known = node_ids_.find(name);
+  return known == node_ids_.end() ? std::nullopt : std::optional(known->second);
+}
+
+// A pod may be heard of before its node.
+NodeId KubeScheduler::id_of_node(const std::string& name) {
+  const auto [entry, is_new] = node_ids_.try_emplace(name, node_names_.size());
+  if (is_new) {
+    node_names_.push_back(name);
+    tell(NodeStateChanged{entry->second, NodeState::ready});
+  }
+  return entry->second;
+}
+
+void KubeScheduler::settle_soon() {
+  if (!std::exchange(settle_due_, true)) loop_.post([this] { settle(); });
+}
+
+void KubeScheduler::settle() {
+  const WorldChanges changes = world_.take_changes();
+  hear_nodes(changes);
+  for (const std::string& uid : changes.pods) {
+    hear_foreign_pod(uid);
+    gangs_.note_pod(uid);
+  }
+  gangs_.review_changed();
+  on_changes_(changes);
+  if (!std::exchange(picture_complete_, true)) tell(PictureComplete{});
+  settle_due_ = false;
+  act_on(engine_.schedule(clock_.now()));
+  const Time next = std::min(engine_.next_wakeup(), gangs_.next_review());
+  wakeup_ = loop_.after(std::clamp<Duration>(next - clock_.now(), 1ms, 1h), [this] { settle_soon(); });
+}
+
+void KubeScheduler::hear_nodes(const WorldChanges& changes) {
+  for (const std::string& name : changes.nodes) {
+    const NodeId id = id_of_node(name);
+    if (const KubeNode* node = world_.node(name)) {
+      tell(NodeReported{id, node->spec});
+      tell(NodeStateChanged{id, NodeState::ready});
+    } else {
+      tell(NodeRemoved{id});
+    }
+  }
+  for (const auto& [name, members] : changes.node_sets) {
+    NodeSetDefined set{.name = name};
+    if (members) {
+      set.nodes.emplace();
+      for (const std::string& node : *members) set.nodes->push_back(id_of_node(node));
+    }
+    tell(std::move(set));
+  }
+}
+
+void KubeScheduler::hear_foreign_pod(const std::string& uid) {
+  const KubePod* pod = world_.pod(uid);
+  const auto known = foreign_.find(uid);
+  if (pod == nullptr || pod->ours || pod->node.empty() || pod->is_over()) {
+    if (known == foreign_.end()) return;
+    tell(ForeignReleased{known->second.id});
+    foreign_.erase(known);
+    return;
+  }
+  PodShape shape = world_.plan_of(*pod).shape;
+  if (known != foreign_.end() && known->second.shape == shape) return;
+  const ForeignId id =
+      known != foreign_.end() ? known->second.id : last_foreign_ = ForeignId(last_foreign_.value() + 1);
+  tell(foreign_[uid] = {id, {.node = id_of_node(pod->node)}, std::move(shape)});
+}
+
+void KubeScheduler::act_on(const std::vector<Decision>& decisions) {
+  std::vector<Stop> stops;
+  for (const Decision& decision : decisions) {
+    if (const auto* start = std::get_if<Start>(&decision)) gangs_.start(*start);
+    if (const auto* stop = std::get_if<Stop>(&decision)) stops.push_back(*stop);
+  }
+  gangs_.stop(stops);
+  for (const Decision& decision : decisions) {
+    for (const auto& observer : observers_) observer(decision);
+  }
+}
+
+}  // namespace quoin

@@ -1,0 +1,152 @@
+#include "kube/driver.hpp"
+
+#include <csignal>
+
+#include "kube/client/election.hpp"
+#include "kube/scheduler.hpp"
+#include "kube/shadow/recorder.hpp"
+#include "kube/side/care.hpp"
+#include "kube/side/events.hpp"
+#include "kube/side/explainer.hpp"
+#include "kube/side/learned_map.hpp"
+#include "kube/side/web.hpp"
+#include "net/endpoint.hpp"
+#include "server/daemon.hpp"
+#include "server/secrets.hpp"
+
+namespace quoin {
+namespace {
+
+// Elects, lists, and only then schedules: a list made before the election could lack the last leader's
+// bindings.
+class KubeDriver {
+ public:
+  explicit KubeDriver(const KubeOptions& options)
+      : options_(options),
+        api_(loop_, {options.kubeconfig, options.context, options.shadow_record.has_value(), log_}),
+        world_(
+            {options.scheduler_name, options.node_selector, options.cluster, [this] { hear_of_change(); }}),
+        feed_(loop_, world_,
+              {.exporters = options.exporters, .prometheus = options.prometheus, .log = log_}) {
+    if (options.listen) web_.emplace(loop_, *options.listen, options.cluster, world_, feed_, log_);
+    for (const int signal : {SIGTERM, SIGINT})
+      subscriptions_.push_back(loop_.when_signalled(signal, [this] { finish(); }));
+    if (options.shadow_record) {
+      recorder_.emplace(loop_, world_, feed_, options.cluster, *options.shadow_record, log_);
+      list_then([this] { start_recording(); });
+    } else {
+      stand_for_election();
+    }
+  }
+
+  void run() { loop_.run(); }
+
+ private:
+  [[nodiscard]] std::string own_namespace() const {
+    return options_.own_namespace.value_or(api_.own_namespace());
+  }
+
+  void stand_for_election() {
+    log_(fmt::format("{} waits for the lease {}/{}", identity_, own_namespace(), options_.scheduler_name));
+    election_.emplace(
+        loop_, api_,
+        Candidacy{
+            .lease_namespace = own_namespace(),
+            .lease_name = options_.scheduler_name,
+            .identity = identity_,
+            .lease = options_.lease,
+            .on_elected = [this] { lead(); },
+            .on_deposed =
+                [] { throw std::runtime_error("the lease was lost, so another may be scheduling by now"); },
+            .log = log_});
+  }
+
+  void lead() {
+    log_("leading");
+    learned_.emplace(loop_, api_, own_namespace(), options_.scheduler_name + "-learned", log_);
+    learned_->load([this](std::string snapshot) {
+      list_then([this, snapshot = std::move(snapshot)] { start_scheduling(snapshot); });
+    });
+  }
+
+  void list_then(const Task& task) {
+    std::vector<KubeWatch> watches = world_.watches();
+    unlisted_ = watches.size();
+    for (KubeWatch& watch : watches) {
+      watch.on_listed = [this, task] {
+        if (--unlisted_ == 0) task();
+      };
+      subscriptions_.push_back(api_.watch(std::move(watch)));
+    }
+  }
+
+  void start_scheduling(std::string learned) {
+    const NotifyPod notify = [this](const KubePod& pod, const PodNotice& notice) {
+      events_.notify(pod, notice);
+    };
+    scheduler_.emplace(
+        loop_, world_, writer_,
+        KubeScheduler::Options{.rules = options_.cluster.rules,
+                               .learned = std::move(learned),
+                               .evicts = options_.evicts,
+                               .gang_patience = options_.gang_patience,
+                               .notify = notify,
+                               .on_changes = [this](const WorldChanges& changes) { care_->note(changes); }});
+    care_.emplace(loop_, api_, world_, *scheduler_, feed_,
+                  ClusterCare::Options{.taint = options_.taints, .log = log_});
+    explainer_.emplace(loop_, api_, world_, *scheduler_, notify);
+    learned_->keep(*scheduler_);
+    if (web_) web_->show(&*scheduler_);
+    log_(fmt::format("scheduling the pods whose schedulerName is {}", options_.scheduler_name));
+  }
+
+  void start_recording() {
+    log_(
+        fmt::format("recording in {}, and writing nothing to the cluster", options_.shadow_record->string()));
+    hear_of_change();
+  }
+
+  void hear_of_change() {
+    if (scheduler_) scheduler_->settle_soon();
+    if (!recorder_ || unlisted_ > 0 || std::exchange(record_due_, true)) return;
+    loop_.post([this] {
+      record_due_ = false;
+      recorder_->note(world_.take_changes());
+    });
+  }
+
+  void finish() {
+    stopping_ = true;
+    if (recorder_ && unlisted_ == 0) recorder_->flush();
+    if (!election_) return loop_.stop();
+    // Bindings that are under way must land before the next leader lists.
+    subscriptions_.push_back(loop_.after(500ms, [this] { election_->resign([this] { loop_.stop(); }); }));
+  }
+
+  const KubeOptions& options_;
+  KubeLog log_ = make_daemon_log(false);
+  std::string identity_ = this_host_name() + "_" + random_secret().substr(0, 8);
+  std::size_t unlisted_ = 1;
+  bool record_due_ = false;
+  bool stopping_ = false;
+  EventLoop loop_;
+  ApiServer api_;
+  KubeWorld world_;
+  GpuFeed feed_;
+  KubeEvents events_{api_, identity_};
+  PodWriter writer_{loop_, api_, [this] { return !stopping_ && election_->leads(); }};
+  std::optional<Election> election_;
+  std::optional<ShadowRecorder> recorder_;
+  std::optional<KubeScheduler> scheduler_;
+  std::optional<LearnedMap> learned_;
+  std::optional<ClusterCare> care_;
+  std::optional<Explainer> explainer_;
+  std::optional<KubeWeb> web_;
+  std::vector<Subscription> subscriptions_;
+};
+
+}  // namespace
+
+void run_on_kubernetes(const KubeOptions& options) { KubeDriver(options).run(); }
+
+}  // namespace quoin

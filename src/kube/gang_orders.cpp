@@ -1,0 +1,169 @@
+// What the engine decides for gangs, and what others ask about them.
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "kube/gangs.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr Duration kPauseAfterRefusedBinding = 10s;
+
+PodNotice notice_of_stop(StopCause cause) {
+  switch (cause) {
+    case StopCause::preempted:
+    case StopCause::moved:
+      return {"Preempted", "Quoin evicts its gang to make room for another"};
+    case StopCause::time_limit:
+      return {"TimeLimitReached", "Quoin evicts it at its time limit", true};
+    case StopCause::reclaimed:
+      return {"Reclaimed", "Quoin evicts it because its GPUs stayed idle", true};
+    default:
+      return {"NodeFault", "Quoin evicts its gang because a node of it is faulty or gone", true};
+  }
+}
+
+}  // namespace
+
+void Gangs::start(const Start& start) {
+  const Gang& gang = gangs_.at(gang_of_job_.at(start.job));
+  for (const auto& [rank, seat] : start.pods) {
+    const std::string& uid = gang.uids.at(rank);
+    members_.at(uid).seat = seat;
+    const auto wanted = [this, uid] {
+      return members_.contains(uid) && members_.at(uid).seat && !members_.at(uid).evicted;
+    };
+    writer_.bind(*world_.pod(uid), stage_.node_name(seat.node), wanted,
+                 [this, uid](const std::string& cause) { unseat(uid, cause); });
+  }
+}
+
+void Gangs::unseat(const std::string& uid, const std::string& refusal) {
+  const auto member = members_.find(uid);
+  const KubePod* pod = world_.pod(uid);
+  if (member == members_.end() || pod == nullptr || !pod->node.empty()) return;
+  member->second.seat.reset();
+  member->second.obstacle = "its binding was refused: " + refusal;
+  member->second.backs_off_until = stage_.now() + kPauseAfterRefusedBinding;
+  options_.notify(*pod, {"BindingRefused", refusal, true});
+  review_at(Time(), member->second.gang);
+  options_.wake();
+}
+
+void Gangs::stop(const std::vector<Stop>& stops) {
+  std::map<JobId, std::vector<Stop>> plans;
+  for (const Stop& stop : stops) {
+    const Job* job = stage_.engine().find(stop.job);
+    if (job != nullptr && job->attempt && job->attempt->stopping)
+      plans[job->attempt->stopping->for_job.value_or(stop.job)].push_back(stop);
+  }
+  for (const auto& [beneficiary, plan] : plans) {
+    std::vector<const KubePod*> victims;
+    std::set<JobId> protected_jobs;
+    for (const Stop& stop : plan) {
+      const std::size_t before = victims.size();
+      std::ranges::copy(pods_to_evict(gangs_.at(gang_of_job_.at(stop.job))), std::back_inserter(victims));
+      if (options_.evicts && !world_.budget_against(victims)) continue;
+      protected_jobs.insert(stop.job);
+      victims.resize(before);
+    }
+    for (const Stop& stop : plan) {
+      const std::string& key = gang_of_job_.at(stop.job);
+      const auto refuse = [this, stop] { stage_.tell(StopRefused{stop.job, stop.attempt}); };
+      review_at(Time(), key);
+      if (protected_jobs.empty()) {
+        evict(gangs_.at(key), notice_of_stop(stop.cause), refuse);
+        continue;
+      }
+      refuse();
+      // A refusal spares a job for a while, and the next plan may need those that no budget protects.
+      const Job* job = stage_.engine().find(stop.job);
+      if (protected_jobs.contains(stop.job) || job == nullptr || !job->attempt) continue;
+      Job exposed = *job;
+      exposed.attempt->spared_until.reset();
+      stage_.tell(JobRestated{std::move(exposed)});
+    }
+  }
+}
+
+std::vector<const KubePod*> Gangs::pods_to_evict(const Gang& gang) const {
+  std::vector<const KubePod*> pods;
+  for (const std::string& uid : gang.members) {
+    const Member& member = members_.at(uid);
+    const KubePod* pod = world_.pod(uid);
+    if (member.seat && !member.evicted && !pod->deleting) pods.push_back(pod);
+  }
+  return pods;
+}
+
+void Gangs::evict(const Gang& gang, const PodNotice& notice, const Task& on_refused) {
+  for (const KubePod* pod : pods_to_evict(gang)) {
+    members_.at(pod->uid).evicted = true;
+    options_.notify(*pod, notice);
+    writer_.evict(*pod, [this, uid = pod->uid, on_refused](const std::string& cause) {
+      const auto member = members_.find(uid);
+      const KubePod* spared = world_.pod(uid);
+      if (member == members_.end() || spared == nullptr) return;
+      member->second.evicted = false;
+      if (spared->node.empty()) unseat(uid, cause);  // Its binding may have been dropped for the eviction.
+      options_.notify(*spared, {"EvictionRefused", cause, true});
+      on_refused();
+      review_at(Time(), member->second.gang);
+      options_.wake();
+    });
+  }
+}
+
+std::optional<RankedPod> Gangs::seat_of(const std::string& uid) const {
+  const auto member = members_.find(uid);
+  if (member == members_.end() || !member->second.seat) return std::nullopt;
+  const Gang& gang = gangs_.at(member->second.gang);
+  const Job* job = gang.job ? stage_.engine().find(*gang.job) : nullptr;
+  const int rank = member->second.rank;
+  if (job == nullptr || rank < 0 || rank >= std::ssize(gang.uids) || gang.uids[rank] != uid)
+    return std::nullopt;
+  return RankedPod{job->id, job->attempts, rank};
+}
+
+std::vector<JobId> Gangs::jobs() const {
+  std::vector<JobId> ids;
+  for (const auto& [id, key] : gang_of_job_) {
+    if (stage_.engine().find(id) != nullptr) ids.push_back(id);
+  }
+  return ids;
+}
+
+std::vector<std::string> Gangs::pods_of(JobId job) const {
+  const auto key = gang_of_job_.find(job);
+  if (key == gang_of_job_.end()) return {};
+  std::vector<std::string> uids = gangs_.at(key->second).uids;
+  std::erase(uids, "");
+  return uids;
+}
+
+std::vector<std::string> Gangs::waiting_pods() const {
+  std::vector<std::pair<Time, std::string>> waiting;
+  for (const auto& [uid, member] : members_) {
+    const KubePod* pod = member.seat ? nullptr : world_.pod(uid);
+    if (pod != nullptr && !pod->is_over() && !pod->deleting) waiting.emplace_back(pod->created, uid);
+  }
+  std::ranges::sort(waiting);
+  std::vector<std::string> uids;
+  uids.reserve(waiting.size());
+  for (auto& [created, uid] : waiting) uids.push_back(std::move(uid));
+  return uids;
+}
+
+Explanation Gangs::why_waiting(const std::string& uid) {
+  const auto member = members_.find(uid);
+  if (member == members_.end()) return {};
+  if (!member->second.obstacle.empty()) return {.reason = member->second.obstacle};
+  const Gang& gang = gangs_.at(member->second.gang);
+  if (!gang.obstacle.empty() || !gang.job) return {.reason = gang.obstacle};
+  Explanation explanation = stage_.engine().explain(stage_.now(), *gang.job);
+  if (explanation.reason.empty())
+    explanation.reason = "the rest of its gang runs, and there is no room for it yet";
+  return explanation;
+}
+
+}  // namespace quoin

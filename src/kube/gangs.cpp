@@ -1,0 +1,223 @@
+// From pods to jobs. What is decided for the jobs is carried out in gang_orders.cpp.
+#include "kube/gangs.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+
+namespace quoin {
+namespace {
+
+// A gang's name may be used again while the last run's pods are still listed, so a gang that is whole only by
+// counting those waits this long for more members.
+constexpr Duration kMembersArriveWithin = 5s;
+
+}  // namespace
+
+Gangs::Gangs(KubeStage& stage, const KubeWorld& world, PodWriter& writer, Options options)
+    : stage_(stage), world_(world), writer_(writer), options_(std::move(options)) {}
+
+void Gangs::note_pod(const std::string& uid) {
+  const KubePod* pod = world_.pod(uid);
+  const std::string key = pod != nullptr && pod->ours ? world_.plan_of(*pod).gang : "";
+  const auto known = members_.find(uid);
+  if (known != members_.end() && known->second.gang != key) {
+    gangs_.at(known->second.gang).members.erase(uid);
+    review_at(Time(), known->second.gang);
+    if (key.empty()) members_.erase(known);
+  }
+  if (key.empty()) return;
+  Member& member = members_[uid];
+  member.gang = key;
+  gangs_[key].members.insert(uid);
+  if (pod->is_over()) {
+    member.seat.reset();
+  } else if (!pod->node.empty()) {
+    const NodeId node = options_.id_of_node(pod->node);
+    if (!member.seat || member.seat->node != node) member.seat = Seat{.node = node};
+  }
+  // Older gangs are reviewed first, so that job ids rise in order of arrival.
+  review_at(std::min(pod->created, stage_.now()), key);
+}
+
+void Gangs::review_changed() {
+  const Time now = stage_.now();
+  std::vector<std::string> due;
+  while (!reviews_.empty() && reviews_.begin()->first <= now)
+    due.push_back(std::move(reviews_.extract(reviews_.begin()).value().second));
+  std::set<std::string_view> done;
+  for (const std::string& key : due) {
+    if (done.insert(key).second && gangs_.contains(key)) review(key);
+  }
+}
+
+Time Gangs::next_review() const { return reviews_.empty() ? kNever : reviews_.begin()->first; }
+
+void Gangs::review(const std::string& key) {
+  Gang& gang = gangs_.at(key);
+  Muster present = muster(key, gang);
+  report_ends(gang, present);
+  const Job* job = gang.job ? stage_.engine().find(*gang.job) : nullptr;
+  const bool has_run = job != nullptr && job->attempts > 0;
+  if (job == nullptr || (has_run && (!job->attempt || present.seated.empty()))) {
+    forget_job(gang);
+  } else if (job->attempt && job->attempt->stopping) {
+    gang.obstacle = "the earlier pods of its gang are being stopped";
+    return;
+  }
+  keep_vacancies(key, gang, present);
+  hold_back_if_incomplete(key, gang, present);
+  roll_back_if_stuck(key, gang, present);
+  restate(key, gang, std::move(present));
+  if (gang.members.empty()) gangs_.erase(key);
+}
+
+Gangs::Muster Gangs::muster(const std::string& key, Gang& gang) {
+  Muster muster;
+  const Time now = stage_.now();
+  Time oldest = kNever;
+  for (const std::string& uid : gang.members) {
+    const KubePod& pod = *world_.pod(uid);
+    Member& member = members_.at(uid);
+    muster.succeeded += pod.phase == PodPhase::succeeded ? 1 : 0;
+    if (pod.is_over() || (pod.deleting && !member.seat)) continue;
+    PodPlan plan = world_.plan_of(pod);
+    if (!plan.mistake.empty() && !std::exchange(member.told_of_mistake, true))
+      options_.notify(pod, {"InvalidLabel", plan.mistake, true});
+    muster.minimum = std::max(muster.minimum, plan.minimum);
+    if (member.backs_off_until > now) {
+      review_at(member.backs_off_until, key);
+    } else {
+      member.obstacle = pod.gated ? "it has scheduling gates" : std::move(plan.obstacle);
+    }
+    if (!member.seat && !member.obstacle.empty()) {
+      ++muster.blocked;
+      continue;
+    }
+    // The gang's request is that of its oldest member, so that it does not change as others come.
+    if (pod.created < oldest) muster.request = std::move(plan.request);
+    oldest = std::min(oldest, pod.created);
+    muster.leaving += member.seat && (pod.deleting || member.evicted) ? 1 : 0;
+    (member.seat ? muster.seated : muster.ready)
+        .push_back({uid, std::move(plan.shape), member.seat, plan.essential, std::min(pod.created, now),
+                    std::min(pod.bound.value_or(now), now)});
+  }
+  return muster;
+}
+
+// The engine learns run times from these, and finishes its stops.
+void Gangs::report_ends(Gang& gang, const Muster& muster) {
+  const Job* job = gang.job ? stage_.engine().find(*gang.job) : nullptr;
+  if (job == nullptr || !job->attempt) return;
+  const bool stopping = job->attempt->stopping.has_value();
+  std::vector<PodEnded> ends;
+  for (int rank = 0; rank < std::ssize(gang.uids); ++rank) {
+    const Pod& pod = job->attempt->pods[rank];
+    const std::string& uid = gang.uids[rank];
+    if (pod.state != PodState::placed) continue;
+    if (gang.members.contains(uid) && members_.at(uid).seat) continue;
+    const KubePod* last_seen = world_.pod(uid);
+    const bool ran = last_seen != nullptr && last_seen->is_over();
+    if (stopping || (ran && (last_seen->phase == PodPhase::succeeded || muster.seated.empty()))) {
+      ends.push_back({job->id, job->attempts, rank});
+    } else if (!uid.empty() && (ran || last_seen == nullptr)) {
+      gang.vacancies.push_back(
+          {{.shape = job->request->groups[pod.group].shape, .seat = pod.seat, .seated = job->attempt->began},
+           stage_.now() + options_.patience});
+    }
+  }
+  for (PodEnded& end : ends) stage_.tell(std::move(end));
+}
+
+// A controller takes some seconds to replace a failed member, and others would take its seat meanwhile.
+void Gangs::keep_vacancies(const std::string& key, Gang& gang, const Muster& muster) {
+  std::erase_if(gang.vacancies, [&](const Vacancy& vacancy) { return vacancy.until <= stage_.now(); });
+  const int awaited = muster.live() == 0 ? 0
+                                         : muster.minimum - muster.succeeded - muster.live() -
+                                               static_cast<int>(muster.ready.size());
+  while (std::ssize(gang.vacancies) > std::max(awaited, 0)) gang.vacancies.erase(gang.vacancies.begin());
+  for (const Vacancy& vacancy : gang.vacancies) review_at(vacancy.until, key);
+}
+
+void Gangs::hold_back_if_incomplete(const std::string& key, Gang& gang, Muster& muster) {
+  gang.obstacle.clear();
+  const auto ready = static_cast<int>(muster.ready.size());
+  if (muster.live() > 0 || ready == 0) return;
+  const Time complete_at =
+      std::ranges::max(muster.ready, {}, &GangPod::created).created + kMembersArriveWithin;
+  if (muster.leaving > 0) {
+    gang.obstacle = "the earlier pods of its gang are still leaving";
+  } else if (ready < muster.minimum && (ready + muster.succeeded < muster.minimum || muster.blocked > 0 ||
+                                        stage_.now() < complete_at)) {
+    gang.obstacle = fmt::format("its gang needs {}, and {} can be scheduled so far",
+                                plural(muster.minimum, "pod"), ready);
+    if (stage_.now() < complete_at) review_at(complete_at, key);
+  }
+  if (!gang.obstacle.empty()) muster.ready.clear();
+}
+
+// A gang that is only short of pods is left alone: they may have succeeded, and been deleted since.
+void Gangs::roll_back_if_stuck(const std::string& key, Gang& gang, const Muster& muster) {
+  const bool is_half = muster.live() > 0 && muster.live() + muster.succeeded < muster.minimum &&
+                       (!muster.ready.empty() || muster.blocked > 0);
+  const bool seats_are_coming_free = std::ranges::any_of(muster.seated, [&](const GangPod& pod) {
+    return world_.pod(pod.uid)->deleting && !members_.at(pod.uid).evicted;
+  });
+  if (!is_half || seats_are_coming_free) return gang.short_since.reset();
+  const Time now = stage_.now();
+  if (!gang.short_since) gang.short_since = now;
+  // After a pause it is still given one pass in which to finish.
+  if (now >= *gang.short_since + options_.patience) {
+    gang.short_since = now;
+    if (options_.evicts && !world_.budget_against(pods_to_evict(gang))) {
+      evict(gang, {"GangRolledBack", "The rest of its gang found no room, so it gives its own back", true},
+            [] {});
+      return review_at(Time(), key);
+    }
+    for (const KubePod* pod : pods_to_evict(gang))
+      options_.notify(
+          *pod, {"GangIncomplete", "The rest of its gang finds no room, and Quoin may not evict it", true});
+  }
+  review_at(*gang.short_since + options_.patience, key);
+}
+
+void Gangs::restate(const std::string& key, Gang& gang, Muster muster) {
+  const bool is_leaving =
+      std::ranges::any_of(muster.seated, [&](const GangPod& pod) { return members_.at(pod.uid).evicted; });
+  std::vector<GangPod> pods = std::move(muster.seated);
+  const auto seated = static_cast<int>(pods.size());
+  if (!is_leaving) std::ranges::move(muster.ready, std::back_inserter(pods));
+  for (const Vacancy& vacancy : gang.vacancies) pods.push_back(vacancy.seat);
+  if (pods.empty()) return forget_job(gang);
+
+  const Job* known = gang.job ? stage_.engine().find(*gang.job) : nullptr;
+  const Time submitted = std::ranges::min(pods, {}, [](const GangPod& pod) {
+                           return std::pair(pod.uid.empty(), pod.created);
+                         }).created;
+  if (known == nullptr) {
+    gang.job = last_job_ = JobId(last_job_.value() + 1);
+    gang_of_job_.emplace(last_job_, key);
+  }
+  const int minimum =
+      seated == 0 ? muster.minimum : std::max(muster.minimum - muster.succeeded + muster.leaving, 1);
+  GangFacts facts = facts_of_gang(
+      known != nullptr ? *known : Job{.id = *gang.job, .submitted = submitted, .queued = submitted},
+      *std::move(muster.request), std::move(pods), minimum);
+  gang.uids = std::move(facts.uids);
+  for (int rank = 0; rank < std::ssize(gang.uids); ++rank) {
+    if (!gang.uids[rank].empty()) members_.at(gang.uids[rank]).rank = rank;
+  }
+  if (known == nullptr || *known->request != *facts.job.request || known->attempt != facts.job.attempt)
+    stage_.tell(JobRestated{std::move(facts.job)});
+}
+
+void Gangs::forget_job(Gang& gang) {
+  if (!gang.job) return;
+  stage_.tell(JobForgotten{*gang.job});
+  gang_of_job_.erase(*gang.job);
+  gang.job.reset();
+  gang.uids.clear();
+  gang.vacancies.clear();
+}
+
+}  // namespace quoin

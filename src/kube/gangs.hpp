@@ -1,0 +1,105 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "kube/gang_facts.hpp"
+#include "kube/pod_events.hpp"
+#include "kube/pod_writer.hpp"
+#include "kube/stage.hpp"
+
+namespace quoin {
+
+// Keeps one job in the engine for each gang of our pods, and carries out what is decided for it. Whenever a
+// member changes, the job is worked out afresh from its pods, so a new leader needs no memory of the last.
+class Gangs {
+ public:
+  struct Options {
+    bool evicts = true;
+    Duration patience = 30s;  // With a half gang, and for a failed member's replacement.
+    NotifyPod notify;
+    std::function<NodeId(const std::string& name)> id_of_node;
+    Task wake;  // There is a gang to review.
+  };
+
+  Gangs(KubeStage& stage, const KubeWorld& world, PodWriter& writer, Options options);
+
+  void note_pod(const std::string& uid);  // It changed or went, and may not be ours.
+  void review_changed();
+  [[nodiscard]] Time next_review() const;
+
+  void start(const Start& start);
+  // Those for one job are one plan, which is carried out whole or not at all.
+  void stop(const std::vector<Stop>& stops);
+
+  [[nodiscard]] std::optional<RankedPod> seat_of(const std::string& uid) const;
+  [[nodiscard]] std::vector<JobId> jobs() const;
+  [[nodiscard]] std::vector<std::string> pods_of(JobId job) const;
+  [[nodiscard]] std::vector<std::string> waiting_pods() const;
+  [[nodiscard]] Explanation why_waiting(const std::string& uid);
+
+ private:
+  struct Member {
+    std::string gang;
+    std::optional<Seat> seat;  // From the moment that its binding is decided.
+    int rank = -1;
+    bool evicted = false;
+    bool told_of_mistake = false;
+    std::string obstacle;
+    Time backs_off_until;
+  };
+  struct Vacancy {
+    GangPod seat;
+    Time until;
+  };
+  struct Gang {
+    std::set<std::string> members;
+    std::optional<JobId> job;
+    std::vector<std::string> uids;  // By rank.
+    std::vector<Vacancy> vacancies;
+    std::string obstacle;
+    std::optional<Time> short_since;
+  };
+  // A gang's members, by what can be done with them.
+  struct Muster {
+    std::vector<GangPod> seated;  // Those that are leaving too.
+    std::vector<GangPod> ready;
+    int leaving = 0;
+    int blocked = 0;
+    int succeeded = 0;
+    int minimum = 1;
+    std::optional<JobRequest> request;
+
+    [[nodiscard]] int live() const { return static_cast<int>(seated.size()) - leaving; }
+  };
+
+  void review(const std::string& key);
+  Muster muster(const std::string& key, Gang& gang);
+  void report_ends(Gang& gang, const Muster& muster);
+  void keep_vacancies(const std::string& key, Gang& gang, const Muster& muster);
+  void hold_back_if_incomplete(const std::string& key, Gang& gang, Muster& muster);
+  void roll_back_if_stuck(const std::string& key, Gang& gang, const Muster& muster);
+  void restate(const std::string& key, Gang& gang, Muster muster);
+  void forget_job(Gang& gang);
+
+  void unseat(const std::string& uid, const std::string& refusal);
+  [[nodiscard]] std::vector<const KubePod*> pods_to_evict(const Gang& gang) const;
+  void evict(const Gang& gang, const PodNotice& notice, const Task& on_refused);
+  void review_at(Time time, const std::string& key) { reviews_.emplace(time, key); }
+
+  KubeStage& stage_;
+  const KubeWorld& world_;
+  PodWriter& writer_;
+  Options options_;
+  std::unordered_map<std::string, Member> members_;
+  std::unordered_map<std::string, Gang> gangs_;
+  std::map<JobId, std::string> gang_of_job_;
+  std::set<std::pair<Time, std::string>> reviews_;
+  JobId last_job_;
+};
+
+}  // namespace quoin
