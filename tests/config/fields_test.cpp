@@ -18,8 +18,8 @@ TEST(RequestFields, GiveBackEveryFieldThatWasSet) {
   const std::vector<std::pair<std::string, std::string>> fields = {
       {"name", "train"},       {"user", "ada"},      {"queue", "vision"},    {"pods", "4"},
       {"gpus", "0.5"},         {"cpus", "1.5"},      {"memory", "64Gi"},     {"gpu_memory", "40Gi"},
-      {"gpu_model", "A|B"},    {"priority", "-3"},   {"preemptible", "no"},  {"checkpoint", "1800"},
-      {"node", "gpu1"},        {"topology", "rack"}, {"time_limit", "3600"}, {"estimate", "0.25"},
+      {"gpu_model", "A|B"},    {"node", "gpu1"},     {"priority", "-3"},     {"preemptible", "no"},
+      {"checkpoint", "1800"},  {"topology", "rack"}, {"time_limit", "3600"}, {"estimate", "0.25"},
       {"grace", "0"},          {"retries", "2"},     {"when_idle", "lend"},  {"requeue", "no"},
       {"needs.storage", "2.5"}};
   JobRequest request;
