@@ -82,10 +82,11 @@ ControlPlane::ControlPlane() {
        "--advertise-client-urls=" + etcd_url_, "--listen-peer-urls=" + peer_url,
        "--initial-advertise-peer-urls=" + peer_url, "--initial-cluster=default=" + peer_url},
       dir_.path("etcd.log"));
-  // One key serves TLS and signs the tokens of service accounts.
+  // One key serves TLS, and signs clients' certificates and the tokens of service accounts.
   output_of_tool({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1",
-                  "-noenc", "-subj", "/CN=kube-apiserver", "-addext", "subjectAltName=IP:127.0.0.1",
-                  "-keyout", dir_.path("server.key"), "-out", access_.ca_file});
+                  "-noenc", "-subj", "/CN=kube-apiserver", "-addext",
+                  "subjectAltName=IP:127.0.0.1,DNS:kubernetes.test", "-keyout", dir_.path("server.key"),
+                  "-out", access_.ca_file});
   dir_.write("tokens.csv", access_.token + ",admin,admin,system:masters\n");
   admin_kubeconfig_ = write_kubeconfig("admin", access_.token, "default");
   await_start("etcd",
@@ -111,7 +112,8 @@ void ControlPlane::start_api_server() {
       {kube_program("kube-apiserver"), "--etcd-servers=" + etcd_url_, "--bind-address=127.0.0.1",
        "--advertise-address=127.0.0.1", fmt::format("--secure-port={}", port_),
        "--cert-dir=" + dir_.path("certs"), "--tls-cert-file=" + access_.ca_file,
-       "--tls-private-key-file=" + key, "--endpoint-reconciler-type=none",
+       "--tls-private-key-file=" + key, "--client-ca-file=" + access_.ca_file,
+       "--endpoint-reconciler-type=none",
        // The second would mark each new node as not ready, and no controller here would lift that.
        "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition", "--authorization-mode=RBAC",
        "--token-auth-file=" + dir_.path("tokens.csv"), "--service-cluster-ip-range=10.0.0.0/24",
@@ -143,6 +145,13 @@ contexts: [{{name: test, context: {{cluster: test, user: test, namespace: {}}}}}
 current-context: test
 )",
                                                       access_.url, access_.ca_file, token, in_namespace));
+}
+
+void ControlPlane::issue_certificate(const std::string& user, const std::string& certificate_file,
+                                     const std::string& key_file) const {
+  output_of_tool({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1",
+                  "-noenc", "-subj", "/CN=" + user, "-CA", access_.ca_file, "-CAkey", dir_.path("server.key"),
+                  "-keyout", key_file, "-out", certificate_file});
 }
 
 std::string ControlPlane::install_chart(const std::string& release, const std::string& values) {

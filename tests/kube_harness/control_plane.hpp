@@ -31,6 +31,10 @@ class ControlPlane {
   // Those of Jobs and disruption budgets. Does nothing if they run.
   void start_controllers();
 
+  // For a user who has no rights yet.
+  void issue_certificate(const std::string& user, const std::string& certificate_file,
+                         const std::string& key_file) const;
+
   // Renders the Helm chart with `--set values`, and applies it in a namespace named like the release, unless
   // that has been done. Returns a kubeconfig for its service account.
   std::string install_chart(const std::string& release, const std::string& values);

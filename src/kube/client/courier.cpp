@@ -105,7 +105,10 @@ void KubeCourier::take_orders() {
     lane.waiting.insert(ordered.extract(ordered.begin()));
   }
   for (const Id id : cancelled) {
-    for (Lane* lane : {&express_, &urgent_, &leisurely_}) lane->waiting.erase(id);
+    for (Lane* lane : {&express_, &urgent_, &leisurely_}) {
+      lane->waiting.erase(id);
+      lane->throttled.erase(id);
+    }
     if (const auto errand = under_way_.extract(id)) --lane_of(errand.mapped().request).under_way;
     connections_.cancel(id);
   }
@@ -114,13 +117,21 @@ void KubeCourier::take_orders() {
 
 // Returns when to try again, if only time holds the lane up.
 KubeClock::time_point KubeCourier::dispatch(Lane& lane, const std::stop_token& stop) {
-  while (!lane.waiting.empty() && lane.under_way < lane.width) {
-    const KubeClock::time_point now = KubeClock::now();
-    if (now < lane.opens_at) return lane.opens_at;
+  const KubeClock::time_point now = KubeClock::now();
+  KubeClock::time_point again = KubeClock::time_point::max();
+  for (auto errand = lane.throttled.begin(); errand != lane.throttled.end();) {
+    if (now < errand->second.rests_until) {
+      again = std::min(again, errand++->second.rests_until);
+    } else {
+      lane.waiting.insert(lane.throttled.extract(errand++));
+    }
+  }
+  while (!lane.waiting.empty() && lane.under_way + std::ssize(lane.throttled) < lane.width) {
+    if (now < lane.opens_at) return std::min(again, lane.opens_at);
     lane.opens_at = std::max(lane.opens_at, now - kLaneBurst * lane.spacing) + lane.spacing;
     start(lane.waiting.extract(lane.waiting.begin()), stop);
   }
-  return KubeClock::time_point::max();
+  return again;
 }
 
 void KubeCourier::start(Errands::node_type errand, const std::stop_token& stop) {
@@ -150,8 +161,8 @@ void KubeCourier::finish(KubeConnections::Finished finished) {
     credentials_.refused(errand.mapped().credential, KubeClock::now());
     lane.waiting.insert(std::move(errand));
   } else if (is_throttling_reply(finished.reply) && &lane != &express_) {
-    lane.opens_at = std::max(lane.opens_at, KubeClock::now() + finished.retry_after);
-    lane.waiting.insert(std::move(errand));
+    errand.mapped().rests_until = KubeClock::now() + finished.retry_after;
+    lane.throttled.insert(std::move(errand));
   } else {
     answer(finished.id, std::move(finished.reply));
   }

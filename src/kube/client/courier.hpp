@@ -34,6 +34,7 @@ class KubeCourier : public std::enable_shared_from_this<KubeCourier> {
     bool streams = false;
     bool was_unauthorized = false;
     KubeCredentials::Shared credential;
+    KubeClock::time_point rests_until;
   };
   using Errands = std::map<Id, Errand>;  // In the order of sending.
 
@@ -43,6 +44,7 @@ class KubeCourier : public std::enable_shared_from_this<KubeCourier> {
     int under_way = 0;
     KubeClock::time_point opens_at;
     Errands waiting;
+    Errands throttled;  // Each keeps its place in the lane, which so narrows to what the server allows.
   };
 
   struct Arrival {

@@ -1,0 +1,1 @@
+quoin_test(kube_unit quoin_kube)
