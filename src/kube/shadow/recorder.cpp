@@ -46,7 +46,6 @@ ShadowRecorder::ShadowRecorder(EventLoop& loop, KubeWorld& world, GpuFeed& feed,
 void ShadowRecorder::note(const WorldChanges& changes) {
   const bool first = !std::exchange(listed_, true);
   std::set<std::string> touched_gangs;
-  note_node_sets(changes);
   if (first) {
     std::erase_if(settled_pods_, [&](const std::string& uid) { return world_.pod(uid) == nullptr; });
     // What went while nobody watched ended when it was last seen.
@@ -55,25 +54,7 @@ void ShadowRecorder::note(const WorldChanges& changes) {
   const Time now = clock_();
   for (const std::string& uid : changes.pods) note_pod(uid, now, touched_gangs);
   for (const std::string& gang : touched_gangs) settle(gang);
-  // Last, since a set may fall out of use just as its pod is bound.
-  for (const auto& [set, names] : changes.node_sets) {
-    if (!names) models_in_.erase(set);
-  }
   if (first) tick();
-}
-
-// A trace cannot say all that confines a pod, but it can say which models that leaves.
-void ShadowRecorder::note_node_sets(const WorldChanges& changes) {
-  for (const auto& [set, names] : changes.node_sets) {
-    if (!names) continue;
-    std::set<std::string> models;
-    for (const std::string& name : *names) {
-      const KubeNode* node = world_.node(name);
-      if (node != nullptr && node->spec.gpus > 0) models.insert(node->spec.gpu_model);
-    }
-    if (models.contains("")) models.clear();
-    models_in_[set].assign(models.begin(), models.end());
-  }
 }
 
 void ShadowRecorder::note_pod(const std::string& uid, Time gone_at, std::set<std::string>& touched_gangs) {
@@ -98,9 +79,8 @@ void ShadowRecorder::adopt(const KubePod& pod) {
   const auto [entry, is_new] = progress_.runs.try_emplace(plan.gang);
   WatchedRun& run = entry->second;
   if (is_new) {
-    const auto models = models_in_.find(plan.shape.ties.node_set);
-    if (plan.request.gpu_models.empty() && models != models_in_.end())
-      plan.request.gpu_models = models->second;
+    // Its run time holds for this model alone.
+    if (node != nullptr && !node->spec.gpu_model.empty()) plan.request.gpu_models = {node->spec.gpu_model};
     if (!names_a_level(cluster_.rules, plan.request.topology)) plan.request.topology.clear();
     plan.request.groups = {PodGroup{}};
     for (auto& [column, text] : request_to_fields(plan.request)) run.request[column] = std::move(text);

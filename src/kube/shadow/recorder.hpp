@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "exec/posix.hpp"
 #include "kube/shadow/record_folder.hpp"
@@ -31,7 +30,6 @@ class ShadowRecorder {
   void flush();
 
  private:
-  void note_node_sets(const WorldChanges& changes);
   void note_pod(const std::string& uid, Time gone_at, std::set<std::string>& touched_gangs);
   void adopt(const KubePod& pod);
   void note_use(const GpuFeed::PodUse& use);
@@ -49,7 +47,6 @@ class ShadowRecorder {
   std::string ended_rows_;                      // Since the last flush.
   std::map<std::string, std::string> gang_of_;  // Of each member of a run, by uid.
   std::set<std::string> settled_pods_;
-  std::map<std::string, std::vector<std::string>> models_in_;  // The GPU models of each node set.
   bool listed_ = false;
   Subscription timer_;
 };

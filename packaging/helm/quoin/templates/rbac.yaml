@@ -68,7 +68,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [{{ .Values.schedulerName }}-learned]
-    verbs: [get, update, patch]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
