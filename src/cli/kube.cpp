@@ -16,6 +16,7 @@ struct KubeFlags {
   std::vector<std::string> assignments;
   std::string lease = "15s";
   std::string gang_patience = "30s";
+  std::string scrape_every = "15s";
   bool no_evict = false;
   bool shadow = false;
   std::optional<std::string> record;
@@ -28,6 +29,8 @@ int run_kube(const KubeFlags& flags) {
   options.lease = or_input_error(parse_positive_span(flags.lease), "--lease");
   if (options.lease < 1s || options.lease > 1h) throw InputError("--lease: give from 1s to 1h");
   options.gang_patience = or_input_error(parse_positive_span(flags.gang_patience), "--gang-patience");
+  options.scrape_every = or_input_error(parse_positive_span(flags.scrape_every), "--scrape-every");
+  if (options.scrape_every > 1min) throw InputError("--scrape-every: give at most 1m, or readings go stale");
   options.evicts = !flags.no_evict;
   if (flags.record && !flags.shadow) throw InputError("--record: only --shadow keeps a record");
   if (flags.shadow && options.taints) throw InputError("--taint: --shadow writes nothing to the cluster");
@@ -66,6 +69,7 @@ Command kube_command() {
                &flags->gang_patience},
               {"--dcgm-exporter", "URL", "Read GPUs from this; may be repeated", &options.exporters},
               {"--prometheus", "URL", "Read dcgm-exporter's metrics through this", &options.prometheus},
+              {"--scrape-every", "SPAN", "How often to read them (default 15s)", &flags->scrape_every},
               {"--listen", "HOST:PORT", "Serve /healthz, /metrics and a read-only dashboard",
                &options.listen},
           },

@@ -27,7 +27,10 @@ class KubeDriver {
         world_(
             {options.scheduler_name, options.node_selector, options.cluster, [this] { hear_of_change(); }}),
         feed_(loop_, world_,
-              {.exporters = options.exporters, .prometheus = options.prometheus, .log = log_}) {
+              {.exporters = options.exporters,
+               .prometheus = options.prometheus,
+               .every = options.scrape_every,
+               .log = log_}) {
     if (options.listen) web_.emplace(loop_, *options.listen, options.cluster, world_, feed_, log_);
     for (const int signal : {SIGTERM, SIGINT})
       subscriptions_.push_back(loop_.when_signalled(signal, [this] { finish(); }));
@@ -94,7 +97,8 @@ class KubeDriver {
                                .on_changes = [this](const WorldChanges& changes) { care_->note(changes); }});
     care_.emplace(loop_, api_, world_, *scheduler_, feed_,
                   ClusterCare::Options{.taint = options_.taints, .log = log_});
-    explainer_.emplace(loop_, api_, world_, *scheduler_, notify);
+    explainer_.emplace(loop_, api_, world_, *scheduler_, notify,
+                       options_.cluster.rules.settings.reclaim_after);
     learned_->keep(*scheduler_);
     if (web_) web_->show(&*scheduler_);
     log_(fmt::format("scheduling the pods whose schedulerName is {}", options_.scheduler_name));

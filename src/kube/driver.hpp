@@ -22,6 +22,7 @@ struct KubeOptions {
   Duration gang_patience = 30s;
   std::vector<std::string> exporters;
   std::optional<std::string> prometheus;
+  Duration scrape_every = 15s;
   std::optional<std::string> listen;
   std::optional<std::filesystem::path> shadow_record;  // If set, it only watches.
 };

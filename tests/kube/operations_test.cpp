@@ -27,9 +27,11 @@ class KubeOperations : public KubeTest {
   }
 
   void set_gpu_problem(const std::string& node, const char* status) {
-    admin().patch("/api/v1/nodes/" + node + "/status",
-                  boost::json::parse(fmt::format(R"({{"status":{{"conditions":[{{"type":"Ready","status":"True"}},
-                                                    {{"type":"GpuProblem","status":"{}"}}]}}}})", status)));
+    admin().patch(
+        "/api/v1/nodes/" + node + "/status",
+        boost::json::parse(fmt::format(R"({{"status":{{"conditions":[{{"type":"Ready","status":"True"}},
+                                                    {{"type":"GpuProblem","status":"{}"}}]}}}})",
+                                       status)));
   }
 
   std::string own_namespace() {
@@ -98,8 +100,8 @@ TEST_F(KubeOperations, TheTaintOfAConditionGoesWithItAndLeavesOthersAlone) {
 TEST_F(KubeOperations, AnIdlePodIsReportedAndShownAndItsEndIsLearnedFrom) {
   add_rack("a", 1);
   StandInExporter exporter({{"a1", own_namespace(), "nap"}});
-  start_quoin({"--dcgm-exporter", exporter.url(), "--scrape-every", "0.1s", "--set", "reclaim_after=1s", "--listen",
-               "127.0.0.1:0", "--namespace", "quoin"});
+  start_quoin({"--dcgm-exporter", exporter.url(), "--scrape-every", "0.1s", "--set", "reclaim_after=1s",
+               "--listen", "127.0.0.1:0"});
   add(PodManifest("nap"));
   until("the report", [&] { return events_of("nap").find("have been idle since") != std::string::npos; });
   EXPECT_EQ(bound("nap"), 1);

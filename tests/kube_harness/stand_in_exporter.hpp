@@ -46,11 +46,13 @@ class StandInExporter {
     ++scrapes_;
     std::string text;
     for (int index = 0; const Card& card : cards_) {
-      const std::string labels = fmt::format(R"({{gpu="{0}",UUID="GPU-{0}",Hostname="{1}",namespace="{2}",pod="{3}"}})",
-                                             index++, card.node, card.in_namespace, card.pod);
-      text += fmt::format("DCGM_FI_DEV_GPU_UTIL{0} {1}\nDCGM_FI_DEV_XID_ERRORS{0} {2}\n"
-                          "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION{0} {3}\n",
-                          labels, card.percent, card.xid, card.frozen ? 0 : scrapes_);
+      const std::string labels =
+          fmt::format(R"({{gpu="{0}",UUID="GPU-{0}",Hostname="{1}",namespace="{2}",pod="{3}"}})", index++,
+                      card.node, card.in_namespace, card.pod);
+      text += fmt::format(
+          "DCGM_FI_DEV_GPU_UTIL{0} {1}\nDCGM_FI_DEV_XID_ERRORS{0} {2}\n"
+          "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION{0} {3}\n",
+          labels, card.percent, card.xid, card.frozen ? 0 : scrapes_);
     }
     return {.body = text, .content_type = "text/plain"};
   }
@@ -59,9 +61,10 @@ class StandInExporter {
   std::vector<Card> cards_;
   int scrapes_ = 0;
   EventLoop loop_;
-  TcpListener listener_ = listen_on_tcp(
-      loop_, {.host = "127.0.0.1"}, {},
-      serve_http(loop_, {.handle = [this](const Peer&, const HttpRequest&, const Respond& respond) { respond(page()); }}));
+  TcpListener listener_ =
+      listen_on_tcp(loop_, {.host = "127.0.0.1"}, {},
+                    serve_http(loop_, {.handle = [this](const Peer&, const HttpRequest&,
+                                                        const Respond& respond) { respond(page()); }}));
   std::jthread thread_{[this] { loop_.run(); }};
 };
 

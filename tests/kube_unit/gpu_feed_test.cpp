@@ -17,12 +17,15 @@ class GpuFeedTest : public testing::Test {
   static Card held(int percent) { return {"n1", "ml", "train", percent}; }
 
   void start(std::vector<Card> cards) {
-    put("/api/v1/nodes", R"({"metadata":{"name":"n1","uid":"n"},"status":{"allocatable":{"nvidia.com/gpu":"8"}}})");
-    put("/api/v1/pods", R"({"metadata":{"name":"train","namespace":"ml","uid":"u"},"status":{"phase":"Running"},
+    put("/api/v1/nodes",
+        R"({"metadata":{"name":"n1","uid":"n"},"status":{"allocatable":{"nvidia.com/gpu":"8"}}})");
+    put("/api/v1/pods",
+        R"({"metadata":{"name":"train","namespace":"ml","uid":"u"},"status":{"phase":"Running"},
         "spec":{"nodeName":"n1","containers":[{"resources":{"requests":{"nvidia.com/gpu":"2"}}}]}})");
     std::ignore = world_.take_changes();
     exporter.emplace(std::move(cards));
-    feed_.emplace(loop_, world_, GpuFeed::Options{.exporters = {exporter->url()}, .every = 10ms, .stale_after = 500ms});
+    feed_.emplace(loop_, world_,
+                  GpuFeed::Options{.exporters = {exporter->url()}, .every = 10ms, .stale_after = 500ms});
     feed_->on_use([this](const GpuFeed::PodUse& use) { uses.push_back(use); });
     feed_->on_xid([this](const GpuFeed::NodeXid& xid) { xids.push_back(xid); });
   }
@@ -104,13 +107,14 @@ TEST_F(GpuFeedTest, OnlyANewXidIsRaised) {
 }
 
 TEST(CardScraper, ReadsPrometheusAnswers) {
-  const auto cards = cards_in_prometheus_answer(R"({"status":"success","data":{"resultType":"vector","result":[
+  const auto cards =
+      cards_in_prometheus_answer(R"({"status":"success","data":{"resultType":"vector","result":[
       {"metric":{"__name__":"DCGM_FI_DEV_GPU_UTIL","UUID":"a","gpu":"5","Hostname":"dcgm-x7","node":"n1",
        "modelName":"a \"card\"","namespace":"gpu","pod":"dcgm-x7","exported_namespace":"ml","exported_pod":"train"},
        "value":[1700000000.5,"75"]},
       {"metric":{"__name__":"DCGM_FI_DEV_GPU_UTIL","UUID":"b"},"value":[1700000000.5,"NaN"]},
       {"metric":{"__name__":"DCGM_FI_DEV_GPU_UTIL"},"value":[1700000000.5,"1"]}, 7]}})",
-                                                Time());
+                                 Time());
 
   ASSERT_EQ(cards.value().size(), 2);
   EXPECT_EQ(cards->at(0).reading.utilization, 0.75);

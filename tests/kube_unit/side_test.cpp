@@ -42,7 +42,8 @@ TEST(WaitWords, MoreNodesDoNotHelpUnderAQuota) {
 
 TEST(WaitWords, ACountdownIsNoChangeButACountIs) {
   const auto gist = [](const char* reason, const char* remedy, Duration later) {
-    return gist_of_message(waiting_message_for({reason, remedy, kSomeMorning + 1h + later}, kSomeMorning + later));
+    return gist_of_message(
+        waiting_message_for({reason, remedy, kSomeMorning + 1h + later}, kSomeMorning + later));
   };
 
   EXPECT_EQ(gist("2 GPUs are free", "in 3m 10s it can", 0s), gist("2 GPUs are free", "in 45s it can", 145s));
@@ -87,8 +88,8 @@ TEST(NodeFaults, ACheckIsNamedSoThatATaintCanHoldIt) {
 }
 
 TEST(PackedSnapshot, ComesBackWhateverItsPadding) {
-  for (const std::string& snapshot : {std::string(), std::string("a"), std::string("a\0", 2), std::string("abc"),
-                                      std::string(5'000'000, 'x')}) {
+  for (const std::string& snapshot : {std::string(), std::string("a"), std::string("a\0", 2),
+                                      std::string("abc"), std::string(5'000'000, 'x')}) {
     EXPECT_TRUE(unpack_snapshot(pack_snapshot(snapshot).value()) == snapshot) << snapshot.size();
   }
 }
@@ -104,7 +105,8 @@ TEST(PackedSnapshot, OneTooLargeForAConfigMapIsRefused) {
 TEST(PackedSnapshot, ADamagedOneIsRefused) {
   const std::string whole = pack_snapshot("what was learned").value();
 
-  for (const std::string& packed : {std::string(), std::string("!"), std::string("AAAA"), whole.substr(0, 16)})
+  for (const std::string& packed :
+       {std::string(), std::string("!"), std::string("AAAA"), whole.substr(0, 16)})
     EXPECT_FALSE(unpack_snapshot(packed)) << packed;
 }
 
