@@ -72,6 +72,14 @@ struct JobSketch {
     return set(group().shape.needs[name], whole_amount(amount));
   }
   JobSketch& exclusive(const std::string& name) { return set(group().shape.exclusive, std::vector{name}); }
+  JobSketch& among(const std::string& node_set) { return set(group().shape.ties.node_set, node_set); }
+  JobSketch& marked(const std::string& mark) { return set(group().shape.ties.marks.emplace_back(), mark); }
+  JobSketch& seeks(const std::string& mark, const std::string& label) {
+    return set(group().shape.ties.seeks.emplace_back(), Neighbours{mark, label});
+  }
+  JobSketch& avoids(const std::string& mark, const std::string& label) {
+    return set(group().shape.ties.avoids.emplace_back(), Neighbours{mark, label});
+  }
   // What follows describes another pod group.
   JobSketch& and_also() { return set(request.groups.emplace_back(), PodGroup()); }
 
@@ -85,6 +93,7 @@ struct JobSketch {
   JobSketch& grace(Duration span) { return set(request.grace, span); }
   JobSketch& retries(int count) { return set(request.retries, count); }
   JobSketch& no_requeue() { return set(request.requeue, false); }
+  JobSketch& evicts_nobody() { return set(request.evicts, false); }
   JobSketch& preemptible() { return set(request.preemptible, Preemptible::yes); }
   JobSketch& pinned() { return set(request.preemptible, Preemptible::no); }
   JobSketch& checkpoints_every(Duration span) { return set(request.checkpoint, span); }

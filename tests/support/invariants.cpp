@@ -6,6 +6,7 @@
 #include <set>
 
 #include "support/capacity_check.hpp"
+#include "support/tie_check.hpp"
 #include "support/window_check.hpp"
 
 namespace quoin {
@@ -43,6 +44,7 @@ void InvariantChecker::check(const Start& start) const {
   }
   check_seats(start);
   check_start_against_windows(world_, now_, start);
+  check_start_against_ties(world_, now_, start);
   check_gang_is_together(start);
 }
 

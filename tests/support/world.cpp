@@ -59,6 +59,7 @@ void World::record(const Event& event) {
           [&](const ForeignReleased& e) { foreign.erase(e.id); },
           [&](const WindowSet& e) { windows[e.window.id] = e.window; },
           [&](const WindowRemoved& e) { windows.erase(e.id); },
+          [&](const NodeSetDefined& e) { node_sets[e.name] = e.nodes.value_or(std::vector<NodeId>()); },
           [&](const ProbeEnded& e) { probed[e.node].erase(e.device); },
           [&](const JobSubmitted& e) {
             list_ranks(jobs[e.job] = {

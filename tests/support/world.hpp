@@ -73,6 +73,7 @@ struct World {
   std::map<NodeId, DeviceSet> probed;
   std::map<ForeignId, Tenant> foreign;
   std::map<WindowId, Window> windows;
+  std::map<std::string, std::vector<NodeId>> node_sets;
   std::map<JobId, Work> jobs;  // Until they close.
   std::set<JobId> unfinished;  // Jobs that failed or were cancelled, and their arrays.
 };
