@@ -76,14 +76,26 @@ void Gangs::stop(const std::vector<Stop>& stops) {
         continue;
       }
       refuse();
-      // A refusal spares a job for a while, and the next plan may need those that no budget protects.
-      const Job* job = stage_.engine().find(stop.job);
-      if (protected_jobs.contains(stop.job) || job == nullptr || !job->attempt) continue;
-      Job exposed = *job;
-      exposed.attempt->spared_until.reset();
-      stage_.tell(JobRestated{std::move(exposed)});
+      if (protected_jobs.contains(stop.job)) {
+        shielded_.insert(stop.job);
+      } else {
+        expose(stop.job);  // The next plan may need it.
+      }
     }
   }
+}
+
+void Gangs::note_changed_budgets() {
+  for (const JobId id : std::exchange(shielded_, {})) expose(id);
+}
+
+// A refused stop spares a job for some minutes. This ends that now.
+void Gangs::expose(JobId id) {
+  const Job* job = stage_.engine().find(id);
+  if (job == nullptr || !job->attempt || !job->attempt->spared_until) return;
+  Job exposed = *job;
+  exposed.attempt->spared_until = stage_.now();
+  stage_.tell(JobRestated{std::move(exposed)});
 }
 
 std::vector<const KubePod*> Gangs::pods_to_evict(const Gang& gang) const {

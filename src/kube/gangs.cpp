@@ -215,6 +215,7 @@ void Gangs::forget_job(Gang& gang) {
   if (!gang.job) return;
   stage_.tell(JobForgotten{*gang.job});
   gang_of_job_.erase(*gang.job);
+  shielded_.erase(*gang.job);
   gang.job.reset();
   gang.uids.clear();
   gang.vacancies.clear();

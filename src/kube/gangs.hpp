@@ -35,6 +35,7 @@ class Gangs {
   void start(const Start& start);
   // Those for one job are one plan, which is carried out whole or not at all.
   void stop(const std::vector<Stop>& stops);
+  void note_changed_budgets();
 
   [[nodiscard]] std::optional<RankedPod> seat_of(const std::string& uid) const;
   [[nodiscard]] std::vector<JobId> jobs() const;
@@ -86,6 +87,7 @@ class Gangs {
   void restate(const std::string& key, Gang& gang, Muster muster);
   void forget_job(Gang& gang);
 
+  void expose(JobId id);
   void unseat(const std::string& uid, const std::string& refusal);
   [[nodiscard]] std::vector<const KubePod*> pods_to_evict(const Gang& gang) const;
   void evict(const Gang& gang, const PodNotice& notice, const Task& on_refused);
@@ -99,6 +101,7 @@ class Gangs {
   std::unordered_map<std::string, Gang> gangs_;
   std::map<JobId, std::string> gang_of_job_;
   std::set<std::pair<Time, std::string>> reviews_;
+  std::set<JobId> shielded_;  // By a disruption budget, when last asked.
   JobId last_job_;
 };
 

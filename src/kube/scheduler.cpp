@@ -64,6 +64,7 @@ void KubeScheduler::settle() {
     gangs_.note_pod(uid);
   }
   gangs_.review_changed();
+  if (changes.budgets) gangs_.note_changed_budgets();
   on_changes_(changes);
   if (!std::exchange(picture_complete_, true)) tell(PictureComplete{});
   settle_due_ = false;

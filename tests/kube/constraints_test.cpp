@@ -28,7 +28,7 @@ TEST_F(KubeConstraints, OnlyAPodThatToleratesATaintPassesIt) {
   add(PodManifest("tolerant").tolerates("reserved"));
   until_running("tolerant", 1);
 
-  EXPECT_THAT(until_explained("plain"), HasSubstr("taint"));
+  EXPECT_THAT(until_explained("plain"), HasSubstr("tolerations"));
   EXPECT_EQ(bound("plain"), 0);
 }
 

@@ -29,6 +29,11 @@ struct KubeWorld::Parts {
     for (const NodeSpec& spec : options.cluster.nodes) additions.emplace(spec.name, &spec);
   }
 
+  void note_budgets() {
+    changes.budgets = true;
+    announce();
+  }
+
   void announce() {
     if (!std::exchange(announced, true) && options.on_change) options.on_change();
   }
@@ -259,10 +264,10 @@ std::vector<KubeWatch> KubeWorld::watches() {
       "/apis/policy/v1/poddisruptionbudgets", false,
       [&parts, uid_of](KubeJson budget) {
         if (parts.budgets.put(uid_of(budget), namespaced_name(budget), read_disruption_budget(budget)))
-          parts.announce();
+          parts.note_budgets();
       },
       [&parts](Uid uid) {
-        if (parts.budgets.erase(uid)) parts.announce();
+        if (parts.budgets.erase(uid)) parts.note_budgets();
       });
   for (const GangOwnerKind& kind : gang_owner_kinds()) {
     watch(

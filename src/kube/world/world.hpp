@@ -18,6 +18,7 @@ struct WorldChanges {
   std::vector<std::string> pods;  // By uid, each once. Each came, went, or may have another state or plan.
   // The node sets that are new or changed, by the name that shapes give. An unset one is no longer used.
   std::map<std::string, std::optional<std::vector<std::string>>> node_sets;
+  bool budgets = false;  // A disruption budget changed.
 };
 
 // The cluster as the API server last told it. It does no I/O.
