@@ -12,6 +12,20 @@ namespace {
 // counting those waits this long for more members.
 constexpr Duration kMembersArriveWithin = 5s;
 
+// Where a fault's evictions were refused, the survivors stay, and a lost member's replacement must join them.
+bool lost_a_pod_to_a_fault(const Attempt& attempt) {
+  return attempt.stopping && attempt.stopping->cause == StopCause::node_fault &&
+         std::ranges::count(attempt.pods, PodState::gone, &Pod::state) > 0;
+}
+
+// A launcher may be a gang's oldest pod, and say nothing of what its workers need.
+void adopt_missing_limits(JobRequest& request, const JobRequest& other) {
+  if (request.topology.empty()) request.topology = other.topology;
+  if (request.gpu_models.empty()) request.gpu_models = other.gpu_models;
+  if (request.nodes.empty()) request.nodes = other.nodes;
+  if (other.preemptible == Preemptible::no) request.preemptible = Preemptible::no;
+}
+
 }  // namespace
 
 Gangs::Gangs(KubeStage& stage, const KubeWorld& world, PodWriter& writer, Options options)
@@ -59,7 +73,8 @@ void Gangs::review(const std::string& key) {
   report_ends(gang, present);
   const Job* job = gang.job ? stage_.engine().find(*gang.job) : nullptr;
   const bool has_run = job != nullptr && job->attempts > 0;
-  if (job == nullptr || (has_run && (!job->attempt || present.seated.empty()))) {
+  if (job == nullptr || (has_run && (!job->attempt || present.seated.empty())) ||
+      (job->attempt && present.live() > 0 && lost_a_pod_to_a_fault(*job->attempt))) {
     forget_job(gang);
   } else if (job->attempt && job->attempt->stopping) {
     gang.obstacle = "the earlier pods of its gang are being stopped";
@@ -92,10 +107,16 @@ Gangs::Muster Gangs::muster(const std::string& key, Gang& gang) {
     }
     if (!member.seat && !member.obstacle.empty()) {
       ++muster.blocked;
+      muster.essential_is_blocked |= plan.essential;
       continue;
     }
     // The gang's request is that of its oldest member, so that it does not change as others come.
-    if (pod.created < oldest) muster.request = std::move(plan.request);
+    if (!muster.request) {
+      muster.request = std::move(plan.request);
+    } else {
+      if (pod.created < oldest) std::swap(*muster.request, plan.request);
+      adopt_missing_limits(*muster.request, plan.request);
+    }
     oldest = std::min(oldest, pod.created);
     muster.leaving += member.seat && (pod.deleting || member.evicted) ? 1 : 0;
     (member.seat ? muster.seated : muster.ready)
@@ -147,6 +168,8 @@ void Gangs::hold_back_if_incomplete(const std::string& key, Gang& gang, Muster& 
       std::ranges::max(muster.ready, {}, &GangPod::created).created + kMembersArriveWithin;
   if (muster.leaving > 0) {
     gang.obstacle = "the earlier pods of its gang are still leaving";
+  } else if (muster.essential_is_blocked) {
+    gang.obstacle = "the head of its gang cannot be scheduled yet";
   } else if (ready < muster.minimum && (ready + muster.succeeded < muster.minimum || muster.blocked > 0 ||
                                         stage_.now() < complete_at)) {
     gang.obstacle = fmt::format("its gang needs {}, and {} can be scheduled so far",
@@ -156,10 +179,22 @@ void Gangs::hold_back_if_incomplete(const std::string& key, Gang& gang, Muster& 
   if (!gang.obstacle.empty()) muster.ready.clear();
 }
 
+// An owner may raise its minimum, as an autoscaler does, and a gang that was whole is then no less so.
+bool Gangs::is_short_of_pods(const Muster& muster) {
+  const int has = muster.live() + muster.succeeded;
+  int needs = muster.minimum;
+  for (const GangPod& pod : muster.seated) {
+    std::optional<int>& whole_with = members_.at(pod.uid).whole_with;
+    if (has >= muster.minimum) whole_with = muster.minimum;
+    needs = std::min(needs, whole_with.value_or(needs));
+  }
+  return has < needs;
+}
+
 // A gang that is only short of pods is left alone: they may have succeeded, and been deleted since.
 void Gangs::roll_back_if_stuck(const std::string& key, Gang& gang, const Muster& muster) {
-  const bool is_half = muster.live() > 0 && muster.live() + muster.succeeded < muster.minimum &&
-                       (!muster.ready.empty() || muster.blocked > 0);
+  const bool is_half =
+      muster.live() > 0 && is_short_of_pods(muster) && (!muster.ready.empty() || muster.blocked > 0);
   const bool seats_are_coming_free = std::ranges::any_of(muster.seated, [&](const GangPod& pod) {
     return world_.pod(pod.uid)->deleting && !members_.at(pod.uid).evicted;
   });

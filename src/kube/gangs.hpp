@@ -48,6 +48,7 @@ class Gangs {
     std::string gang;
     std::optional<Seat> seat;  // From the moment that its binding is decided.
     int rank = -1;
+    std::optional<int> whole_with;  // The minimum that its gang last met while it had a seat.
     bool evicted = false;
     bool told_of_mistake = false;
     std::string obstacle;
@@ -73,6 +74,7 @@ class Gangs {
     int blocked = 0;
     int succeeded = 0;
     int minimum = 1;
+    bool essential_is_blocked = false;
     std::optional<JobRequest> request;
 
     [[nodiscard]] int live() const { return static_cast<int>(seated.size()) - leaving; }
@@ -83,6 +85,7 @@ class Gangs {
   void report_ends(Gang& gang, const Muster& muster);
   void keep_vacancies(const std::string& key, Gang& gang, const Muster& muster);
   void hold_back_if_incomplete(const std::string& key, Gang& gang, Muster& muster);
+  bool is_short_of_pods(const Muster& muster);
   void roll_back_if_stuck(const std::string& key, Gang& gang, const Muster& muster);
   void restate(const std::string& key, Gang& gang, Muster muster);
   void forget_job(Gang& gang);

@@ -1,3 +1,5 @@
+#include <chrono>
+
 #include "kube/fixture.hpp"
 
 namespace quoin {
@@ -99,6 +101,38 @@ TEST_F(KubeGang, KeepsAFailedMembersSeatForItsReplacement) {
 
   EXPECT_EQ(running("train-0"), 1);
   EXPECT_EQ(bound("rival"), 0);
+}
+
+TEST_F(KubeGang, IsNotRolledBackBecauseItsMinimumRose) {
+  add_rack("a", 2);
+  start_quoin({"--gang-patience", "1s"});
+  add(2, PodManifest("train").gpus(8).gang_of(2));
+  until_running("train", 2);
+
+  PodManifest third = PodManifest("train").gpus(8).gang_of(3);
+  add(third.named("train-2"));
+  const auto past_patience = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  until("its patience to run out", [&] { return std::chrono::steady_clock::now() > past_patience; });
+
+  EXPECT_EQ(running("train"), 2);
+}
+
+TEST_F(KubeGang, AReplacementJoinsSurvivorsThatMayNotBeEvicted) {
+  add_rack("a", 2);
+  start_quoin({"--no-evict"});
+  PodManifest member = PodManifest("train").gpus(8).gang_of(2);
+  add(2, member);
+  until_running("train", 2);
+
+  admin().remove("/api/v1/nodes/" + pods("train-1").at(0).node);
+  add_rack("b", 1);
+  add(PodManifest("witness").gpus(0));
+  until_running("witness", 1);
+  end_pods("train-1", "Failed");
+  add(member.named("train-again"));
+  until_running("train-again", 1);
+
+  EXPECT_EQ(running("train-0"), 1);
 }
 
 }  // namespace

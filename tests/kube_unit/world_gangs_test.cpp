@@ -101,6 +101,9 @@ TEST(KubeGangs, ARayClusterNeedsItsHeadAndItsLeastWorkers) {
            "{'replicas':3},{'replicas':9,'suspend':true}]}");
   EXPECT_EQ(told.plan("a").minimum, 8);
   EXPECT_FALSE(told.plan("a").essential);
+  told.put("rayclusters", "o", "",
+           "'spec':{'enableInTreeAutoscaling':true,'workerGroupSpecs':[{'minReplicas':0,'replicas':5}]}");
+  EXPECT_EQ(told.plan("a").minimum, 1);
 }
 
 }  // namespace

@@ -91,11 +91,12 @@ GangOwner read_pytorch_owner(KubeJson job) {
 }
 
 GangOwner read_ray_owner(KubeJson cluster) {
+  const bool autoscales = cluster["spec"]["enableInTreeAutoscaling"].is_true();
   std::int64_t pods = 1;
   for (const KubeJson group : cluster["spec"]["workerGroupSpecs"].items()) {
     if (group["suspend"].is_true()) continue;
     std::int64_t replicas = declared_count(group["minReplicas"], 0);
-    if (replicas == 0) replicas = declared_count(group["replicas"], 0);
+    if (replicas == 0 && !autoscales) replicas = declared_count(group["replicas"], 0);
     replicas = std::min(replicas, declared_count(group["maxReplicas"], replicas));
     pods += pods_in_copies(replicas, declared_count(group["numOfHosts"], 1));
   }

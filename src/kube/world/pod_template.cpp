@@ -115,7 +115,7 @@ PodTemplate read_pod_template(KubeJson pod) {
   PodTemplate common{.terms = affinity_terms_of(pod),
                      .priority = static_cast<int>(spec["priority"].integer().value_or(0)),
                      .evicts = spec["preemptionPolicy"].view() != "Never",
-                     .grace = std::chrono::seconds(std::max<std::int64_t>(grace, 0))};
+                     .grace = std::chrono::seconds(std::clamp<std::int64_t>(grace, 0, INT32_MAX))};
   if (const auto seconds = spec["activeDeadlineSeconds"].integer(); seconds > 0) {
     common.deadline = std::chrono::seconds(*seconds);
   }
