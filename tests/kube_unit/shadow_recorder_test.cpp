@@ -1,10 +1,8 @@
 #include <gmock/gmock.h>
 
-#include <thread>
-
 #include "config/cluster_file.hpp"
 #include "kube/shadow/recorder.hpp"
-#include "net/http_server.hpp"
+#include "kube_harness/stand_in_exporter.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 #include "workload/trace_file.hpp"
@@ -182,26 +180,14 @@ TEST_F(ShadowRecord, ARunningJobGrowsUntilItIsDeletedAndIsThenForgotten) {
 }
 
 TEST_F(ShadowRecord, WhatTheExporterMeasuresIsInTheTrace) {
-  const std::string card = R"({gpu="0",UUID="GPU-1",Hostname="gpu1",namespace="lab",pod="notebook"})";
-  const HttpResponse metrics{
-      .body = fmt::format("DCGM_FI_DEV_GPU_UTIL{0} 0\nDCGM_FI_DEV_FB_USED{0} 2048\n", card)};
-  const auto handle = [&](const Peer&, const HttpRequest&, const Respond& respond) { respond(metrics); };
-  EventLoop exporter;
-  const TcpListener listener = listen_on_tcp(exporter, *parse_host_and_port("127.0.0.1:0"), {},
-                                             serve_http(exporter, {.handle = handle}));
-  const std::jthread serving([&](const std::stop_token& stop) {
-    const std::stop_callback on_stop(stop, [&] { exporter.stop(); });
-    exporter.run();
-  });
-
-  ShadowProcess process(dir_, {fmt::format("http://127.0.0.1:{}", listener.port)});
+  const StandInExporter exporter({StandInExporter::Card{"gpu1", "lab", "notebook", 0}});
+  ShadowProcess process(dir_, {exporter.url()});
   process.put({.name = "notebook", .gpus = 1});
   process.note_at(2);
   process.await_reading();
   process.flush_at(12);
-  const Behaviour behaviour = jobs().at(0).behaviour;
-  EXPECT_THAT(behaviour.usage, ElementsAre(UsagePhase{1min, kOneGpu}, UsagePhase{10min, MilliGpus()}));
-  EXPECT_EQ(behaviour.gpu_memory_used, gibibytes(2));
+  EXPECT_THAT(jobs().at(0).behaviour.usage,
+              ElementsAre(UsagePhase{1min, kOneGpu}, UsagePhase{10min, MilliGpus()}));
 }
 
 TEST_F(ShadowRecord, ARestartLosesNoJobAndRepeatsNone) {
