@@ -21,8 +21,6 @@ function(quoin_test_program name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE quoin_test_support GTest::gmock GTest::gtest_main ${ARGN})
-  # Tests spend their time in the product's code, and optimizing assertions is slow.
-  target_compile_options(${name}_test PRIVATE -O0)
 endfunction()
 
 # quoin_test(NAME LIBRARIES...): that program, with each of its tests known to ctest.
@@ -45,3 +43,13 @@ function(quoin_conda_prefix variable name)
   cmake_path(GET installed PARENT_PATH prefix)
   set(${variable} "${prefix}" PARENT_SCOPE)
 endfunction()
+
+# For the folders added after this. Tests spend their time in the product's code, so their own is neither optimized
+# nor sanitized. It is then the same in every preset, and the compiler's cache builds it once.
+macro(quoin_compile_as_tests)
+  set(CMAKE_CXX_FLAGS_RELEASE "")
+  set(CMAKE_CXX_FLAGS_DEBUG "")
+  get_directory_property(options COMPILE_OPTIONS)
+  list(REMOVE_ITEM options ${QUOIN_SANITIZER_OPTIONS} "")
+  set_property(DIRECTORY PROPERTY COMPILE_OPTIONS ${options} -D_GLIBCXX_ASSERTIONS)
+endmacro()

@@ -2,7 +2,6 @@ find_package(CURL REQUIRED)
 
 quoin_library(kube_harness quoin_test_support Threads::Threads)
 target_link_libraries(quoin_kube_harness PRIVATE CURL::libcurl)
-target_compile_options(quoin_kube_harness PRIVATE -O0)
 
 quoin_conda_prefix(kube_prefix kube)
 target_compile_definitions(quoin_kube_harness PRIVATE KUBE_PREFIX="${kube_prefix}"
