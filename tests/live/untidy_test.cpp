@@ -69,7 +69,7 @@ TEST_F(UntidyMachine, AGuestIsKilledAtOnceIfItsOwnerRunsShortOfMemory) {
   serve("", {"--set", "usage=lend", "--set", "lend_after=0.2s"});
   const JobId owner = server->submit(kFrugalOwner, "echo $$ >owner; after never");
   const JobId guest = server->submit({"--checkpoint", "1m", "--gpu-memory", "8Gi", "--grace", "1h"},
-                                     "trap '' TERM; echo $$ >guest; after never");
+                                     "[ $QUOIN_ATTEMPT != 1 ] || trap '' TERM; echo $$ >guest; after never");
   const ProcessId lodger = server->await_process("guest");
   script(fmt::format("* memory=40500 process={}:32500:0 process={}:8000:0",
                      server->await_process("owner").pid, lodger.pid));
