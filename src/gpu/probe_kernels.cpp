@@ -9,8 +9,7 @@ namespace quoin {
 // bit anywhere spoils the end. Operands take their sign, mantissa and low exponent bits from the state, and
 // lie between 2^-15 and 2: no result is subnormal, infinite or NaN, and IEEE 754 fixes every bit of it.
 // The old version and target let any driver since CUDA 9 compile it, for any card since Maxwell.
-const char* probe_ptx() {
-  return R"(
+constexpr const char* kProbePtx = R"(
 .version 6.0
 .target sm_50
 .address_size 64
@@ -134,7 +133,8 @@ READ:
   ret;
 }
 )";
-}
+
+const char* probe_ptx() { return kProbePtx; }
 
 std::uint64_t churn_answer(std::uint64_t input, std::uint64_t steps) {
   std::uint64_t state = input;

@@ -12,9 +12,11 @@ std::vector<DcgmDevice> dcgm_devices(std::string_view text) {
   return parse_dcgm_metrics(text, Time(1s)).value();
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `devices`.
 #define REQUIRE_SCRAPE(devices, name)                             \
   REQUIRE_OUTSIDE_DATA(path, "gpu-captures/dcgm-exporter/" name); \
   const std::vector<DcgmDevice> devices = dcgm_devices(contents_of(path))
+// NOLINTEND(bugprone-macro-parentheses)
 
 TEST(DcgmMetrics, ReadsOldAndNewNamesAlike) {
   const auto devices = dcgm_devices(R"(# HELP DCGM_FI_DEV_GPU_UTIL in %

@@ -73,6 +73,7 @@ constexpr bool passes_for() {
 template <typename Ours, typename Declared>
 constexpr bool kSameCall = false;
 template <typename... Ours, typename... Declared>
+// NOLINTNEXTLINE(misc-redundant-expression): a call may have two parameters of one type.
 constexpr bool kSameCall<Status(Ours...), nvmlReturn_t(Declared...)> = (passes_for<Ours, Declared>() && ...);
 
 TEST(NvmlAbi, SignaturesMatchNvidiasHeader) {
@@ -111,8 +112,8 @@ SAME_FIELD(GpmMetric, status, nvmlReturn);
 SAME_FIELD(GpmMetric, value, value);
 SAME_FIELD(GpmQuery, version, version);
 SAME_FIELD(GpmQuery, count, numMetrics);
-SAME_FIELD(GpmQuery, earlier, sample1);
-SAME_FIELD(GpmQuery, later, sample2);
+SAME_FIELD(GpmQuery, earlier, sample1);  // NOLINT(bugprone-sizeof-expression): these are handles.
+SAME_FIELD(GpmQuery, later, sample2);    // NOLINT(bugprone-sizeof-expression)
 
 TEST(NvmlAbi, StructsMatchNvidiasHeader) {
   EXPECT_TRUE((kSameSizes<PciInfo, MemoryInfo, MemoryInfo2, Utilization, ProcessInfo, ProcessSample,

@@ -20,8 +20,7 @@ std::optional<std::string> find_kube_program(const std::string& name) {
   const std::string installed = KUBE_PREFIX;
   std::istringstream folders((installed.empty() ? "" : installed + "/bin:") + (path != nullptr ? path : ""));
   for (std::string folder; std::getline(folders, folder, ':');) {
-    if (const std::string file = fmt::format("{}/{}", folder, name); access(file.c_str(), X_OK) == 0)
-      return file;
+    if (std::string file = fmt::format("{}/{}", folder, name); access(file.c_str(), X_OK) == 0) return file;
   }
   return std::nullopt;
 }

@@ -134,7 +134,7 @@ TEST_F(StoreTest, KeepsAnEndedJobWithoutItsEnvironment) {
 
   EXPECT_TRUE(reopen().open_jobs().empty());
   EXPECT_EQ(store->find(JobId(9))->ended, kNoon);
-  EXPECT_THROW(store->launch(JobId(9)), std::runtime_error);
+  EXPECT_THROW(static_cast<void>(store->launch(JobId(9))), std::runtime_error);
 }
 
 TEST_F(StoreTest, ForgetsOnlyEndedJobsThatAreOldOrTooManyAndNeverAnId) {

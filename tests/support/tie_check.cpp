@@ -24,6 +24,7 @@ void check_start_against_ties(const World& world, Time now, const Start& start) 
   if (std::ranges::all_of(groups, [](const PodGroup& group) { return group.shape.ties == PodTies(); }))
     return;
   std::vector<World::Tenant> pods;
+  pods.reserve(start.pods.size());
   for (const auto& [rank, seat] : start.pods)
     pods.push_back({seat, groups[world.group_of(start, rank)].shape});
   for (const auto& [id, node] : world.nodes) {

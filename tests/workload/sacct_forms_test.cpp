@@ -15,8 +15,8 @@ const std::string kPlainExport =
 
 TEST(SacctForms, AllGiveTheSameTrace) {
   const std::vector<std::string> forms = {
-      "JobID|JobName|User|Partition|State|Submit|Start|Elapsed|AllocTRES|\r\n\r\n"
-      "20|fit|ann|p|COMPLETED|100|110|00:01:00|cpu=2,gres/gpu=2,node=1|\r\n",
+      ("JobID|JobName|User|Partition|State|Submit|Start|Elapsed|AllocTRES|\r\n\r\n"
+       "20|fit|ann|p|COMPLETED|100|110|00:01:00|cpu=2,gres/gpu=2,node=1|\r\n"),
 
       "Last quarter\n$ sacct -P \\\n  -o JobID,JobName,AllocTRES\n" + kPlainExport + "ann@login:~$ ",
 

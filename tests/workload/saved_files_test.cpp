@@ -22,8 +22,8 @@ TEST(SavedTrace, GivesTheCleanFilesResult) {
            "submit;duration;user;gpus\n1.200;3.600;Zoë;0,5\n",
            "submit;duration;user;gpus\n1,200E+03;3.600e3;Zoë;0.5\n",
            "sep=|\nsubmit|duration|user|gpus\n1 200|1h|Zo\xeb|0.5\n",
-           "Jobs, March\n\nsubmit,duration,user,gpus\n\"1,200\",PT1H,Zoë\u00a0,0.5\nTotal,3600,,0.5\n(1 row "
-           "in all)\n",
+           ("Jobs, March\n\nsubmit,duration,user,gpus\n\"1,200\",PT1H,Zoë\u00a0,0.5\n"
+            "Total,3600,,0.5\n(1 row in all)\n"),
            as_utf16(u"\ufeffsubmit\tduration\tuser\tgpus\r\n1200\t01:00:00\tZoë\t0,5\r\n", false),
            as_utf16(u"submit,duration,user,gpus\n20m,0 days 01:00:00,Zoë,50%\n", true)}) {
     EXPECT_EQ(cleaned(text), "id,submit,duration,user,gpus\n1,1200,3600,Zoë,0.5\n") << text;

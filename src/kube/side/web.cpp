@@ -73,7 +73,8 @@ struct KubeWeb::Parts {
       return {.body = render_metrics(figures()), .content_type = std::string(kMetricsContentType)};
     const bool names_job = path.size() >= 3 && path[0] == "v1" && path[1] == "jobs";
     const bool asks_why = names_job && path.size() == 4 && path[3] == "why";
-    if (path != Steps{"v1", "overview"} && !asks_why && !(names_job && path.size() == 3))
+    const bool asks_job = names_job && path.size() == 3;
+    if (path != Steps{"v1", "overview"} && !asks_why && !asks_job)
       return kube_web_refusal(HttpStatus::not_found, "there is no such page");
     if (stage == nullptr)
       return kube_web_refusal(HttpStatus::unavailable,

@@ -37,9 +37,10 @@ std::optional<QuantityScale> scale_of_suffix(std::string_view suffix) {
 
 void multiply_digits_by_1024(std::string& digits) {
   int carry = 0;
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    carry += (*digit - '0') * 1024;
-    *digit = static_cast<char>('0' + carry % 10);
+  for (std::size_t left = digits.size(); left > 0; --left) {
+    char& digit = digits[left - 1];
+    carry += (digit - '0') * 1024;
+    digit = static_cast<char>('0' + carry % 10);
     carry /= 10;
   }
   digits.insert(0, std::to_string(carry));
