@@ -38,7 +38,7 @@ KubeWatcher::KubeWatcher(EventLoop& loop, std::weak_ptr<KubeCourier> courier, Ku
       watch_(std::move(watch)),
       log_(std::move(log)),
       buffer_(kWatchEventMemory),
-      memory_(buffer_.data(), buffer_.size()),
+
       parser_({}, kube_parse_options()) {}
 
 void KubeWatcher::stop() {
@@ -78,7 +78,7 @@ void KubeWatcher::on_page(const KubeReply& reply) {
       for (const boost::json::value& item : *items) put(item, false);
     }
   }
-  memory_.release();
+  renew_memory();
   if (version_.empty()) return;
   finish_listing();
   follow();
@@ -211,9 +211,15 @@ void KubeWatcher::go_on_after(Duration pause) {
                        [this] { version_.empty() ? list() : follow(); });
 }
 
+// Made anew, because release() keeps doubling the size of the next block until no machine has that much.
+void KubeWatcher::renew_memory() {
+  parser_.reset();
+  memory_.emplace(buffer_.data(), buffer_.size());
+}
+
 boost::json::value KubeWatcher::parse(std::string_view text) {
-  parser_.reset(&memory_);
-  memory_.release();
+  renew_memory();
+  parser_.reset(&*memory_);
   boost::json::error_code error;
   parser_.write(text.data(), text.size(), error);
   return error ? boost::json::value() : parser_.release();

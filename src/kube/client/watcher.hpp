@@ -38,6 +38,7 @@ class KubeWatcher : public std::enable_shared_from_this<KubeWatcher> {
 
   void ask(const std::string& query, bool streams);
   void hang_up();
+  void renew_memory();
   void try_again(const KubeReply& failure);
   void go_on_after(Duration pause);
   boost::json::value parse(std::string_view text);  // Valid until the next call.
@@ -62,7 +63,7 @@ class KubeWatcher : public std::enable_shared_from_this<KubeWatcher> {
   std::minstd_rand jitter_{std::random_device()()};
 
   std::vector<unsigned char> buffer_;
-  boost::json::monotonic_resource memory_;
+  std::optional<boost::json::monotonic_resource> memory_;
   boost::json::parser parser_;
 };
 
