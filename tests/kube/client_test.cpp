@@ -113,10 +113,11 @@ TEST_F(KubeClient, AWatchLosesNothingWhileTheLoopIsBusy) {
   ApiServer api(loop_, options_for(as_admin()));
   const Subscription watch = api.watch(mirror_of(path_of("configmaps")));
   run_until("the list", [&] { return listings_ == 1; });
-  for (int index = 0; index < 8; ++index) add_config_map(std::to_string(index), 500'000);
+  // Each outgrows the parser's first block, and so many would exhaust memory if blocks kept doubling.
+  for (int index = 0; index < 60; ++index) add_config_map(std::to_string(index), 100'000);
   admin().remove(path_of("configmaps/7"));
   run_until("the deletion", [&] { return erased_.contains("7"); });
-  EXPECT_EQ(names_.size(), 7);
+  EXPECT_EQ(names_.size(), 59);
   EXPECT_EQ(log_, "");
 }
 
