@@ -14,9 +14,10 @@ const std::string kPlainExport =
     "20|fit|ann|p|COMPLETED|100|110|00:01:00|cpu=2,gres/gpu=2,node=1\n";
 
 TEST(SacctForms, AllGiveTheSameTrace) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a form has several lines.
   const std::vector<std::string> forms = {
-      ("JobID|JobName|User|Partition|State|Submit|Start|Elapsed|AllocTRES|\r\n\r\n"
-       "20|fit|ann|p|COMPLETED|100|110|00:01:00|cpu=2,gres/gpu=2,node=1|\r\n"),
+      "JobID|JobName|User|Partition|State|Submit|Start|Elapsed|AllocTRES|\r\n\r\n"
+      "20|fit|ann|p|COMPLETED|100|110|00:01:00|cpu=2,gres/gpu=2,node=1|\r\n",
 
       "Last quarter\n$ sacct -P \\\n  -o JobID,JobName,AllocTRES\n" + kPlainExport + "ann@login:~$ ",
 
@@ -41,6 +42,7 @@ TEST(SacctForms, AllGiveTheSameTrace) {
           "tres": {"allocated": [{"type": "cpu", "name": null, "count": 2},
                                  {"type": "gres", "name": "gpu", "count": 2}]}}]})",
   };
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   for (const std::string& form : forms) EXPECT_EQ(cleaned(form), cleaned(kPlainExport)) << form;
 }
 
