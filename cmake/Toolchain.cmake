@@ -12,6 +12,9 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 25)
 # Fused multiply-add would make a replay's output depend on the processor.
 add_compile_options(-ffp-contract=off)
 
+# An index out of range, or an empty optional, stops the program and does not corrupt it.
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -25,7 +28,7 @@ endif()
 if(QUOIN_SANITIZE)
   # Checking every use of a pointer doubles the build, and AddressSanitizer reports a null or wild one anyway.
   set(QUOIN_SANITIZER_OPTIONS -fsanitize=address,undefined -fno-sanitize=null,alignment,vptr,pointer-overflow
-    -fno-sanitize-recover=all -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+    -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_options(${QUOIN_SANITIZER_OPTIONS})
   add_link_options(-fsanitize=address,undefined)
 endif()
