@@ -17,7 +17,7 @@ struct SpanSummary {
   double max = 0;
 };
 
-// The results of one replay. docs/replay.md defines each.
+// The results of one replay. docs/history/replay.md defines each.
 struct Figures {
   struct Jobs {
     std::int64_t read = 0;

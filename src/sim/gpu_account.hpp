@@ -5,7 +5,7 @@
 
 namespace quoin {
 
-// Where GPU time goes. docs/simulator.md defines each.
+// Where GPU time goes. docs/design/simulator.md defines each.
 enum class GpuUse { useful, idle, starved, slowed, gang_wait, lost_to_eviction, lost_to_faults, unallocated };
 
 template <typename Value>

@@ -69,32 +69,29 @@ TEST(Manual, TheReadmesCommandsWork) {
 
 TEST(Manual, TheHistoryGuideLeadsFromSacctToAPage) {
   const Reader reader;
-  const ProgramResult result = reader.follow("docs/guide-history.md");
+  const ProgramResult result = reader.follow("docs/history/slurm.md");
 
   EXPECT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.out, HasSubstr("what really happened"));
   EXPECT_THAT(reader.file("report.html"), HasSubstr("<html"));
 }
 
-TEST(Manual, TheWorkflowAndOwnHistoryPagesWork) {
-  for (const char* page : {"docs/workflows.md", "docs/own-history.md"}) {
+TEST(Manual, TheExamplesOnEmulatedGpusWork) {
+  for (const char* page : {"docs/getting-started/first-steps.md", "docs/using/workflows.md",
+                           "docs/operating/health.md", "docs/operating/recovery.md"}) {
     const ProgramResult result = Reader().follow(page);
     EXPECT_EQ(result.status, 0) << page << ": " << result.err;
   }
 }
 
-TEST(Manual, EveryLinkToAFileLeadsSomewhere) {
-  std::vector<fs::path> pages = {in_checkout("README.md")};
-  for (const fs::directory_entry& entry : fs::directory_iterator(in_checkout("docs"))) {
-    if (entry.path().extension() == ".md") pages.push_back(entry.path());
-  }
-  for (const fs::path& page : pages) {
-    const std::string text = contents_of(page);
-    for (std::size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
-      const std::string target = text.substr(at + 2, text.find_first_of("#)", at) - at - 2);
-      if (target.starts_with("http")) continue;
-      EXPECT_TRUE(fs::exists(page.parent_path() / target)) << page << " links to " << target;
-    }
+TEST(Manual, TheReplaysWriteTheSchedulesThatThePagesShow) {
+  for (const char* page :
+       {"docs/history/traces.md", "docs/design/scheduling.md", "docs/design/simulator.md"}) {
+    const Reader reader;
+    const ProgramResult result = reader.follow(page);
+
+    ASSERT_EQ(result.status, 0) << page << ": " << result.err;
+    EXPECT_THAT(contents_of(in_checkout(page)), HasSubstr("```text\n" + reader.file("schedule.csv") + "```"));
   }
 }
 

@@ -114,6 +114,7 @@ TheDebHoldsAWholeInstall() {
     expect_in 'ExecStart="/usr/bin/quoin"' "$(<"$unit")"
     expect_in KillMode=process "$(<"$unit")"
   done
+  diff -r "$packaging/../docs" root/usr/share/doc/quoin/docs || fail "the manual is not whole"
   expect_same "$("$build/quoin" --version)" "$(root/usr/bin/quoin --version)"
 }
 

@@ -9,7 +9,7 @@
 namespace quoin {
 
 // Watches all that passes between a driver and the engine, and throws BrokenInvariant at the first wrong
-// step. docs/architecture.md lists the invariants.
+// step. docs/design/architecture.md lists the invariants.
 class InvariantChecker {
  public:
   InvariantChecker(Rules rules, DriverTraits traits) : world_{.rules = std::move(rules), .traits = traits} {}

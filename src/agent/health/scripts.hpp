@@ -7,7 +7,7 @@
 #include "agent/machine.hpp"
 #include "exec/helper_program.hpp"
 
-// Operators' own checks. docs/health-checks.md has the protocol.
+// Operators' own checks. docs/operating/health.md has the protocol.
 namespace quoin {
 
 constexpr Duration kHealthScriptTimeout = 30s;
