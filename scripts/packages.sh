@@ -18,8 +18,9 @@ packages_for() {
   case $1 in
     build)
       echo g++ cmake ninja-build pkgconf ccache "libboost$boost-dev" "libboost-json$boost-dev" libcli11-dev \
-        libcurl4-openssl-dev libexpected-dev libfmt-dev libhowardhinnant-date-dev libhwloc-dev libspdlog-dev \
-        libsqlite3-dev libsqlitecpp-dev libssl-dev libsystemd-dev libyaml-cpp-dev libzstd-dev tzdata zlib1g-dev
+        libcurl4-openssl-dev libexpected-dev libfmt-dev libhowardhinnant-date-dev libhwloc-dev libicu-dev \
+        libspdlog-dev libsqlite3-dev libsqlitecpp-dev libssl-dev libsystemd-dev libyaml-cpp-dev libzstd-dev tzdata \
+        zlib1g-dev
       unless_on_path npm nodejs npm
       ;;
     # Ubuntu has Chromium only as a snap, so there the browser's tests skip unless one is on the path.

@@ -1,6 +1,6 @@
 #include "base/csv_cell.hpp"
 
-#include "base/utf8.hpp"
+#include "base/text.hpp"
 
 namespace quoin {
 namespace {

@@ -1,11 +1,10 @@
 #include "base/format.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
+#include <unicode/utf8.h>
 
 #include <array>
 #include <cstdlib>
-
-#include "base/utf8.hpp"
 
 namespace quoin {
 namespace {
@@ -66,24 +65,25 @@ std::string describe_gpus(MilliGpus gpus) {
   return gpus.count() % 1000 == 0 ? plural(gpus / kOneGpu, "GPU") : format_gpus(gpus) + " GPUs";
 }
 
+std::string describe_time(Time time) {
+  if (time.time_since_epoch() < std::chrono::years(10)) return format_seconds(time);
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(time.time_since_epoch() / 1s));
+}
+
 std::string printable(std::string_view text) {
   std::string safe;
-  while (!text.empty()) {
-    const std::size_t length = utf8_length(text);
-    const std::string_view letter = text.substr(0, length == 0 ? 1 : length);
-    const auto last = static_cast<unsigned char>(letter.back());
-    const bool is_control =
-        length == 1 ? last < 0x20 || last == 0x7f : letter.starts_with('\xc2') && last < 0xa0;
-    const bool turns_text = (letter.starts_with("\xe2\x80") && last >= 0xaa && last <= 0xae) ||
-                            (letter.starts_with("\xe2\x81") && last >= 0xa6 && last <= 0xa9);
-    if (length == 0 || is_control) {
-      safe += fmt::format("\\x{:02x}", last);
-    } else if (turns_text) {  // These would show the rest of the line backwards.
-      safe += fmt::format("\\u20{:02x}", (letter[1] & 1) << 6 | (last & 0x3f));
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
+    UChar32 code = 0;
+    U8_NEXT(text, end, text.size(), code);
+    if (code < 0) {
+      for (const unsigned char byte : text.substr(at, end - at)) safe += fmt::format("\\x{:02x}", byte);
+    } else if (code < 0x20 || (code >= 0x7f && code < 0xa0)) {
+      safe += fmt::format("\\x{:02x}", code);
+    } else if ((code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069)) {
+      safe += fmt::format("\\u{:04x}", code);  // These would show the rest of the line backwards.
     } else {
-      safe += letter;
+      safe += text.substr(at, end - at);
     }
-    text.remove_prefix(letter.size());
   }
   return safe;
 }

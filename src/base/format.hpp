@@ -23,6 +23,9 @@ std::string describe_count(std::int64_t count);                 // "125,303"
 std::string plural(std::int64_t count, std::string_view noun);  // "1 node", "2 nodes"
 std::string describe_gpus(MilliGpus gpus);                      // "0.5 GPUs"
 
+// "2024-03-01T09:30:00Z", or plain seconds for a time so early that its trace must count from its own start.
+std::string describe_time(Time time);
+
 // Users' text with control characters escaped, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 

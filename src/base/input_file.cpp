@@ -5,11 +5,10 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <optional>
 #include <vector>
 
-#include "base/decode.hpp"
 #include "base/format.hpp"
+#include "base/lookahead.hpp"
 #include "base/text.hpp"
 #include "base/unpack.hpp"
 
@@ -37,29 +36,12 @@ class FileSource : public ByteSource {
   std::vector<char> buffer_ = std::vector<char>(1 << 16);
 };
 
-// Shows its first piece before it is read, since a pipe cannot be rewound.
-class PeekedSource : public ByteSource {
- public:
-  PeekedSource(std::unique_ptr<ByteSource> source, const std::string& path) : source_(std::move(source)) {
-    const Result<std::string_view> first = source_->next();
-    if (!first) throw InputError(path, 1, first.error());
-    head_ = *first;
-  }
+std::unique_ptr<Lookahead> peek_at(std::unique_ptr<ByteSource> source) {
+  constexpr std::size_t kLongestSignature = 8;
+  return std::make_unique<Lookahead>(std::move(source), kLongestSignature);
+}
 
-  [[nodiscard]] std::string_view head() const { return head_; }
-  void skip_prefix(std::string_view prefix) {
-    if (head_.starts_with(prefix)) head_.remove_prefix(prefix.size());
-  }
-  Result<std::string_view> next() override {
-    return head_.empty() ? source_->next() : std::exchange(head_, {});
-  }
-
- private:
-  std::unique_ptr<ByteSource> source_;
-  std::string_view head_;
-};
-
-std::optional<std::string_view> why_not_text(std::string_view head) {
+void refuse_other_archives(const std::string& path, std::string_view head) {
   constexpr auto kSignatures = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"PK\x03\x04", "the file is a zip archive or a spreadsheet; unpack it, or export it as text"},
       {"BZh9", "the file is packed with bzip2; use gzip or zstd"},
@@ -68,33 +50,30 @@ std::optional<std::string_view> why_not_text(std::string_view head) {
        "the file is packed with xz; use gzip or zstd"},
   });
   for (const auto& [signature, cause] : kSignatures) {
-    if (head.starts_with(signature)) return cause;
+    if (head.starts_with(signature)) throw InputError(path, 1, cause);
   }
-  if (head.find('\0') != std::string_view::npos)
-    return "the file is not text in UTF-8, UTF-16 or Latin-1: it holds zero bytes";
-  return std::nullopt;
 }
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_text(const std::string& path) {
-  auto source = std::make_unique<PeekedSource>(std::make_unique<FileSource>(path), path);
+std::unique_ptr<ByteSource> open_text(const std::string& path, const Encoding& encoding) {
+  auto source = peek_at(std::make_unique<FileSource>(path));
   if (source->head().starts_with("\x1f\x8b")) {
-    source = std::make_unique<PeekedSource>(unpack_gzip(std::move(source)), path);
+    source = peek_at(unpack_gzip(std::move(source)));
   } else if (source->head().starts_with("\x28\xb5\x2f\xfd") ||
              source->head().starts_with("\x50\x2a\x4d\x18")) {
     // The second is the skippable frame that pzstd puts first.
-    source = std::make_unique<PeekedSource>(unpack_zstd(std::move(source)), path);
+    source = peek_at(unpack_zstd(std::move(source)));
   }
-  if (const std::optional<std::endian> order = utf16_order(source->head()))
-    source = std::make_unique<PeekedSource>(decode_utf16(std::move(source), *order), path);
-  if (const auto cause = why_not_text(source->head())) throw InputError(path, 1, *cause);
-  source->skip_prefix("\xef\xbb\xbf");
-  return decode_stray_bytes(std::move(source));
+  refuse_other_archives(path, source->head());
+  source = peek_at(to_utf8(std::move(source), path, encoding));
+  if (source->head().find('\0') != std::string_view::npos)
+    throw InputError(path, 1, "the file holds zero bytes, so it is not text. If it is, give --encoding");
+  return source;
 }
 
-std::string read_text(const std::string& path, std::size_t most) {
-  const std::unique_ptr<ByteSource> source = open_text(path);
+std::string read_text(const std::string& path, std::size_t most, const Encoding& encoding) {
+  const std::unique_ptr<ByteSource> source = open_text(path, encoding);
   std::string text;
   while (true) {
     Result<std::string_view> piece = source->next();

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-// Small operations on text. They know only ASCII, so no locale can change a result.
+// Small operations on UTF-8 text. Only ASCII has letters, digits and case, so no locale can change a result.
 namespace quoin {
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
@@ -26,7 +26,15 @@ bool equal_ignoring_case(std::string_view left, std::string_view right);
 // The trimmed parts between separators, without the empty ones.
 std::vector<std::string_view> split_list(std::string_view text, std::string_view separators);
 
-// With U+FFFD for each byte that is not part of a UTF-8 character.
+// With a plain space for each no-break, thin or zero-width one.
+std::string with_plain_spaces(std::string_view text);
+// Without blanks or such spaces at either end.
+std::string_view trim_all_spaces(std::string_view text);
+
+// Its first `most` bytes or fewer, in whole characters.
+std::string_view first_bytes(std::string_view text, std::size_t most);
+
+// With U+FFFD for what is not UTF-8.
 std::string valid_utf8(std::string_view text);
 
 // A user's text for a message: in quotes, safe for a terminal, and cut short if it is long.

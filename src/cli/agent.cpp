@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
+#include "cli/encoding_flag.hpp"
 #include "cli/health_flags.hpp"
 #include "cli/listen_flags.hpp"
 #include "cli/sampling_flags.hpp"
@@ -27,6 +28,7 @@ struct AgentOptions {
   std::vector<std::string> labels;
   std::optional<std::string> advertise;
   std::optional<std::string> emulate;
+  EncodingFlag encoding;
   CardFlags cards;
   bool pinning = false;
   SamplingFlags sampling;
@@ -84,10 +86,10 @@ void check_server_url(const Membership& membership) {
   }
 }
 
-Machine agents_machine(const Membership& membership) {
+Machine agents_machine(const Membership& membership, const Encoding& encoding) {
   Machine machine;
   if (membership.emulate) {
-    auto site = load_site(*membership.emulate);
+    auto site = load_site(*membership.emulate, encoding);
     std::vector<NodeSpec>& nodes = site.cluster.nodes;
     for (std::size_t place = 0; site.is_shorthand && place < nodes.size(); ++place) {
       nodes[place].name =
@@ -120,7 +122,7 @@ int run_agent(const AgentOptions& options) {
   apply_agent_flags(membership, options);
   if (token) membership.pin = token->pin;
   check_server_url(membership);
-  Machine machine = agents_machine(membership);
+  Machine machine = agents_machine(membership, options.encoding.read());
   options.sampling.apply_to(machine);
   machine.health = options.health.read(machine);
 
@@ -166,6 +168,7 @@ Command agent_command() {
               {"--advertise", "HOST", "Where other machines' pods reach this one", &options->advertise},
               {"--emulate", "CLUSTER", "Pretend to have these nodes: a cluster file, or as 1x8",
                &options->emulate},
+              options->encoding.argument(),
           },
       .run = [options] { return run_agent(*options); }};
   for (Argument& argument : options->cards.arguments()) command.arguments.push_back(std::move(argument));

@@ -70,7 +70,8 @@ Entrant variant_entrant(const ReplayInput& input, const std::string& variant) {
   if (equals == 0 || equals == std::string::npos || equals + 1 == variant.size())
     throw InputError(fmt::format("--variant: {} is not NAME=FILE, such as larger=96x8", in_quotes(variant)));
   Entrant entrant{.name = variant.substr(0, equals)};
-  entrant.cluster = load_variant(variant.substr(equals + 1), input.cluster, input.queue_origin);
+  entrant.cluster =
+      load_variant(variant.substr(equals + 1), input.cluster, input.queue_origin, input.encoding);
   entrant.is_variant = true;
   // Its queues may be the first to be declared, and would then bar the other partitions.
   if (input.queue_origin == QueueOrigin::partitions) admit_queues_of(input.trace, entrant.cluster);

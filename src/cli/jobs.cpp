@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/use_text.hpp"
@@ -36,9 +37,7 @@ std::string job_title(const JobView& job) {
   }
   std::ranges::replace(title, '\n', ' ');
   if (title.size() <= kWidest) return title;
-  std::size_t cut = kWidest - 3;
-  while (cut > 0 && (title[cut] & 0xc0) == 0x80) --cut;  // Not inside a UTF-8 character.
-  return title.substr(0, cut) + "...";
+  return std::string(first_bytes(title, kWidest - 3)) + "...";
 }
 
 // A share by memory is shown as its memory.

@@ -3,6 +3,7 @@
 
 #include "base/parse.hpp"
 #include "cli/commands.hpp"
+#include "cli/encoding_flag.hpp"
 #include "config/cluster_file.hpp"
 #include "config/policy.hpp"
 #include "kube/driver.hpp"
@@ -13,6 +14,7 @@ namespace {
 struct KubeFlags {
   KubeOptions options;
   std::optional<std::string> cluster;
+  EncodingFlag encoding;
   std::vector<std::string> assignments;
   std::string lease = "15s";
   std::string gang_patience = "30s";
@@ -24,7 +26,8 @@ struct KubeFlags {
 
 int run_kube(const KubeFlags& flags) {
   KubeOptions options = flags.options;
-  if (flags.cluster) options.cluster = load_cluster_rules(*flags.cluster);
+  const Encoding encoding = flags.encoding.read();
+  if (flags.cluster) options.cluster = load_cluster_rules(*flags.cluster, encoding);
   apply_assignments(options.cluster.rules.settings, flags.assignments);
   options.lease = or_input_error(parse_positive_span(flags.lease), "--lease");
   if (options.lease < 1s || options.lease > 1h) throw InputError("--lease: give from 1s to 1h");
@@ -54,6 +57,7 @@ Command kube_command() {
                &options.kubeconfig},
               {"--context", "NAME", "Of the kubeconfig", &options.context},
               {"--cluster", "FILE", "Levels, queues and policy", &flags->cluster},
+              flags->encoding.argument(),
               {"--set", "KEY=VALUE", "Change a key under `policy`", &flags->assignments},
               {"--shadow", "", "Write nothing to the cluster, and record what `compare` reads",
                &flags->shadow},

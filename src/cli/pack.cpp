@@ -5,6 +5,7 @@
 #include "base/output_file.hpp"
 #include "base/parse.hpp"
 #include "cli/commands.hpp"
+#include "cli/encoding_flag.hpp"
 #include "cli/own_files.hpp"
 #include "config/policy.hpp"
 #include "report/json_text.hpp"
@@ -23,11 +24,12 @@ struct PackFlags {
   std::optional<std::string> seed;
   std::optional<std::string> placements;
   std::optional<std::string> pods_out;
+  EncodingFlag encoding;
   bool json = false;
 };
 
 Cluster cluster_to_pack(const PackFlags& flags) {
-  Cluster cluster = load_node_list_or_cluster(flags.cluster);
+  Cluster cluster = load_node_list_or_cluster(flags.cluster, flags.encoding.read());
   if (gpu_capacity(cluster.nodes) == MilliGpus())
     throw InputError(fmt::format("{}: no node has a GPU", flags.cluster));
   apply_assignments(cluster.rules.settings, flags.assignments);
@@ -50,7 +52,7 @@ int run_pack(const PackFlags& flags) {
   Random random(or_input_error(parse_integer(flags.seed.value_or("1"), 0, kLargestSeed), "--seed"));
   Cluster cluster = cluster_to_pack(flags);
   std::vector<std::string> notes;
-  const PodList listed = read_pod_list(flags.pods, &notes);
+  const PodList listed = read_pod_list(flags.pods, &notes, flags.encoding.read());
   for (const std::string& note : notes) fmt::print(stderr, "Note: {}\n", note);
   const PodList pods =
       flags.inflate ? inflate(listed, inflation_target(*flags.inflate, cluster), random) : listed;
@@ -91,6 +93,7 @@ Command pack_command() {
           {"--seed", "N", "For --inflate, and for the ties of fgd and best-fit (default 1)", &flags->seed},
           {"--placements", "OUT.csv", "Write where each pod went", &flags->placements},
           {"--pods-out", "OUT.csv", "Write the pods as they arrived", &flags->pods_out},
+          flags->encoding.argument(),
           {"--json", "", "Print JSON, and nothing else", &flags->json},
       },
       [flags] { return run_pack(*flags); }};

@@ -51,6 +51,7 @@ std::vector<Argument> ReplayFlags::arguments() {
       {"--separator", "NAME", "comma, semicolon, tab or pipe, if the file does not show which", &separator},
       {"--decimal", "MARK", "point or comma, if the file does not show which", &decimal},
       {"--date-order", "ORDER", "dmy or mdy, if the file does not show which", &date_order},
+      encoding.argument(),
       {"--json", "", "Print JSON, and nothing else", &json},
   };
 }
@@ -71,10 +72,20 @@ Cluster ReplayInput::under(const std::string& policy) const {
 ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::string>& policies,
                               const Settings& defaults) {
   for (const std::string& policy : policies) or_input_error(with_preset({}, policy), "--policy");
-  SiteFile site = load_site(flags.cluster, defaults);
-  if (flags.topology)
-    std::ranges::move(apply_slurm_topology(*flags.topology, site.cluster), std::back_inserter(site.notes));
-  ReplayInput input{.cluster = std::move(site.cluster), .until = time_flag(flags.until, "--until", flags)};
+  ReplayInput input{.until = time_flag(flags.until, "--until", flags), .encoding = flags.encoding.read()};
+  // A note may reach an anonymous report, so it names the file by its role.
+  std::vector<std::string> doubts;
+  const auto encoding_of = [&](const char* role) {
+    return Encoding{input.encoding.name, [&doubts, role](const std::string&, const std::string& note) {
+                      doubts.push_back(fmt::format("{}: {}", role, note));
+                    }};
+  };
+  SiteFile site = load_site(flags.cluster, encoding_of("Cluster file"), {.rules = {.settings = defaults}});
+  if (flags.topology) {
+    std::ranges::move(apply_slurm_topology(*flags.topology, site.cluster, encoding_of("Topology file")),
+                      std::back_inserter(site.notes));
+  }
+  input.cluster = std::move(site.cluster);
   apply_assignments(input.cluster.rules.settings, flags.assignments);
   if (flags.price) input.price = or_input_error(parse_number(*flags.price, 0, kHighestPrice), "--price");
 
@@ -88,7 +99,9 @@ ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::s
                        .notation = notation_from(flags.separator, flags.decimal, flags.date_order)};
   for (const NodeSpec& node : input.cluster.nodes)
     options.gpus_per_node = std::max(options.gpus_per_node, node.gpus);
+  options.notation.encoding = encoding_of("Trace");
   input.trace = read_trace(flags.trace, options);
+  options.notation.encoding = encoding_of("Faults file");
   if (flags.faults)
     input.faults = read_faults(*flags.faults, input.cluster.nodes, options, &input.trace.notes);
   for (const std::string& assumption : flags.assumptions)
@@ -98,6 +111,7 @@ ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::s
   adopt_implied_queues(input.trace, input.cluster);
   if (site.takes_any_queue) admit_every_queue(input.trace, input.cluster);
   std::ranges::move(site.notes, std::back_inserter(input.trace.notes));
+  std::ranges::move(doubts, std::back_inserter(input.trace.notes));
   note_what_is_missing(input.trace);
 
   if (input.until && !input.trace.jobs.empty() && *input.until <= input.trace.jobs.front().submit) {

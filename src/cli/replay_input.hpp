@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/encoding_flag.hpp"
 #include "config/cluster_variant.hpp"
 #include "model/cluster.hpp"
 #include "workload/faults.hpp"
@@ -34,6 +35,7 @@ struct ReplayFlags {
   std::optional<std::string> separator;
   std::optional<std::string> decimal;
   std::optional<std::string> date_order;
+  EncodingFlag encoding;
   bool json = false;
 
   std::vector<Argument> arguments();
@@ -47,6 +49,7 @@ struct ReplayInput {
   std::optional<Time> until;
   std::vector<Fault> faults;
   std::optional<double> price;  // Of a GPU-hour.
+  Encoding encoding;
 
   // The cluster with a preset laid over its settings.
   [[nodiscard]] Cluster under(const std::string& policy) const;

@@ -5,6 +5,7 @@
 #include "base/parse.hpp"
 #include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
+#include "cli/encoding_flag.hpp"
 #include "cli/health_flags.hpp"
 #include "cli/listen_flags.hpp"
 #include "cli/sampling_flags.hpp"
@@ -18,6 +19,7 @@ namespace {
 struct ServeOptions {
   std::optional<std::string> cluster;
   std::optional<std::string> emulate;
+  EncodingFlag encoding;
   std::optional<std::string> state;
   std::optional<std::string> keep_history;
   ListenFlags tcp;
@@ -32,9 +34,9 @@ struct ServeOptions {
 };
 
 // The rules, and the nodes that the file adds labels and resources to.
-Cluster cluster_to_serve(const ServeOptions& options) {
+Cluster cluster_to_serve(const ServeOptions& options, const Encoding& encoding) {
   const std::optional<std::string>& file = options.cluster ? options.cluster : options.emulate;
-  Cluster cluster = file ? load_cluster_rules(*file) : Cluster();
+  Cluster cluster = file ? load_cluster_rules(*file, encoding) : Cluster();
   Settings& settings = cluster.rules.settings;
   settings = or_input_error(with_preset(settings, options.policy), "--policy");
   if (settings.foresight == Foresight::told) {
@@ -46,7 +48,8 @@ Cluster cluster_to_serve(const ServeOptions& options) {
 }
 
 Machine machine_to_serve(const ServeOptions& options) {
-  if (options.emulate) return emulate_machine(load_cluster(*options.emulate).nodes);
+  if (options.emulate)
+    return emulate_machine(load_cluster(*options.emulate, {.name = options.encoding.name}).nodes);
   Result<Machine> machine = discover_machine({});
   if (!machine && options.tcp.listen) {
     fmt::print(stderr, "quoin: this machine offers no GPUs of its own: {}\n", machine.error());
@@ -63,8 +66,9 @@ Machine machine_to_serve(const ServeOptions& options) {
 }
 
 int run_serve(const ServeOptions& options) {
-  cluster_to_serve(options);  // A mistake is found before anything is made.
-  ServerOptions chosen{.load_cluster = [&options] { return cluster_to_serve(options); },
+  const Encoding encoding = options.encoding.read();
+  cluster_to_serve(options, {.name = encoding.name});  // A mistake is found before anything is made.
+  ServerOptions chosen{.load_cluster = [&] { return cluster_to_serve(options, encoding); },
                        .machine = options.cards.applied_to(machine_to_serve(options)),
                        .listen = options.tcp.read()};
   options.sampling.apply_to(chosen.machine);
@@ -99,6 +103,7 @@ Command serve_command() {
               {"--cluster", "FILE", "Levels, queues, policy and nodes' labels", &options->cluster},
               {"--emulate", "CLUSTER", "Pretend to have these nodes: a cluster file, or as 2x8",
                &options->emulate},
+              options->encoding.argument(),
               {"--state", "DIR", "For the store, logs and socket (default ~/.local/state/quoin)",
                &options->state},
               {"--keep-history", "SPAN", "How long ended jobs stay on record (default 180d)",

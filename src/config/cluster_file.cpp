@@ -7,7 +7,7 @@
 #include "base/format.hpp"
 #include "base/input_file.hpp"
 #include "base/scanner.hpp"
-#include "base/utf8.hpp"
+#include "base/text.hpp"
 #include "config/cluster_sections.hpp"
 #include "config/slurm_nodes.hpp"
 #include "model/device_set.hpp"
@@ -50,9 +50,9 @@ bool labelled_synthetic(std::string_view text) {
   return false;
 }
 
-SiteFile from_file(const std::string& file, Cluster cluster) {
+SiteFile from_file(const std::string& file, const Encoding& encoding, Cluster cluster) {
   using Value = const YamlValue&;
-  std::string text = with_plain_spaces(read_text(file, kLargestClusterFile));
+  std::string text = with_plain_spaces(read_text(file, kLargestClusterFile, encoding));
   // YAML allows lines that end in CR alone, but yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   cluster.synthetic = cluster.synthetic || labelled_synthetic(text);
@@ -75,9 +75,7 @@ SiteFile from_file(const std::string& file, Cluster cluster) {
   return {.cluster = std::move(cluster), .lists_queues = queues.has_value()};
 }
 
-}  // namespace
-
-SiteFile load_site_over(const std::string& file, Cluster base) {
+SiteFile from_file_or_shorthand(const std::string& file, const Encoding& encoding, Cluster base) {
   if (std::optional<Cluster> cluster = from_shorthand(file)) {
     base.nodes = std::move(cluster->nodes);
     return {.cluster = std::move(base), .is_shorthand = true};
@@ -85,21 +83,23 @@ SiteFile load_site_over(const std::string& file, Cluster base) {
   if (access(file.c_str(), F_OK) != 0) {
     throw InputError(fmt::format("{}: no such file, and not a shorthand such as 64x8 or 64x8xH100", file));
   }
-  return from_file(file, std::move(base));
+  return from_file(file, encoding, std::move(base));
 }
 
-Cluster load_cluster_rules(const std::string& file, const Settings& defaults) {
-  return load_site_over(file, {.rules = {.settings = defaults}}).cluster;
-}
+}  // namespace
 
-SiteFile load_site(const std::string& file_or_shorthand, const Settings& defaults) {
-  SiteFile site = load_site_over(file_or_shorthand, {.rules = {.settings = defaults}});
+SiteFile load_site(const std::string& file_or_shorthand, const Encoding& encoding, Cluster base) {
+  SiteFile site = from_file_or_shorthand(file_or_shorthand, encoding, std::move(base));
   if (site.cluster.nodes.empty()) throw InputError(file_or_shorthand, 1, "the file lists no 'nodes'");
   return site;
 }
 
-Cluster load_cluster(const std::string& file_or_shorthand, const Settings& defaults) {
-  return load_site(file_or_shorthand, defaults).cluster;
+Cluster load_cluster(const std::string& file_or_shorthand, const Encoding& encoding) {
+  return load_site(file_or_shorthand, encoding).cluster;
+}
+
+Cluster load_cluster_rules(const std::string& file, const Encoding& encoding) {
+  return from_file_or_shorthand(file, encoding, {}).cluster;
 }
 
 }  // namespace quoin

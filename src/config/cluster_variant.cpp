@@ -61,10 +61,10 @@ std::vector<std::string> nodes_carried_over(const QueueSpec& queue, const NodesB
 
 }  // namespace
 
-Cluster load_variant(const std::string& file_or_shorthand, const Cluster& base, QueueOrigin origin) {
-  SiteFile site = load_site_over(file_or_shorthand, base);
+Cluster load_variant(const std::string& file_or_shorthand, const Cluster& base, QueueOrigin origin,
+                     const Encoding& encoding) {
+  SiteFile site = load_site(file_or_shorthand, encoding, base);
   Cluster variant = std::move(site.cluster);
-  if (variant.nodes.empty()) throw InputError(file_or_shorthand, 1, "the file lists no 'nodes'");
   if (site.is_shorthand) build_like_base(variant.nodes, base);
 
   NodesByName before;

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/encoding.hpp"
 #include "model/cluster.hpp"
 
 namespace quoin {
@@ -10,6 +11,7 @@ namespace quoin {
 enum class QueueOrigin { declared, partitions };
 
 // The cluster `base`, with each section that the file gives in place of its own. Throws InputError.
-Cluster load_variant(const std::string& file_or_shorthand, const Cluster& base, QueueOrigin origin);
+Cluster load_variant(const std::string& file_or_shorthand, const Cluster& base, QueueOrigin origin,
+                     const Encoding& encoding = {});
 
 }  // namespace quoin

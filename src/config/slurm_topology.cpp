@@ -37,8 +37,8 @@ struct FabricLevel {
 
 class Fabric {
  public:
-  explicit Fabric(const std::string& file) : file_(file) {
-    std::string text = read_text(file, kLargestTopologyFile);
+  Fabric(const std::string& file, const Encoding& encoding) : file_(file) {
+    std::string text = with_plain_spaces(read_text(file, kLargestTopologyFile, encoding));
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     HostlistBudget hostlists(file);
     for (const SlurmLine& line : read_slurm_lines(text)) read_line(line, hostlists);
@@ -189,8 +189,9 @@ void replace_levels(const std::string& file, const std::vector<FabricLevel>& lev
 
 }  // namespace
 
-std::vector<std::string> apply_slurm_topology(const std::string& file, Cluster& cluster) {
-  const Fabric fabric(file);
+std::vector<std::string> apply_slurm_topology(const std::string& file, Cluster& cluster,
+                                              const Encoding& encoding) {
+  const Fabric fabric(file, encoding);
   std::vector<FabricLevel> levels = fabric.levels();
   std::unordered_map<std::string_view, std::size_t> part_of;
   for (std::size_t at = 0; at < fabric.parts().size(); ++at) {

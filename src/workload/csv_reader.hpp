@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "workload/csv_records.hpp"
+#include "workload/notation.hpp"
 
 namespace quoin {
 
@@ -12,8 +13,8 @@ class CsvReader {
   static constexpr std::size_t kLongestRow = CsvRecords::kLongestRow;
 
   explicit CsvReader(const std::string& path, const CsvRecords::IsColumn& is_column = {},
-                     std::optional<char> separator = {})
-      : CsvReader(path, open_text(path), is_column, separator) {}
+                     const Notation& notation = {})
+      : CsvReader(path, open_text(path, notation.encoding), is_column, notation.separator) {}
   CsvReader(std::string path, std::unique_ptr<ByteSource> text, const CsvRecords::IsColumn& is_column,
             std::optional<char> separator);
 

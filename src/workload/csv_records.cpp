@@ -4,7 +4,6 @@
 
 #include "base/csv_cell.hpp"
 #include "base/text.hpp"
-#include "base/utf8.hpp"
 
 namespace quoin {
 namespace {

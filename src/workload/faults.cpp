@@ -24,7 +24,7 @@ bool is_fault_column(std::string_view name) { return std::ranges::count(kFaultCo
 class FaultsReader {
  public:
   FaultsReader(const std::string& path, std::span<const NodeSpec> nodes, const TraceOptions& options)
-      : csv_(path, is_fault_column, options.notation.separator),
+      : csv_(path, is_fault_column, options.notation),
         plain_(csv_, options.notation, options.time_zone),
         nodes_(nodes) {
     for (std::size_t node = 0; node < nodes.size(); ++node) node_ids_[nodes[node].name] = NodeId(node);

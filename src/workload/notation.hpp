@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/date_reader.hpp"
+#include "base/encoding.hpp"
 
 namespace quoin {
 
@@ -12,6 +13,7 @@ struct Notation {
   std::optional<char> separator;
   std::optional<char> decimal;
   DateOrder date_order = DateOrder::unknown;
+  Encoding encoding;
 };
 
 // From the values of --separator, --decimal and --date-order. Throws InputError.

@@ -90,8 +90,8 @@ MilliGpus listed_gpus(const ListColumn& count, const ListColumn& thousandths) {
   return share * devices;
 }
 
-std::vector<NodeSpec> read_node_list(const std::string& path) {
-  CsvReader file(path, is_list_column);
+std::vector<NodeSpec> read_node_list(const std::string& path, const Encoding& encoding) {
+  CsvReader file(path, is_list_column, {.encoding = encoding});
   ListColumn name(file, "sn");
   const ListColumn cpus(file, "cpu_milli");
   const ListColumn memory(file, "memory_mib");
@@ -112,11 +112,11 @@ std::vector<NodeSpec> read_node_list(const std::string& path) {
 }
 
 // A cluster file begins with a key and its colon. A pipe can be read only once, and is taken for a list.
-bool is_node_list(const std::string& source) {
+bool is_node_list(const std::string& source, const Encoding& encoding) {
   std::error_code ignored;
   if (std::filesystem::is_fifo(source, ignored)) return true;
   if (!std::filesystem::is_regular_file(source, ignored)) return false;
-  const std::unique_ptr<ByteSource> text = open_text(source);
+  const std::unique_ptr<ByteSource> text = open_text(source, {.name = encoding.name});
   const std::string head = lowercase(text->next().value_or(""));
   if (head.find("cpu_milli") != std::string::npos && head.find("nodes:") == std::string::npos) return true;
   for (const std::string_view line : split_list(head, "\r\n")) {
@@ -127,8 +127,8 @@ bool is_node_list(const std::string& source) {
 
 }  // namespace
 
-PodList read_pod_list(const std::string& path, std::vector<std::string>* notes) {
-  CsvReader file(path, is_list_column);
+PodList read_pod_list(const std::string& path, std::vector<std::string>* notes, const Encoding& encoding) {
+  CsvReader file(path, is_list_column, {.encoding = encoding});
   ListColumn name(file, "name");
   const ListColumn cpus(file, "cpu_milli");
   const ListColumn memory(file, "memory_mib");
@@ -164,8 +164,9 @@ void write_pod_list(std::ostream& out, const PodList& pods) {
   }
 }
 
-Cluster load_node_list_or_cluster(const std::string& source) {
-  return is_node_list(source) ? Cluster{.nodes = read_node_list(source)} : load_cluster(source);
+Cluster load_node_list_or_cluster(const std::string& source, const Encoding& encoding) {
+  return is_node_list(source, encoding) ? Cluster{.nodes = read_node_list(source, encoding)}
+                                        : load_cluster(source, encoding);
 }
 
 }  // namespace quoin

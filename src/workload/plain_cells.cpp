@@ -7,7 +7,7 @@
 #include "base/numerals.hpp"
 #include "base/parse.hpp"
 #include "base/scanner.hpp"
-#include "base/utf8.hpp"
+#include "base/text.hpp"
 
 namespace quoin {
 namespace {
@@ -85,10 +85,10 @@ bool means_no_value(std::string_view text) {
 
 PlainCells::PlainCells(CsvReader& csv, Notation notation, const std::optional<std::string>& time_zone)
     : csv_(csv),
-      stated_(notation),
+      stated_(std::move(notation)),
       dates_(or_input_error(DateReader::in_zone(time_zone), "--time-zone")),
       columns_(csv.header().size()),
-      date_order_(notation.date_order) {}
+      date_order_(stated_.date_order) {}
 
 void PlainCells::declare(std::size_t cell, CellKind kind, std::string unit) {
   columns_[cell] = {.kind = kind, .unit = std::move(unit)};

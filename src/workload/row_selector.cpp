@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/calendar.hpp"
+#include "base/format.hpp"
 #include "base/suggest.hpp"
 #include "base/text.hpp"
 

@@ -71,7 +71,7 @@ std::int64_t rename_repeated_ids(std::span<TraceJob> jobs, std::span<const std::
 }  // namespace
 
 Trace read_trace(const std::string& path, const TraceOptions& options) {
-  auto text = std::make_unique<Lookahead>(open_text(path), kSacctLookahead);
+  auto text = std::make_unique<Lookahead>(open_text(path, options.notation.encoding), kSacctLookahead);
   if (std::optional<Trace> sacct = read_if_sacct(path, *text, options)) return *std::move(sacct);
   CsvReader csv(path, std::move(text), is_trace_column, options.notation.separator);
   Result<Layout> layout = layout_for(csv, options);

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "base/calendar.hpp"
+#include "base/format.hpp"
 #include "base/suggest.hpp"
 #include "support/refusal.hpp"
 

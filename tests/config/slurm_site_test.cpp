@@ -95,6 +95,12 @@ TEST(SlurmTopology, AdjacentBlocksFormLargerOnes) {
   EXPECT_EQ(domains_at(cluster, "block4"), "111155");
 }
 
+TEST(SlurmTopology, MayHaveTheNoBreakSpacesOfAWebPage) {
+  const Cluster cluster =
+      with_topology("BlockName=a\u00a0Nodes=node[1-2]\nBlockName=b\u00a0Nodes=node[3-4]\n");
+  EXPECT_EQ(cluster.nodes, with_topology("BlockName=a Nodes=node[1-2]\nBlockName=b Nodes=node[3-4]\n").nodes);
+}
+
 TEST(SlurmTopology, BadFilesNameTheLineAndCause) {
   const auto refusal = [](std::string_view text) { return input_error_of([&] { with_topology(text); }); };
   EXPECT_THAT(refusal("RingName=r Nodes=node[1-4]\n"), HasSubstr(":1: 'ringname' is of an unknown form"));

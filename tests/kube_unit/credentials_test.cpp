@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "base/calendar.hpp"
+#include "base/format.hpp"
 #include "exec/posix.hpp"
 #include "support/files.hpp"
 #include "support/refusal.hpp"

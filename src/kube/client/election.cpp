@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/calendar.hpp"
 #include "base/format.hpp"
 #include "exec/posix.hpp"
 #include "kube/client/json_fields.hpp"

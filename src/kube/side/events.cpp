@@ -5,7 +5,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "base/calendar.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "exec/posix.hpp"
 
@@ -26,9 +26,7 @@ constexpr std::size_t kLongestEventStem = 200;
 std::string note_that_fits(const std::string& note) {
   std::string text = valid_utf8(note);
   if (text.size() <= kLongestEventNote) return text;
-  std::size_t end = kLongestEventNote - 3;
-  while ((text[end] & 0xc0) == 0x80) --end;
-  return text.substr(0, end) + "...";
+  return std::string(first_bytes(text, kLongestEventNote - 3)) + "...";
 }
 
 std::string event_name_for(const KubePod& pod, std::int64_t serial) {

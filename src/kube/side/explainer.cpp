@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "base/calendar.hpp"
 #include "base/format.hpp"
 #include "kube/side/wait_words.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/calendar.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace quoin {

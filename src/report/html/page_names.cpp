@@ -15,9 +15,7 @@ constexpr std::size_t kLongestName = 60;
 constexpr std::size_t kLongestNote = 2000;
 
 std::string cut_short(std::string_view text, std::size_t most) {
-  if (text.size() <= most) return printable(text);
-  while (most > 0 && (text[most] & 0xC0) == 0x80) --most;  // Not within a UTF-8 character.
-  return printable(text.substr(0, most)) + "…";
+  return printable(first_bytes(text, most)) + (text.size() > most ? "…" : "");
 }
 
 bool is_in_word(std::string_view text, std::size_t place) {
