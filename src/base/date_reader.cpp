@@ -11,26 +11,33 @@
 namespace quoin {
 namespace {
 
-// Only abbreviations with one common meaning: CST, IST and BST each have several.
-std::optional<Duration> abbreviated_offset(std::string_view name) {
-  constexpr auto kOffsets = std::to_array<std::pair<std::string_view, Duration>>({{"z", 0h},
-                                                                                  {"utc", 0h},
-                                                                                  {"gmt", 0h},
-                                                                                  {"cet", 1h},
-                                                                                  {"cest", 2h},
-                                                                                  {"eet", 2h},
-                                                                                  {"eest", 3h},
-                                                                                  {"jst", 9h},
-                                                                                  {"kst", 9h},
-                                                                                  {"est", -5h},
-                                                                                  {"edt", -4h},
-                                                                                  {"cdt", -5h},
-                                                                                  {"mst", -7h},
-                                                                                  {"mdt", -6h},
-                                                                                  {"pst", -8h},
-                                                                                  {"pdt", -7h}});
-  for (const auto& [abbreviation, offset] : kOffsets) {
-    if (equal_ignoring_case(name, abbreviation)) return offset;
+// The common meaning of an abbreviation, unless a rarer one has the offset `stated`. CST, IST and BST have
+// several common meanings, and so are absent.
+std::optional<Duration> abbreviated_offset(std::string_view name, Duration stated) {
+  struct Meaning {
+    std::string_view name;
+    Duration offset;
+  };
+  constexpr auto kMeanings = std::to_array<Meaning>({
+      {"Z", 0h},    {"UTC", 0h},  {"GMT", 0h},  {"CET", 1h},  {"CEST", 2h}, {"EET", 2h},  {"EEST", 3h},
+      {"JST", 9h},  {"KST", 9h},  {"EST", -5h}, {"EDT", -4h}, {"CDT", -5h}, {"MST", -7h}, {"MDT", -6h},
+      {"PST", -8h}, {"PDT", -7h}, {"PST", 8h},  {"PDT", 9h},  {"CDT", -4h}, {"CDT", 9h},  {"KST", 510min},
+  });
+  std::optional<Duration> found;
+  for (const auto& [known, offset] : kMeanings) {
+    if (equal_ignoring_case(name, known) && (!found || offset == stated)) found = offset;
+  }
+  return found;
+}
+
+// What the zone itself means by an abbreviation, at that time or in the season before or after.
+std::optional<Duration> offset_in_zone(const date::time_zone& zone, std::string_view name, Duration local) {
+  const date::sys_info now = zone.get_info(date::local_time<Duration>(local)).first;
+  if (equal_ignoring_case(now.abbrev, name)) return now.offset;
+  for (const date::sys_seconds other : {now.end, now.begin - 1s}) {
+    if (std::chrono::abs(other.time_since_epoch() - local) > date::years(1)) continue;
+    if (const date::sys_info near = zone.get_info(other); equal_ignoring_case(near.abbrev, name))
+      return near.offset;
   }
   return std::nullopt;
 }
@@ -85,19 +92,15 @@ Result<Time> DateReader::read(WrittenDate written, std::string_view text, DateOr
 
 Result<Duration> DateReader::offset_of(const WrittenDate& written, Duration local) {
   if (written.offset) return *written.offset;
-  const auto look_up = [&] { return zone_->get_info(date::local_time<Duration>(local)); };
   if (!written.zone.empty()) {
-    if (const std::optional<Duration> offset = abbreviated_offset(written.zone)) return *offset;
-    if (zone_ != nullptr) {
-      const date::local_info info = look_up();
-      if (info.first.abbrev == written.zone) return info.first.offset;
-      if (info.second.abbrev == written.zone) return info.second.offset;
-    }
+    if (const auto own = zone_ != nullptr ? offset_in_zone(*zone_, written.zone, local) : std::nullopt)
+      return *own;
+    if (const auto known = abbreviated_offset(written.zone, zone_ == nullptr ? offset_ : 0h)) return *known;
     return failure("does not say which zone {} is: name it, as in --time-zone America/Chicago",
                    in_quotes(written.zone));
   }
   if (zone_ != nullptr && (local < offset_from_ || local >= offset_until_)) {
-    const date::sys_info info = look_up().first;
+    const date::sys_info info = zone_->get_info(date::local_time<Duration>(local)).first;
     offset_ = info.offset;
     // No offset reaches a day, so these local times are clear of both changes.
     offset_from_ = info.begin.time_since_epoch() + 24h;

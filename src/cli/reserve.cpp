@@ -1,7 +1,7 @@
 // `reserve`, `reservations` and `unreserve`.
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <ctime>
 #include <limits>
 #include <memory>
@@ -38,21 +38,22 @@ std::time_t unix_seconds(Time time) { return time.time_since_epoch() / 1s; }
 Result<Time> parse_local_time(std::string_view text) {
   const std::optional<WrittenDate> written = scan_date(text);
   if (!written) return failure("{} is not a date and time, such as '2030-03-01 09:30'", in_quotes(text));
-  Result<Time> time = DateReader().read(*written, text, DateOrder::unknown);
-  if (!time || written->offset || !written->zone.empty()) return time;
-  const std::time_t as_if_utc = unix_seconds(*time);
-  std::tm fields{};
-  gmtime_r(&as_if_utc, &fields);
-  fields.tm_isdst = -1;
-  return Time(std::chrono::seconds(std::mktime(&fields)));
+  WrittenDate unzoned = *written;
+  unzoned.zone = {};
+  const Result<Time> as_if_utc = DateReader().read(unzoned, text, DateOrder::unknown);
+  if (!as_if_utc || written->offset) return as_if_utc;
+  for (const int is_summer_time : {-1, 0, 1}) {
+    std::tm fields = fmt::gmtime(unix_seconds(*as_if_utc));
+    fields.tm_isdst = is_summer_time;
+    const Time time{std::chrono::seconds(std::mktime(&fields))};
+    if (written->zone.empty()) return time;
+    if (equal_ignoring_case(written->zone, fields.tm_zone)) return *as_if_utc - fields.tm_gmtoff * 1s;
+  }
+  return DateReader().read(*written, text, DateOrder::unknown);
 }
 
 std::string local_time_text(Time time) {
-  const std::time_t seconds = unix_seconds(time);
-  std::tm fields{};
-  localtime_r(&seconds, &fields);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%F %R %Z", &fields)};
+  return fmt::format("{:%F %R %Z}", fmt::localtime(unix_seconds(time)));
 }
 
 std::string reserved_nodes_text(const Window& window) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/date_reader.hpp"
 #include "base/format.hpp"
 #include "base/suggest.hpp"
 #include "support/refusal.hpp"
@@ -73,6 +74,34 @@ TEST(Parse, RefusesImpossibleAndAmbiguousDates) {
                            "01-02-2024", "2024-03-01 13:30 PM", "2024-03-01 09:30 CST", "1960-01-01"}) {
     EXPECT_FALSE(parse_time(text)) << text;
   }
+}
+
+TEST(Parse, ReadsAnAbbreviationAsTheGivenZoneMeansIt) {
+  struct Case {
+    const char* zone;
+    std::string clock;
+    const char* abbreviation;
+    const char* offset;
+  };
+  for (const auto& [zone, clock, abbreviation, offset] :
+       std::vector<Case>{{"Asia/Manila", "2024-03-01 09:30 ", "PST", "+08"},
+                         {"Asia/Manila", "2024-03-01 09:30 ", "pst", "+08"},
+                         {"+08:00", "2024-03-01 09:30 ", "PST", "+08"},
+                         {"America/Havana", "2024-07-01 09:30 ", "CDT", "-04"},
+                         {"America/Havana", "2024-01-01 09:30 ", "CDT", "-04"},
+                         {"Asia/Pyongyang", "2016-03-01 09:30 ", "KST", "+08:30"},
+                         {"Asia/Shanghai", "2024-03-01 09:30 ", "CST", "+08"},
+                         {"Europe/Dublin", "2024-07-01 09:30 ", "IST", "+01"},
+                         {"America/Chicago", "2024-11-03 01:30 ", "CDT", "-05"},
+                         {"America/Chicago", "2024-11-03 01:30 ", "CST", "-06"},
+                         {"Europe/Paris", "2024-03-01 09:30 ", "PST", "-08"},
+                         {"UTC", "2024-03-01 09:30 ", "PST", "-08"}}) {
+    EXPECT_EQ(DateReader::in_zone(zone).value().read(clock + abbreviation),
+              parse_time(clock + offset).value())
+        << clock << abbreviation << " in " << zone;
+  }
+  EXPECT_THAT(refusal_of(DateReader::in_zone("Europe/Paris").value().read("2024-03-01 09:30 IST")),
+              HasSubstr("does not say which zone 'IST' is"));
 }
 
 TEST(Suggest, OffersTheNearestNameOrListsThemAll) {

@@ -63,6 +63,15 @@ TEST(Reserve, ReadsATimeWithoutAZoneAsLocal) {
   EXPECT_EQ(server.client().reservations().at(0).window.from, Time(4'102'444'800s));
 }
 
+TEST(Reserve, ReadsTheLocalZonesAbbreviationAsLocal) {
+  const LiveServer server;
+  const ProgramResult made =
+      run_program({"/usr/bin/env", "TZ=Asia/Manila", quoin_binary(), "reserve", "--server", server.address(),
+                   "--nodes", "all", "--from", "2100-01-01 08:00 PST", "--until", "2100-01-01 11:00 JST"});
+
+  EXPECT_THAT(made.out, HasSubstr("from 2100-01-01 08:00 PST until 2100-01-01 10:00 PST")) << made.err;
+}
+
 TEST(Reserve, RefusesMistakesAndNamesThem) {
   const LiveServer server;
   server.client().reserve({.nodes = "node2", .length = 1h, .users = {"ada"}});
