@@ -33,11 +33,9 @@ class DcgmScraper {
 }  // namespace
 
 Result<std::unique_ptr<SensorSource>> dcgm_exporter_source(const std::string& url, Duration every) {
-  const std::vector<std::string_view> parts = split_list(url, "/");
-  if ((!url.starts_with("http://") && !url.starts_with("https://")) || parts.size() < 2) {
-    return failure("{} is not a URL such as http://localhost:9400/metrics", in_quotes(url));
-  }
-  const auto scraper = std::make_shared<DcgmScraper>(url, parts.size() == 2 ? "/metrics" : "");
+  const std::optional<HttpUrl> parts = split_url(url);
+  if (!parts) return failure("{} is not a URL such as http://localhost:9400/metrics", in_quotes(url));
+  const auto scraper = std::make_shared<DcgmScraper>(url, parts->path.empty() ? "/metrics" : "");
   auto source = std::make_unique<PolledSource>("dcgm-exporter");
   source->repeat([scraper](Time now) { return scraper->poll(now); }, every);
   return source;

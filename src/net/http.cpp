@@ -1,12 +1,13 @@
 #include "net/http.hpp"
 
-#include <fmt/core.h>
+#include <curl/curl.h>
 
-#include <cctype>
-#include <charconv>
+#include <memory>
 
 namespace quoin {
 namespace {
+
+using CurlText = std::unique_ptr<char, void (*)(void*)>;
 
 // Takes what precedes the first `separator` off the front of `text`, and drops the separator.
 std::string_view take_until(std::string_view& text, char separator) {
@@ -16,16 +17,9 @@ std::string_view take_until(std::string_view& text, char separator) {
 }
 
 std::string percent_decode(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = 0;
-    const char* digits = text.data() + at + 1;
-    const bool escaped = text[at] == '%' && at + 2 < text.size() &&
-                         std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    decoded += escaped ? static_cast<char>(byte) : text[at];
-    if (escaped) at += 2;
-  }
-  return decoded;
+  int size = 0;
+  const CurlText decoded(curl_easy_unescape(nullptr, std::string(text).c_str(), 0, &size), curl_free);
+  return {decoded.get(), static_cast<std::size_t>(size)};
 }
 
 }  // namespace
@@ -45,13 +39,25 @@ HttpTarget parse_target(std::string_view target) {
 }
 
 std::string percent_encode(std::string_view text) {
-  std::string encoded;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    const bool plain = std::isalnum(byte) != 0 || letter == '-' || letter == '_';
-    encoded += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
-  }
-  return encoded;
+  return CurlText(curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())),
+                  curl_free)
+      .get();
 }
+
+std::optional<HttpUrl> split_url(const std::string& text) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> url(curl_url(), curl_url_cleanup);
+  const bool is_http = text.starts_with("http://") || text.starts_with("https://");
+  if (!is_http || curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) != CURLUE_OK) return std::nullopt;
+  const auto part = [&](CURLUPart which) -> std::string {
+    char* found = nullptr;
+    if (curl_url_get(url.get(), which, &found, CURLU_DEFAULT_PORT) != CURLUE_OK) return "";
+    return CurlText(found, curl_free).get();
+  };
+  const std::string path = part(CURLUPART_PATH);
+  return HttpUrl{part(CURLUPART_SCHEME), part(CURLUPART_HOST), part(CURLUPART_PORT),
+                 path.substr(0, path.find_last_not_of('/') + 1)};
+}
+
+std::string HttpUrl::text() const { return scheme + "://" + host + ":" + port + path; }
 
 }  // namespace quoin

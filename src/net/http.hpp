@@ -65,4 +65,17 @@ struct HttpTarget {
 HttpTarget parse_target(std::string_view target);
 std::string percent_encode(std::string_view text);
 
+// Without its account, so that no password reaches a log.
+struct HttpUrl {
+  std::string scheme;
+  std::string host;  // An IPv6 address is in brackets.
+  std::string port;
+  std::string path;  // Without a closing slash.
+
+  [[nodiscard]] std::string text() const;
+};
+
+// As libcurl reads it when it connects. Unset unless it is http or https.
+std::optional<HttpUrl> split_url(const std::string& text);
+
 }  // namespace quoin

@@ -1,6 +1,5 @@
 #include "net/http_client.hpp"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 
 #include <cstring>
@@ -8,6 +7,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "net/endpoint.hpp"
 #include "net/sockets.hpp"
 
 namespace quoin {
@@ -33,18 +33,10 @@ std::string cause_of(CURL* curl, CURLcode code) {
   return curl_easy_strerror(code);
 }
 
-bool names_loopback(const std::string& url) {
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
-  char* part = nullptr;
-  if (curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
-      curl_url_get(parsed.get(), CURLUPART_HOST, &part, 0) != CURLUE_OK) {
-    return false;
-  }
-  const std::string host = part;
-  curl_free(part);
-  in_addr number{};
-  if (inet_pton(AF_INET, host.c_str(), &number) == 1) return ntohl(number.s_addr) >> 24 == IN_LOOPBACKNET;
-  return host == "localhost" || host == "[::1]";  // libcurl asks no resolver for localhost.
+// libcurl asks no resolver for localhost.
+bool names_loopback(const std::string& address) {
+  const std::optional<HttpUrl> url = split_url(address);
+  return url && (url->host == "[::1]" || is_loopback(url->host));
 }
 
 bool got_through(CURL* curl, CURLcode code) {
@@ -125,6 +117,7 @@ int HttpClient::perform(const HttpRequest& request, Repeating repeating, HttpRes
   const HeaderList headers = list_headers(request.headers);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_URL, (base_url_ + request.target).c_str());
+  curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);  // A name may be "..".
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   if (request.method != "GET") {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));

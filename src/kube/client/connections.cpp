@@ -17,14 +17,6 @@ constexpr long kIdleKubeConnectionSeconds = 60;  // The server closes them after
 constexpr long kKubeConnectSeconds = 10;
 constexpr long kKubeKeepAliveSeconds = 15;
 
-std::string kube_url_part(CURLU* url, CURLUPart part) {
-  char* text = nullptr;
-  if (curl_url_get(url, part, &text, CURLU_DEFAULT_PORT) != CURLUE_OK) return "";
-  std::string copy = text;
-  curl_free(text);
-  return copy;
-}
-
 void set_pem_option(CURL* easy, CURLoption option, const std::string& pem) {
   curl_blob blob{.data = const_cast<char*>(pem.data()), .len = pem.size(), .flags = CURL_BLOB_COPY};
   if (!pem.empty()) curl_easy_setopt(easy, option, &blob);
@@ -47,18 +39,16 @@ KubeConnections::KubeConnections(KubeEndpoint endpoint, Sink sink)
       multi_(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? curl_multi_init() : nullptr,
              curl_multi_cleanup) {
   if (!multi_ || !poller_.is_open() || !bell_.is_open()) throw std::runtime_error("cannot start libcurl");
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> url(curl_url(), curl_url_cleanup);
-  if (curl_url_set(url.get(), CURLUPART_URL, base_url_.c_str(), 0) != CURLUE_OK)
-    throw InputError(fmt::format("the API server's address, {}, is not a URL", in_quotes(base_url_)));
-  host_and_port_ = kube_url_part(url.get(), CURLUPART_HOST) + ":" + kube_url_part(url.get(), CURLUPART_PORT);
+  std::optional<HttpUrl> url = split_url(base_url_);
+  if (!url) throw InputError(fmt::format("the API server's address, {}, is not a URL", in_quotes(base_url_)));
+  host_and_port_ = url->host + ":" + url->port;
   on_this_machine_ = !travels_in_clear("http://" + host_and_port_);
   if (!endpoint_.tls_name.empty()) {
     // libcurl verifies the name in the URL, so that one changes, and the connection is steered back.
-    if (curl_url_set(url.get(), CURLUPART_HOST, endpoint_.tls_name.c_str(), 0) != CURLUE_OK)
-      throw InputError(
-          fmt::format("tls-server-name: {} is not a host's name", in_quotes(endpoint_.tls_name)));
-    base_url_ = kube_url_part(url.get(), CURLUPART_URL);
-    if (base_url_.ends_with('/')) base_url_.pop_back();
+    url->host = endpoint_.tls_name;
+    base_url_ = url->text();
+    if (!equal_ignoring_case(split_url(base_url_).value_or(HttpUrl()).host, url->host))
+      throw InputError(fmt::format("tls-server-name: {} is not a host's name", in_quotes(url->host)));
     connect_to_.reset(curl_slist_append(nullptr, ("::" + host_and_port_).c_str()));
   }
 

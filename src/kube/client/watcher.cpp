@@ -1,6 +1,7 @@
 #include "kube/client/watcher.hpp"
 
 #include "kube/client/json_fields.hpp"
+#include "net/http.hpp"
 
 namespace quoin {
 namespace {
@@ -14,12 +15,6 @@ constexpr Duration kShortestSoundWatch = 1s;
 constexpr Duration kFirstWatchPause = 100ms;
 constexpr Duration kLongestWatchPause = 5s;
 constexpr Duration kAbsentKindPause = 30s;
-
-std::string escape_for_kube_query(std::string_view text) {
-  const std::unique_ptr<char, void (*)(void*)> escaped(
-      curl_easy_escape(nullptr, std::string(text).c_str(), 0), curl_free);
-  return escaped.get();
-}
 
 boost::json::parse_options kube_parse_options() {
   boost::json::parse_options options;
@@ -56,7 +51,7 @@ void KubeWatcher::list() {
 
 void KubeWatcher::ask_for_page(std::string_view continuation) {
   std::string query = fmt::format("limit={}", kKubePageSize);
-  if (!continuation.empty()) query += "&continue=" + escape_for_kube_query(continuation);
+  if (!continuation.empty()) query += "&continue=" + percent_encode(continuation);
   ask(query, false);
 }
 
@@ -106,7 +101,7 @@ void KubeWatcher::follow() {
   unfinished_line_.clear();
   const std::int64_t seconds = kWatchLife / 1s;
   ask(fmt::format("watch=1&resourceVersion={}&allowWatchBookmarks=true&timeoutSeconds={}",
-                  escape_for_kube_query(version_), seconds + jitter_() % seconds),
+                  percent_encode(version_), seconds + jitter_() % seconds),
       true);
 }
 

@@ -44,19 +44,9 @@ std::string exporter_line_of(const boost::json::value& series) {
   return fmt::format("{}}} {}\n", line, json_text_at(series, "/value/1"));
 }
 
-std::size_t parts_of_http_url(const std::string& url, std::string_view example) {
-  const std::size_t parts = split_list(url, "/").size();
-  if ((!url.starts_with("http://") && !url.starts_with("https://")) || parts < 2)
-    throw InputError(fmt::format("{} is not a URL such as {}", in_quotes(url), example));
-  return parts;
-}
-
-// A password in a URL must reach no log.
-std::string url_without_account(std::string url) {
-  const std::size_t host = url.find("//") + 2;
-  if (const std::size_t at = url.rfind('@', url.find('/', host)); at != std::string::npos)
-    url.erase(host, at + 1 - host);
-  return url;
+HttpUrl url_such_as(const std::string& text, std::string_view example) {
+  if (std::optional<HttpUrl> url = split_url(text)) return *std::move(url);
+  throw InputError(fmt::format("{} is not a URL such as {}", in_quotes(text), example));
 }
 
 }  // namespace
@@ -120,12 +110,12 @@ struct CardScraper::Basket {
 CardScraper::CardScraper(Duration every) : every_(every), basket_(std::make_shared<Basket>()) {}
 
 void CardScraper::add_exporter(const std::string& url) {
-  const bool has_path = parts_of_http_url(url, "http://10.0.0.7:9400/metrics") > 2;
+  const bool has_path = !url_such_as(url, "http://10.0.0.7:9400/metrics").path.empty();
   add(url, has_path ? "" : "/metrics", cards_in_exporter_text);
 }
 
 void CardScraper::add_prometheus(const std::string& url) {
-  parts_of_http_url(url, "http://prometheus.monitoring:9090");
+  url_such_as(url, "http://prometheus.monitoring:9090");
   add(url, "/api/v1/query?query=" + percent_encode(kDcgmSeriesQuery), cards_in_prometheus_answer);
 }
 
@@ -139,7 +129,7 @@ void CardScraper::add(const std::string& url, const std::string& target, ReadCar
     return read(response->body, now);
   };
   threads_.repeat(
-      [basket = basket_, source = url_without_account(url), scrape](Time now) {
+      [basket = basket_, source = split_url(url).value().text(), scrape](Time now) {
         basket->put(source, scrape(now));
         return SensorNews();
       },
