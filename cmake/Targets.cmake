@@ -1,9 +1,12 @@
-# Adds every folder of `parent` that has a CMakeLists.txt.
+# quoin_add_subdirectories(PARENT [EXCEPT...]): adds every other folder of PARENT that has a CMakeLists.txt.
 function(quoin_add_subdirectories parent)
   file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
   foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
-    add_subdirectory(${folder})
+    cmake_path(GET folder FILENAME name)
+    if(NOT name IN_LIST ARGN)
+      add_subdirectory(${folder})
+    endif()
   endforeach()
 endfunction()
 
@@ -23,10 +26,12 @@ function(quoin_test_program name)
   target_link_libraries(${name}_test PRIVATE quoin_test_support GTest::gmock GTest::gtest_main ${ARGN})
 endfunction()
 
-# quoin_test(NAME LIBRARIES...): that program, with each of its tests known to ctest.
+# quoin_test(NAME LIBRARIES...): that program, with each of its tests known to ctest, or those that match
+# QUOIN_TEST_FILTER if the folder sets it.
 function(quoin_test name)
   quoin_test_program(${name} ${ARGN})
-  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       TEST_FILTER "${QUOIN_TEST_FILTER}" PROPERTIES TIMEOUT 300)
 endfunction()
 
 # quoin_conda_prefix(VARIABLE NAME): where `require_conda NAME` of scripts/packages.sh has installed its
@@ -44,8 +49,8 @@ function(quoin_conda_prefix variable name)
   set(${variable} "${prefix}" PARENT_SCOPE)
 endfunction()
 
-# For the folders added after this. Tests spend their time in the product's code, so their own is neither optimized
-# nor sanitized. It is then the same in every preset, and the compiler's cache builds it once.
+# For the folders added after this. Tests spend their time in the product's code, so their own gets no
+# optimization, AddressSanitizer or UBSan. It is then the same in two presets, and the compiler's cache builds it once.
 macro(quoin_compile_as_tests)
   set(CMAKE_CXX_FLAGS_RELEASE "")
   set(CMAKE_CXX_FLAGS_DEBUG "")

@@ -25,10 +25,12 @@ if(QUOIN_WERROR)
   add_compile_options(-Werror)
 endif()
 
-if(QUOIN_SANITIZE)
-  # Checking every use of a pointer doubles the build, and AddressSanitizer reports a null or wild one anyway.
-  set(QUOIN_SANITIZER_OPTIONS -fsanitize=address,undefined -fno-sanitize=null,alignment,vptr,pointer-overflow
-    -fno-sanitize-recover=all -fno-omit-frame-pointer)
+if(QUOIN_SANITIZE STREQUAL "thread")
+  # For the tests' own code too: locks and atomics that it cannot see would be reported as races.
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+elseif(QUOIN_SANITIZE)
+  set(QUOIN_SANITIZER_OPTIONS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_options(${QUOIN_SANITIZER_OPTIONS})
   add_link_options(-fsanitize=address,undefined)
 endif()
