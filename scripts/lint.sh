@@ -29,7 +29,7 @@ check_python() {
   local files
   mapfile -t files < <(find "$root" -name '*.py' -not -path "$root/build/*" -not -path '*/node_modules/*')
   flake8 --max-line-length 110 "${files[@]}"
-  mypy --strict --ignore-missing-imports --no-error-summary --cache-dir "$root/build/mypy" "${files[@]}"
+  mypy --strict --disable-error-code import --no-error-summary --cache-dir "$root/build/mypy" "${files[@]}"
 }
 
 run_clang_tidy() {

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any, Iterator
 
 import jsonschema
-import yaml  # type: ignore
+import yaml
 
 Tree = dict[str, Any]
 PARAMETER = re.compile(r"\{(\w+)\}")
