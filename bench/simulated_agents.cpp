@@ -22,7 +22,7 @@ SimulatedAgents::SimulatedAgents(const IssuedInvitation& invitation, int count, 
       if (std::ranges::any_of(orders.pods, [](const PodOrder& order) { return order.launch != nullptr; }))
         agent.uplink->report(agent.report);
     };
-    const AgentPass pass{.server = parse_url(invitation.server).value(),
+    const AgentCredentials pass{.server = parse_url(invitation.server).value(),
                          .name = name,
                          .credential = fmt::format("{:064}", number),
                          .invitation = parse_join_token(invitation.token).value().secret};

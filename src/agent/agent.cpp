@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kLargestLogChunk = std::size_t{1} << 20;
 
-// How long after the exit that it causes an Xid may be heard. It waits for a poll, and then for a round.
+// An Xid may be seen this long after the exit that it caused: it waits for a poll and a sampling round.
 Duration xid_heard_within(const Machine& machine) {
   return machine.emulated ? Duration() : std::clamp<Duration>(2 * machine.sampling.every + 500ms, 1500ms, 5s);
 }
@@ -61,7 +61,7 @@ Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport se
       machine_(std::move(machine)),
       send_report_(std::move(send_report)),
       sampler_(loop, machine_, sensors_of(machine_, [this] { return running_pods(); })),
-      use_(machine_, sampler_, [this] { return running_pods(); }, [this](const PodKey& key) { oust(key); }) {
+      use_(machine_, sampler_, [this] { return running_pods(); }, [this](const PodKey& key) { kill_guest(key); }) {
   make_private_folder(pods_folder_);
   make_private_folder(logs_folder_);
   adopt_pods();
@@ -81,13 +81,13 @@ void Agent::obey(const Orders& orders) {
   for (const PodOrder& order : orders.pods) {
     listed.insert(order.key);
     if (!pods_.contains(order.key)) {
-      report_soon();  // So the server learns that it has started, or that it must say how to.
+      report_soon();  // Tells the server that it has started, or that its launch spec is needed.
       if (!order.launch) continue;
       start(order);
     }
     WatchedPod& pod = pods_.at(order.key);
     if (order.guest) guests_.insert(order.key);
-    if (order.stop && !ousted_.contains(order.key)) pod.stop(order.grace);
+    if (order.stop && !killed_guests_.contains(order.key)) pod.stop(order.grace);
     if (pod.end()) report_soon();  // A server with an old copy of its store may order a pod that has run.
   }
   for (const PodKey& key : orders.written_off) {
@@ -101,7 +101,7 @@ void Agent::obey(const Orders& orders) {
     pod.folder().remove();
     bookings_.erase(key);
     guests_.erase(key);
-    ousted_.erase(key);
+    killed_guests_.erase(key);
     return true;
   });
 }
@@ -110,7 +110,7 @@ void Agent::renew_leases(Duration asked_at_uptime) {
   try {
     record_contact(contact_file_, asked_at_uptime);
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
-    // On a full disk leases run out, which is the safe way to be wrong.
+    // On a full disk the leases expire and their pods stop, which is the safe outcome.
   }
 }
 
@@ -162,12 +162,12 @@ WatchedPod& Agent::watch(const PodKey& key) {
       .first->second;
 }
 
-void Agent::oust(const PodKey& guest) {
-  ousted_.insert(guest);
+void Agent::kill_guest(const PodKey& guest) {
+  killed_guests_.insert(guest);
   pods_.at(guest).stop(Duration());
 }
 
-// An Xid goes first, so that the failure that it caused is not laid on the job.
+// An Xid is reported first, so that the job is not blamed for the failure that it caused.
 void Agent::note_end(const PodKey& key) {
   if (const auto pod = describe(key, pods_.at(key)); pod && machine_.emulated)
     sampler_.pass_on(EmulatedSensors::last_words_of(*pod));
@@ -208,8 +208,8 @@ Report Agent::report() const {
   Report report{.health = health_.notes()};
   for (const auto& [key, pod] : pods_) {
     PodStatus& status = report.pods.emplace_back(PodStatus{.key = key, .end = pod.end()});
-    // Whatever its status: it may exit with 0 between the stop signal and the kill, with its work undone.
-    if (status.end && ousted_.contains(key)) {
+    // A killed guest counts as lost even if it exited with 0, since its work may be unfinished.
+    if (status.end && killed_guests_.contains(key)) {
       status.end = {.outcome = PodOutcome::lost,
                     .time = status.end->time,
                     .reason = "it was killed, as its GPU's owner ran short of memory"};

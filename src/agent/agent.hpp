@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "agent/health/watch.hpp"
+#include "agent/health/monitor.hpp"
 #include "agent/machine.hpp"
 #include "agent/running_pod.hpp"
 #include "agent/sampler.hpp"
@@ -38,7 +38,7 @@ class Agent {
   void start(const PodOrder& order);
   void sweep_logs();
   WatchedPod& watch(const PodKey& key);
-  void oust(const PodKey& guest);
+  void kill_guest(const PodKey& guest);
   void note_end(const PodKey& key);
   [[nodiscard]] std::optional<RunningPod> describe(const PodKey& key, const WatchedPod& pod) const;
   [[nodiscard]] std::vector<RunningPod> running_pods() const;
@@ -57,12 +57,12 @@ class Agent {
   std::map<PodKey, WatchedPod> pods_;
   std::map<PodKey, PodBooking> bookings_;
   std::set<PodKey> guests_;
-  std::set<PodKey> ousted_;
+  std::set<PodKey> killed_guests_;
   Sampler sampler_;
   UseTracker use_;
   bool report_due_ = false;
   Subscription next_sweep_;
-  HealthWatch health_{loop_, pods_folder_.parent_path(), machine_, sampler_, [this] { report_soon(); }};
+  HealthMonitor health_{loop_, pods_folder_.parent_path(), machine_, sampler_, [this] { report_soon(); }};
 };
 
 }  // namespace quoin

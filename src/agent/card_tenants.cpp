@@ -16,12 +16,12 @@ void add_if_both_known(std::optional<T>& sum, const std::optional<T>& part) {
 }  // namespace
 
 CardTenants tenants_of(const std::vector<GpuProcess>& processes, std::span<const RunningPod* const> holders,
-                       ProcessCensus& census) {
-  using Kind = ProcessCensus::Owner::Kind;
+                       ProcessTable& process_table) {
+  using Kind = ProcessTable::Owner::Kind;
   CardTenants tenants;
   for (const RunningPod* pod : holders) tenants.pods[pod->key] = {.utilization = 0, .memory_used = Bytes()};
   for (const GpuProcess& process : processes) {
-    const ProcessCensus::Owner owner = census.owner_of(process);
+    const ProcessTable::Owner owner = process_table.owner_of(process);
     if (owner.kind == Kind::user) tenants.foreign_users.insert(owner.user);
     if (owner.kind == Kind::unseen) tenants.has_unseen = true;
     const auto pod = owner.kind == Kind::pod ? tenants.pods.find(owner.pod) : tenants.pods.end();
@@ -34,7 +34,7 @@ CardTenants tenants_of(const std::vector<GpuProcess>& processes, std::span<const
   return tenants;
 }
 
-std::optional<PodKey> guest_to_oust(const Gpu& gpu, const CardReading& reading, const CardTenants& tenants,
+std::optional<PodKey> guest_to_kill(const Gpu& gpu, const CardReading& reading, const CardTenants& tenants,
                                     std::span<const RunningPod* const> holders) {
   const bool is_short = reading.memory_used && *reading.memory_used <= gpu.memory &&
                         gpu.memory - *reading.memory_used < gpu.memory / kShortOfMemoryDivisor;

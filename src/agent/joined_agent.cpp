@@ -8,7 +8,7 @@
 namespace quoin {
 namespace {
 
-AgentPass pass_of(const JoinedAgent::Options& options) {
+AgentCredentials credentials_of(const JoinedAgent::Options& options) {
   const Membership& membership = options.membership;
   return {.server = or_input_error(parse_url(membership.server), "--server"),
           .pin = membership.pin,
@@ -32,7 +32,7 @@ JoinedAgent::JoinedAgent(EventLoop& loop, Options options)
     : options_(std::move(options)),
       agent_(loop, options_.state_folder, options_.machine,
              [this](const Report& report) { uplink_.report(report); }),
-      uplink_(loop, pass_of(options_), handlers()) {
+      uplink_(loop, credentials_of(options_), handlers()) {
   agent_.use().on_change([this](const UseReport& use) { uplink_.report(use); });
   const auto relay = [this](const Peer& peer, HttpRequest request, Respond respond) {
     uplink_.relay(request_from(*peer.uid, std::move(request)), std::move(respond));

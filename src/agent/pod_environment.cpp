@@ -36,9 +36,8 @@ Environment pod_environment(const PodOrder& order, const std::vector<Gpu>& gpus,
   for (const int device : order.booking.devices) uuids += (uuids.empty() ? "" : ",") + gpus.at(device).uuid;
 
   Environment variables = {
-      // Numbers where they are safe, since some frameworks fail on UUIDs. Left unset, it would show a pod
-      // without GPUs all of
-      // them.
+      // Indices are used where they are safe, since some frameworks fail on UUIDs. The variable is always
+      // set, or a pod without GPUs would see them all.
       {"CUDA_VISIBLE_DEVICES", cuda_numbers_agree(gpus) ? join(order.booking.devices, ",") : uuids},
       {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"},
       {"QUOIN_GPU_UUIDS", uuids},

@@ -9,7 +9,7 @@
 
 namespace quoin {
 
-// The submitter's environment, with what tells the pod who and where it is. `gpus` are all its node's.
+// The submitter's environment, plus the pod's rank, rendezvous and devices. `gpus` are all of its node's.
 Environment pod_environment(const PodOrder& order, const std::vector<Gpu>& gpus,
                             const std::optional<std::string>& emulated_gpu_file);
 

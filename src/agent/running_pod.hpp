@@ -11,11 +11,11 @@
 
 namespace quoin {
 
-// What those who measure a pod know of it. It is good for one turn of the loop.
+// What the samplers need to know of a pod. It is valid for one turn of the event loop.
 struct RunningPod {
   PodKey key;
   const LocalNode* node = nullptr;
-  const PodBooking* booking = nullptr;  // Its devices are all the node's.
+  const PodBooking* booking = nullptr;  // Its device numbers all exist on the node.
   const Path* folder = nullptr;
   pid_t supervisor = 0;
   bool guest = false;

@@ -31,9 +31,9 @@ std::string cause_in_refusal(const std::string& body) {
 
 }  // namespace
 
-Uplink::Uplink(EventLoop& loop, AgentPass pass, Handlers handlers)
+Uplink::Uplink(EventLoop& loop, AgentCredentials credentials, Handlers handlers)
     : loop_(loop),
-      pass_(std::move(pass)),
+      credentials_(std::move(credentials)),
       handlers_(std::move(handlers)),
       jitter_(std::random_device()()),
       backoff_(kShortestBackoff),
@@ -51,20 +51,20 @@ void Uplink::report(const UseReport& use) {
 
 void Uplink::relay(RelayedRequest request, Respond respond) {
   if (!welcome_)
-    return respond(unavailable_because("this machine's agent cannot reach " + pass_.server.url()));
+    return respond(unavailable_because("this machine's agent cannot reach " + credentials_.server.url()));
   request.number = ++last_relayed_;
   relayed_.emplace(request.number, std::move(respond));
   channel_->send(wire_text(AgentMessage{.request = std::move(request)}));
 }
 
 void Uplink::connect() {
-  ChannelRequest request{.server = pass_.server,
-                         .pin = pass_.pin,
+  ChannelRequest request{.server = credentials_.server,
+                         .pin = credentials_.pin,
                          .target = std::string(kAgentChannelPath),
                          .headers = {{kVersionHeader, std::to_string(kAgentProtocolVersion)},
-                                     {kAgentHeader, pass_.name},
-                                     {kCredentialHeader, pass_.credential}}};
-  if (!pass_.invitation.empty()) request.headers.emplace(kInvitationHeader, pass_.invitation);
+                                     {kAgentHeader, credentials_.name},
+                                     {kCredentialHeader, credentials_.credential}}};
+  if (!credentials_.invitation.empty()) request.headers.emplace(kInvitationHeader, credentials_.invitation);
   silence_ = kPatienceBeforeWelcome;
   expect_word();
   opening_ = open_channel(loop_, request, [this](auto opened) {
@@ -75,7 +75,7 @@ void Uplink::connect() {
 
 void Uplink::greet(std::shared_ptr<Channel> channel) {
   channel_ = std::move(channel);
-  pass_.invitation.clear();  // Or a token with uses left would undo a revocation.
+  credentials_.invitation.clear();  // Or a token with uses left would undo a revocation.
   handlers_.on_admitted();
   Hello hello = handlers_.hello();
   if (hello.host.empty()) hello.host = channel_->local_address();

@@ -11,8 +11,8 @@
 
 namespace quoin {
 
-// Who an agent says it is, and to whom.
-struct AgentPass {
+// The server's address, and what the agent authenticates with.
+struct AgentCredentials {
   Endpoint server;
   std::string pin;
   std::string name;
@@ -34,11 +34,11 @@ class Uplink {
     std::function<void(const DialFailure&)> on_failure = [](const DialFailure&) {};
   };
 
-  Uplink(EventLoop& loop, AgentPass pass, Handlers handlers);
+  Uplink(EventLoop& loop, AgentCredentials credentials, Handlers handlers);
   Uplink(const Uplink&) = delete;
   Uplink& operator=(const Uplink&) = delete;
 
-  // Dropped while there is no connection: the next hello says it all.
+  // Reports are dropped while there is no connection, since the next hello carries the whole state.
   void report(const Report& report);
   void report(const UseReport& use);
   void relay(RelayedRequest request, Respond respond);
@@ -52,7 +52,7 @@ class Uplink {
   void start_over(const DialFailure& why);
 
   EventLoop& loop_;
-  AgentPass pass_;
+  AgentCredentials credentials_;
   Handlers handlers_;
   Random jitter_;
   Duration backoff_;

@@ -8,7 +8,7 @@
 namespace quoin {
 namespace {
 
-constexpr int kRoundsPerCensus = 5;  // Changes that are only notable wait for it too.
+constexpr int kRoundsPerProcessScan = 5;  // Minor changes are reported at this interval too.
 constexpr Duration kPatienceForFirstReading = 3s;
 constexpr Duration kPatienceWithUnseen = 3s;  // A process that has just exited may still be listed.
 constexpr double kSaturated = 0.9;
@@ -45,10 +45,10 @@ void tell_if(UseChange least, Use& told, Use now, std::vector<Use>& report) {
 
 }  // namespace
 
-UseTracker::UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods list_pods, Oust oust)
+UseTracker::UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods list_pods, KillGuest kill_guest)
     : machine_(machine),
       list_pods_(std::move(list_pods)),
-      oust_(std::move(oust)),
+      kill_guest_(std::move(kill_guest)),
       filter_(stale_after(machine.sampling)),
       began_at_uptime_(machine_uptime()) {
   for (const LocalNode& node : machine.nodes) {
@@ -73,11 +73,11 @@ UseReport UseTracker::everything() const {
 void UseTracker::finish_round() {
   const Time now = wall_clock_now();
   const std::vector<RunningPod> pods = list_pods_();
-  const bool is_census = ++rounds_ % kRoundsPerCensus == 0;
+  const bool scans_processes = ++rounds_ % kRoundsPerProcessScan == 0;
   follow(pods, now);
-  if (is_census && !(machine_.emulated && pods.empty())) census_.count();
+  if (scans_processes && !(machine_.emulated && pods.empty())) process_table_.count();
 
-  const UseChange least = is_census ? UseChange::notable : UseChange::urgent;
+  const UseChange least = scans_processes ? UseChange::notable : UseChange::urgent;
   UseReport report;
   for (auto& [gpu, card] : cards_) {
     if (const auto news = std::exchange(card.news, std::nullopt)) digest(card, *news);
@@ -98,7 +98,7 @@ void UseTracker::finish_round() {
 }
 
 void UseTracker::follow(const std::vector<RunningPod>& pods, Time now) {
-  census_.follow(pods);
+  process_table_.follow(pods);
   std::map<PodKey, PodUse> earlier = std::exchange(pods_, {});
   for (const RunningPod& pod : pods) {
     for (const int device : pod.booking->devices) cards_.at(&pod.node->gpus[device]).holders.push_back(&pod);
@@ -126,16 +126,16 @@ void UseTracker::digest(Card& card, const CardReading& reading) {
   if (!machine_.sampling.dcgm_exporter) sample.stamped = reading.collected;
   if (!reading.processes) return filter_.add(std::move(sample));
 
-  const CardTenants tenants = tenants_of(*reading.processes, card.holders, census_);
-  if (const auto guest = guest_to_oust(card.gpu(), reading, tenants, card.holders)) oust_(*guest);
+  const CardTenants tenants = tenants_of(*reading.processes, card.holders, process_table_);
+  if (const auto guest = guest_to_kill(card.gpu(), reading, tenants, card.holders)) kill_guest_(*guest);
   if (!tenants.has_unseen) card.unseen_since.reset();
   if (tenants.has_unseen && !card.unseen_since) card.unseen_since = machine_uptime();
-  const bool has_stranger = card.unseen_since && machine_uptime() - *card.unseen_since >= kPatienceWithUnseen;
+  const bool has_unknown_process = card.unseen_since && machine_uptime() - *card.unseen_since >= kPatienceWithUnseen;
   card.foreign_users.assign(tenants.foreign_users.begin(), tenants.foreign_users.end());
-  if (has_stranger && card.holders.empty()) card.foreign_users.emplace_back("(unknown)");
+  if (has_unknown_process && card.holders.empty()) card.foreign_users.emplace_back("(unknown)");
 
-  // A stranger may be working for a pod, as a container does. Then only the whole card's figures are safe.
-  if (has_stranger || !tenants.foreign_users.empty()) return filter_.add(std::move(sample));
+  // An unknown process may belong to a pod, as in a container. Then only the whole card's figures are safe.
+  if (has_unknown_process || !tenants.foreign_users.empty()) return filter_.add(std::move(sample));
   sample.lendable = true;
   for (const auto& [key, own] : tenants.pods) {
     if (tenants.pods.size() == 1) {
@@ -175,7 +175,7 @@ PodUse UseTracker::use_of(const RunningPod& pod, Time now) const {
     use.signal = name_signal(measured->signal);
     use.gpu_memory = measured->memory;
   }
-  if (const HostUse* host = census_.use_of(pod.key)) {
+  if (const HostUse* host = process_table_.use_of(pod.key)) {
     use.cpus = host->cpus;
     use.memory = host->memory;
     use.io_per_second = host->io_per_second;

@@ -15,10 +15,10 @@ namespace quoin {
 // Turns the sampler's readings into what each pod and card is doing, and reports the changes that matter.
 class UseTracker {
  public:
-  using Oust = std::function<void(const PodKey& guest)>;
+  using KillGuest = std::function<void(const PodKey& guest)>;
   using SendUse = std::function<void(const UseReport&)>;
 
-  UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods list_pods, Oust oust);
+  UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods list_pods, KillGuest kill_guest);
   UseTracker(const UseTracker&) = delete;
   UseTracker& operator=(const UseTracker&) = delete;
 
@@ -49,10 +49,10 @@ class UseTracker {
 
   const Machine& machine_;
   ListRunningPods list_pods_;
-  Oust oust_;
+  KillGuest kill_guest_;
   SendUse send_;
   TelemetryFilter filter_;
-  ProcessCensus census_;
+  ProcessTable process_table_;
   std::map<const Gpu*, Card> cards_;
   std::map<PodKey, PodUse> pods_;  // As last told.
   Duration began_at_uptime_;

@@ -13,7 +13,7 @@ namespace quoin {
 // agent started is followed just like one of our own. Destroying it leaves the pod running.
 class WatchedPod {
  public:
-  // A failure that nobody asked for is told late, so that news of its cause can come first.
+  // An unexpected failure is reported after a delay, so that an Xid that caused it can be reported first.
   WatchedPod(EventLoop& loop, PodFolder folder, Duration failure_held_for, Task on_end);
   WatchedPod(const WatchedPod&) = delete;
   WatchedPod& operator=(const WatchedPod&) = delete;

@@ -7,7 +7,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/entrants.hpp"
+#include "cli/replay_plans.hpp"
 #include "cli/own_files.hpp"
 #include "cli/report_file.hpp"
 #include "config/policy.hpp"
@@ -29,10 +29,10 @@ struct CompareFlags {
   bool ladder = false;
 };
 
-std::vector<Entrant> ladder_of(const ReplayInput& input) {
-  std::vector<Entrant> rungs = {entrant_for(input, "stock"), entrant_for(input, "quoin")};
+std::vector<ReplayPlan> ladder_of(const ReplayInput& input) {
+  std::vector<ReplayPlan> rungs = {replay_plan_for(input, "stock"), replay_plan_for(input, "quoin")};
   for (const std::string capability : kCapabilities) {
-    Entrant& rung = rungs.emplace_back(entrant_for(input, "quoin"));
+    ReplayPlan& rung = rungs.emplace_back(replay_plan_for(input, "quoin"));
     rung.name = "no-" + capability;
     apply_assignments(rung.cluster.rules.settings, {capability + "=off"});
   }
@@ -46,7 +46,7 @@ std::string describe_ladder(const Settings& settings) {
   return fmt::format("quoin is the whole pipeline, with{}. Each no-NAME is the same with NAME=off.", changed);
 }
 
-std::vector<Entrant> chosen_entrants(const CompareFlags& flags, const ReplayInput& input) {
+std::vector<ReplayPlan> chosen_replays(const CompareFlags& flags, const ReplayInput& input) {
   std::vector<std::string> policies = flags.policies;
   if (policies.empty() && !flags.ladder) {
     if (!flags.variants.empty()) {
@@ -57,32 +57,32 @@ std::vector<Entrant> chosen_entrants(const CompareFlags& flags, const ReplayInpu
       policies = {"fifo", "stock", "quoin"};
     }
   }
-  std::vector<Entrant> entrants = flags.ladder ? ladder_of(input) : std::vector<Entrant>();
-  for (const std::string& policy : policies) entrants.push_back(entrant_for(input, policy));
+  std::vector<ReplayPlan> plans = flags.ladder ? ladder_of(input) : std::vector<ReplayPlan>();
+  for (const std::string& policy : policies) plans.push_back(replay_plan_for(input, policy));
   for (const std::string& variant : flags.variants) {
-    Entrant entrant = variant_entrant(input, variant);
-    if (entrant.name == kRecordedName || std::ranges::count(preset_names(), entrant.name) > 0 ||
-        std::ranges::count(entrants, entrant.name, &Entrant::name) > 0)
-      throw InputError(fmt::format("--variant: the name {} is taken", in_quotes(entrant.name)));
-    entrants.push_back(std::move(entrant));
+    ReplayPlan plan = variant_replay_plan(input, variant);
+    if (plan.name == kRecordedName || std::ranges::count(preset_names(), plan.name) > 0 ||
+        std::ranges::count(plans, plan.name, &ReplayPlan::name) > 0)
+      throw InputError(fmt::format("--variant: the name {} is taken", in_quotes(plan.name)));
+    plans.push_back(std::move(plan));
   }
-  return entrants;
+  return plans;
 }
 
 // What really happened goes first. If no baseline was asked for, the one nearest to it is added.
-void run_beside_the_past(Comparison& comparison, const ReplayInput& input, std::vector<Entrant> entrants,
+void run_beside_the_past(Comparison& comparison, const ReplayInput& input, std::vector<ReplayPlan> plans,
                          Histories histories) {
-  const bool adds_baseline = std::ranges::count(entrants, Standing::baseline, &Entrant::standing) == 0;
+  const bool adds_baseline = std::ranges::count(plans, ComparisonRole::baseline, &ReplayPlan::role) == 0;
   if (adds_baseline) {
-    auto at = entrants.begin();
-    for (const char* policy : kSiteSchedulers) at = entrants.insert(at, entrant_for(input, policy)) + 1;
+    auto at = plans.begin();
+    for (const char* policy : kSiteSchedulers) at = plans.insert(at, replay_plan_for(input, policy)) + 1;
   }
-  entrants.insert(entrants.begin(), {kRecordedName, Standing::recorded, input.cluster});
-  comparison.contenders = run_entrants(input, entrants, histories);
+  plans.insert(plans.begin(), {kRecordedName, ComparisonRole::recorded, input.cluster});
+  comparison.contenders = run_planned_replays(input, plans, histories);
   comparison.fidelity = fidelity_of(comparison.contenders);
   if (!adds_baseline || !comparison.fidelity) return;
   std::erase_if(comparison.contenders, [&](const Contender& one) {
-    return one.standing == Standing::baseline && one.result.policy != comparison.fidelity->baseline;
+    return one.role == ComparisonRole::baseline && one.result.policy != comparison.fidelity->baseline;
   });
 }
 
@@ -93,15 +93,15 @@ int run_compare(const CompareFlags& flags) {
   ReplayInput input = load_replay_input(flags.input, flags.policies,
                                         flags.ladder ? Settings{.usage = UsageMode::reclaim} : Settings());
   if (flags.ladder) input.trace.notes.push_back(describe_ladder(input.cluster.rules.settings));
-  std::vector<Entrant> entrants = chosen_entrants(flags, input);
+  std::vector<ReplayPlan> plans = chosen_replays(flags, input);
 
   Comparison comparison = empty_comparison(flags.input, input);
   ReportFile report(flags.input);
   const Histories histories = report.is_wanted() ? Histories::kept : Histories::dropped;
   if (has_recorded_runs(input.trace)) {
-    run_beside_the_past(comparison, input, std::move(entrants), histories);
+    run_beside_the_past(comparison, input, std::move(plans), histories);
   } else {
-    comparison.contenders = run_entrants(input, entrants, histories);
+    comparison.contenders = run_planned_replays(input, plans, histories);
   }
   report.write(comparison);
   fmt::print("{}", flags.input.json ? json_text(comparison_json(comparison)) : render_results(comparison));

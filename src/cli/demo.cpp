@@ -7,31 +7,31 @@ namespace quoin {
 namespace {
 
 int run_demo(bool keep) {
-  Stage stage{std::string(kDemoCluster)};
+  Demo demo{std::string(kDemoCluster)};
   bool played_to_the_end = false;
   try {
-    Stage::say(fmt::format("This is `quoin serve --emulate {}`: two nodes of eight GPUs.", kDemoCluster));
-    Stage::say("The GPUs are emulated. The scheduler, its store and the jobs' processes are real.");
+    Demo::say(fmt::format("This is `quoin serve --emulate {}`: two nodes of eight GPUs.", kDemoCluster));
+    Demo::say("The GPUs are emulated. The scheduler, its store and the jobs' processes are real.");
     int number = 0;
     for (const Scene& scene : demo_scenes()) {
-      Stage::say(fmt::format("\n{}. {}", ++number, scene.title));
-      scene.play(stage);
+      Demo::say(fmt::format("\n{}. {}", ++number, scene.title));
+      scene.play(demo);
     }
     played_to_the_end = true;
     if (keep) {
-      Stage::say(
+      Demo::say(
           fmt::format("\nThe server stays up. Its dashboard:\n"
                       "  {}\n"
                       "In another terminal:\n"
                       "  export QUOIN_SERVER={}\n"
                       "  quoin top\n"
                       "Ctrl-C here ends it and its jobs, and removes its files.",
-                      Client(stage.address()).sign_in({.lifetime = 24h}).link(), stage.address()));
-      Stage::stay_until_interrupted();
+                      Client(demo.address()).sign_in({.lifetime = 24h}).link(), demo.address()));
+      Demo::stay_until_interrupted();
     }
-    Stage::say("\nTo submit jobs of your own, run `quoin demo --keep` or `quoin serve --emulate 2x8`.");
+    Demo::say("\nTo submit jobs of your own, run `quoin demo --keep` or `quoin serve --emulate 2x8`.");
   } catch (const DemoInterrupted&) {
-    Stage::say("\nCleaning up.");
+    Demo::say("\nCleaning up.");
   }
   return played_to_the_end ? 0 : 1;
 }

@@ -9,7 +9,7 @@
 #include "base/parse.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
-#include "exec/visit.hpp"
+#include "exec/exec_client.hpp"
 
 namespace quoin {
 namespace {
@@ -36,18 +36,18 @@ JobView await_running_job(Client& client, JobId id) {
   return job;
 }
 
-std::optional<DoorLine> knock_until(const std::string& pod_name, Time deadline) {
+std::optional<ExecConnection> knock_until(const std::string& pod_name, Time deadline) {
   while (true) {
-    std::optional<DoorLine> line = knock_at(pod_name);
-    if (line || wall_clock_now() >= deadline) return line;
+    std::optional<ExecConnection> connection = connect_to_pod(pod_name);
+    if (connection || wall_clock_now() >= deadline) return connection;
     std::this_thread::sleep_for(10ms);
   }
 }
 
-int visit_here(const std::string& pod_name, const ExecOptions& options) {
-  const std::optional<DoorLine> line = knock_until(pod_name, wall_clock_now() + kSupervisorStartsWithin);
-  if (!line) throw InputError(fmt::format("pod {} does not run on {}", pod_name, own_node_name()));
-  return visit_pod(*line, options.command, options.directory);
+int exec_here(const std::string& pod_name, const ExecOptions& options) {
+  const std::optional<ExecConnection> connection = knock_until(pod_name, wall_clock_now() + kSupervisorStartsWithin);
+  if (!connection) throw InputError(fmt::format("pod {} does not run on {}", pod_name, own_node_name()));
+  return exec_in_pod(*connection, options.command, options.directory);
 }
 
 std::string quoted_for_shell(const std::string& word) {
@@ -56,12 +56,12 @@ std::string quoted_for_shell(const std::string& word) {
   return quoted + "'";
 }
 
-[[noreturn]] void visit_over_ssh(const std::string& host, const std::string& pod_name,
+[[noreturn]] void exec_over_ssh(const std::string& host, const std::string& pod_name,
                                  const ExecOptions& options) {
   std::string remote =
       fmt::format("quoin exec --here {} --chdir {} --", pod_name, quoted_for_shell(options.directory));
   for (const std::string& word : options.command) remote += " " + quoted_for_shell(word);
-  execlp("ssh", "ssh", visit_has_terminal() ? "-t" : "-T", "--", host.c_str(), remote.c_str(), nullptr);
+  execlp("ssh", "ssh", exec_has_terminal() ? "-t" : "-T", "--", host.c_str(), remote.c_str(), nullptr);
   throw_errno("cannot run ssh to reach " + host);
 }
 
@@ -72,7 +72,7 @@ bool is_emulated(Client& client, const std::string& node) {
 
 int run_exec(ExecOptions options) {
   options.directory = std::filesystem::current_path() / options.directory;
-  if (options.here) return visit_here(options.id, options);
+  if (options.here) return exec_here(options.id, options);
 
   const JobId id = read_job_id(options.id);
   Client client(options.server);
@@ -82,17 +82,17 @@ int run_exec(ExecOptions options) {
   if (place == job.places.end()) throw InputError(fmt::format("pod {} has not started", pod));
   const std::string name = name_of({.job = id, .attempt = job.attempts, .pod = pod, .born = job.submitted});
 
-  if (options.via) visit_over_ssh(*options.via, name, options);
-  if (place->node == own_node_name()) return visit_here(name, options);
+  if (options.via) exec_over_ssh(*options.via, name, options);
+  if (place->node == own_node_name()) return exec_here(name, options);
   // A node's name need not be its host's, and an emulated one's says nothing of where it runs.
   const Duration patience = is_emulated(client, place->node) ? kSupervisorStartsWithin : 0s;
-  const std::optional<DoorLine> line = knock_until(name, wall_clock_now() + patience);
-  if (line) return visit_pod(*line, options.command, options.directory);
+  const std::optional<ExecConnection> connection = knock_until(name, wall_clock_now() + patience);
+  if (connection) return exec_in_pod(*connection, options.command, options.directory);
   if (patience > 0s) {
     throw InputError(fmt::format(
         "pod {} does not run on this machine; if its emulated node is on another, give --via HOST", pod));
   }
-  visit_over_ssh(place->node, name, options);
+  exec_over_ssh(place->node, name, options);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "server/tcp_door.hpp"
+#include "server/api_listener.hpp"
 
 namespace quoin {
 

@@ -4,7 +4,7 @@
 
 #include "base/output_file.hpp"
 #include "cli/commands.hpp"
-#include "cli/entrants.hpp"
+#include "cli/replay_plans.hpp"
 #include "cli/own_files.hpp"
 #include "cli/report_file.hpp"
 #include "config/policy.hpp"
@@ -36,7 +36,7 @@ int run_replay(const SingleReplayFlags& flags) {
   if (flags.trace_out) trace_out.emplace(*flags.trace_out);
 
   Comparison comparison = empty_comparison(flags.input, input);
-  comparison.contenders = run_entrants(input, {entrant_for(input, flags.policy)}, Histories::kept);
+  comparison.contenders = run_planned_replays(input, {replay_plan_for(input, flags.policy)}, Histories::kept);
   const Contender& run = comparison.contenders.front();
   if (schedule) write_schedule(schedule->stream(), input.trace, run.cluster, run.history);
   if (trace_out) write_trace(trace_out->stream(), input.trace);

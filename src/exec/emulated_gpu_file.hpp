@@ -12,7 +12,7 @@ constexpr const char* kEmulatedGpuFileName = "emulated-gpu";
 
 // What a pod has written there.
 struct EmulatedGpuText {
-  bool states_load = false;    // Not while it is empty, as it is for a moment at each write.
+  bool states_load = false;    // False while the file is empty, as it briefly is at each write.
   std::optional<double> load;  // Unset if it makes no sense.
   std::optional<int> xid;      // If that is its last line.
   std::string version;         // Differs after each write.

@@ -20,7 +20,7 @@ constexpr const char* kEmulatedGpuVariable = "QUOIN_EMULATED_GPU";
 struct Program {
   std::string pod_name;  // By which `quoin exec` finds it.
   std::string account;
-  std::vector<std::string> command;  // Empty for an allocation, which only waits for visitors.
+  std::vector<std::string> command;  // Empty for an allocation, which only serves `quoin exec`.
   std::string directory;
   int umask = 022;
   std::map<std::string, std::string> environment;
@@ -43,7 +43,7 @@ struct ProgramExit {
   std::optional<std::string> lost_because;     // The machine stopped it, as in a shutdown.
 };
 
-// The files through which an agent and one pod's supervisor talk. Either may die, and the files still tell.
+// The files through which an agent and one pod's supervisor communicate. They outlast either process.
 class PodFolder {
  public:
   explicit PodFolder(Path path) : path_(std::move(path)) {}

@@ -11,7 +11,7 @@
 
 #include "exec/spawn.hpp"
 #include "exec/supervisor.hpp"
-#include "exec/usher.hpp"
+#include "exec/exec_server.hpp"
 
 namespace quoin {
 namespace {
@@ -23,14 +23,14 @@ constexpr Duration kLongestNap = 1s;
 
 }  // namespace
 
-void note_in_log(const std::string& line) { dprintf(STDERR_FILENO, "quoin: %s\n", line.c_str()); }
+void note_in_log(const std::string& connection) { dprintf(STDERR_FILENO, "quoin: %s\n", connection.c_str()); }
 
 Supervision::Supervision(const PodFolder& folder, const Program& program, const UnixAccount& account)
     : folder_(folder),
       program_(program),
       account_(account),
       signals_({SIGCHLD, SIGTERM, kStopRequestSignal}),
-      door_(open_door(program.pod_name)) {
+      exec_socket_(listen_for_exec(program.pod_name)) {
   if (program.lease) lease_end_ = program.lease->end().value_or(Duration());
   if (!program.command.empty()) leader_ = spawn_program(program, account);
 }
@@ -63,20 +63,20 @@ void Supervision::conclude(int status) {
 void Supervision::await_news() {
   const Duration wake_at = std::min(kill_at_.value_or(kForever), lease_end_.value_or(kForever));
   const Duration nap = wake_at == kForever ? -1ms : std::clamp(wake_at - machine_uptime(), 0ms, kLongestNap);
-  std::array<pollfd, 2> watched = {{{signals_.descriptor(), POLLIN, 0}, {door_.get(), POLLIN, 0}}};
+  std::array<pollfd, 2> watched = {{{signals_.descriptor(), POLLIN, 0}, {exec_socket_.get(), POLLIN, 0}}};
   poll(watched.data(), watched.size(), static_cast<int>(nap.count()));
 
   const std::optional<int> signal = signals_.take();
   if (signal == kStopRequestSignal) stop(folder_.requested_grace().value_or(program_.grace));
   if (signal == SIGTERM && !kill_at_) lose("its supervisor was told to shut down", program_.grace);
-  if (const std::optional<DoorLine> line = answer_door(door_); line && kill_at_) {
-    line->send({.refusal = "the pod is stopping"});
-  } else if (line) {
-    admit_visitor(*line, program_, account_);
+  if (const std::optional<ExecConnection> connection = accept_exec(exec_socket_); connection && kill_at_) {
+    connection->send({.refusal = "the pod is stopping"});
+  } else if (connection) {
+    serve_exec(*connection, program_, account_);
   }
 }
 
-// The grace counts from the lease's end, however late that is noticed: the server relies on the sum.
+// The grace starts at the lease's end, even if that is noticed late: the server waits for lease plus grace.
 void Supervision::mind_lease() {
   if (!lease_end_ || machine_uptime() < *lease_end_) return;
   const Duration end = program_.lease->end().value_or(*lease_end_);
@@ -86,7 +86,7 @@ void Supervision::mind_lease() {
   lose(kLeaseRanOut, std::max(program_.grace - overdue, 0ms));
 }
 
-// A pod that has ended, or is stopping, keeps that as its story.
+// A pod that has already ended, or is stopping, keeps its first cause.
 void Supervision::lose(const std::string& reason, Duration grace) {
   reap_children();
   if (!kill_at_ && !concluded_) exit_.lost_because = reason;

@@ -14,7 +14,7 @@ constexpr const char* kLeaseRanOut = "its lease ran out while its node could not
 void note_in_log(const std::string& line);
 
 // One run of a program. As a subreaper, this process inherits every orphan, so having no child means that
-// nothing of the program, or of its visitors, is left.
+// nothing is left of the program, or of commands started by `quoin exec`.
 class Supervision {
  public:
   Supervision(const PodFolder& folder, const Program& program, const UnixAccount& account);  // Starts it.
@@ -35,7 +35,7 @@ class Supervision {
   const Program& program_;
   const UnixAccount& account_;
   SignalInbox signals_;
-  FileDescriptor door_;
+  FileDescriptor exec_socket_;
   std::optional<pid_t> leader_;  // An allocation has none, and lasts until it is stopped.
   bool concluded_ = false;
   ProgramExit exit_;

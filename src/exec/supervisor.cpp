@@ -21,7 +21,7 @@ void send_output_to(const Path& log) {
   dup2(file.get(), STDERR_FILENO);
 }
 
-// Only this process knows the status, so it outwaits a full disk.
+// Only this process knows the status, so on a full disk it retries until the write succeeds.
 void record_exit_patiently(const PodFolder& folder, const ProgramExit& exit) {
   while (std::filesystem::exists(folder.path())) {
     try {

@@ -5,11 +5,11 @@
 #include "kube/client/election.hpp"
 #include "kube/scheduler.hpp"
 #include "kube/shadow/recorder.hpp"
-#include "kube/side/care.hpp"
-#include "kube/side/events.hpp"
-#include "kube/side/explainer.hpp"
-#include "kube/side/learned_map.hpp"
-#include "kube/side/web.hpp"
+#include "kube/health/node_health.hpp"
+#include "kube/status/events.hpp"
+#include "kube/status/pod_status_writer.hpp"
+#include "kube/learned/config_map.hpp"
+#include "kube/status/status_server.hpp"
 #include "net/endpoint.hpp"
 #include "server/daemon.hpp"
 #include "server/secrets.hpp"
@@ -24,18 +24,18 @@ class KubeDriver {
   explicit KubeDriver(const KubeOptions& options)
       : options_(options),
         api_(loop_, {options.kubeconfig, options.context, options.shadow_record.has_value(), log_}),
-        world_(
+        cache_(
             {options.scheduler_name, options.node_selector, options.cluster, [this] { hear_of_change(); }}),
-        feed_(loop_, world_,
+        feed_(loop_, cache_,
               {.exporters = options.exporters,
                .prometheus = options.prometheus,
                .every = options.scrape_every,
                .log = log_}) {
-    if (options.listen) web_.emplace(loop_, *options.listen, options.cluster, world_, feed_, log_);
+    if (options.listen) status_server_.emplace(loop_, *options.listen, options.cluster, cache_, feed_, log_);
     for (const int signal : {SIGTERM, SIGINT})
       subscriptions_.push_back(loop_.when_signalled(signal, [this] { finish(); }));
     if (options.shadow_record) {
-      recorder_.emplace(loop_, world_, feed_, options.cluster, *options.shadow_record, log_);
+      recorder_.emplace(loop_, cache_, feed_, options.cluster, *options.shadow_record, log_);
       list_then([this] { start_recording(); });
     } else {
       stand_for_election();
@@ -53,13 +53,13 @@ class KubeDriver {
     log_(fmt::format("{} waits for the lease {}/{}", identity_, own_namespace(), options_.scheduler_name));
     election_.emplace(
         loop_, api_,
-        Candidacy{
+        ElectionOptions{
             .lease_namespace = own_namespace(),
             .lease_name = options_.scheduler_name,
             .identity = identity_,
             .lease = options_.lease,
             .on_elected = [this] { lead(); },
-            .on_deposed =
+            .on_lost_lease =
                 [] { throw std::runtime_error("the lease was lost, so another may be scheduling by now"); },
             .log = log_});
   }
@@ -73,7 +73,7 @@ class KubeDriver {
   }
 
   void list_then(const Task& task) {
-    std::vector<KubeWatch> watches = world_.watches();
+    std::vector<KubeWatch> watches = cache_.watches();
     unlisted_ = watches.size();
     for (KubeWatch& watch : watches) {
       watch.on_listed = [this, task] {
@@ -88,19 +88,19 @@ class KubeDriver {
       events_.notify(pod, notice);
     };
     scheduler_.emplace(
-        loop_, world_, writer_,
+        loop_, cache_, writer_,
         KubeScheduler::Options{.rules = options_.cluster.rules,
                                .learned = std::move(learned),
                                .evicts = options_.evicts,
                                .gang_patience = options_.gang_patience,
                                .notify = notify,
-                               .on_changes = [this](const WorldChanges& changes) { care_->note(changes); }});
-    care_.emplace(loop_, api_, world_, *scheduler_, feed_,
-                  ClusterCare::Options{.taint = options_.taints, .log = log_});
-    explainer_.emplace(loop_, api_, world_, *scheduler_, notify,
+                               .on_changes = [this](const CacheChanges& changes) { health_->note(changes); }});
+    health_.emplace(loop_, api_, cache_, *scheduler_, feed_,
+                  NodeHealthController::Options{.taint = options_.taints, .log = log_});
+    pod_status_.emplace(loop_, api_, cache_, *scheduler_, notify,
                        options_.cluster.rules.settings.reclaim_after);
     learned_->keep(*scheduler_);
-    if (web_) web_->show(&*scheduler_);
+    if (status_server_) status_server_->show(&*scheduler_);
     log_(fmt::format("scheduling the pods whose schedulerName is {}", options_.scheduler_name));
   }
 
@@ -115,7 +115,7 @@ class KubeDriver {
     if (!recorder_ || unlisted_ > 0 || std::exchange(record_due_, true)) return;
     loop_.post([this] {
       record_due_ = false;
-      recorder_->note(world_.take_changes());
+      recorder_->note(cache_.take_changes());
     });
   }
 
@@ -135,17 +135,17 @@ class KubeDriver {
   bool stopping_ = false;
   EventLoop loop_;
   ApiServer api_;
-  KubeWorld world_;
+  KubeCache cache_;
   GpuFeed feed_;
   KubeEvents events_{api_, identity_};
   PodWriter writer_{loop_, api_, [this] { return !stopping_ && election_->leads(); }};
   std::optional<Election> election_;
   std::optional<ShadowRecorder> recorder_;
   std::optional<KubeScheduler> scheduler_;
-  std::optional<LearnedMap> learned_;
-  std::optional<ClusterCare> care_;
-  std::optional<Explainer> explainer_;
-  std::optional<KubeWeb> web_;
+  std::optional<LearnedConfigMap> learned_;
+  std::optional<NodeHealthController> health_;
+  std::optional<PodStatusWriter> pod_status_;
+  std::optional<StatusServer> status_server_;
   std::vector<Subscription> subscriptions_;
 };
 

@@ -27,7 +27,7 @@ struct KubeOptions {
   std::optional<std::filesystem::path> shadow_record;  // If set, it only watches.
 };
 
-// Runs until SIGTERM or SIGINT. Throws if it loses the lead, since what it believes may then be stale.
+// Runs until SIGTERM or SIGINT. Throws if it loses the lease, since its cache may then be stale.
 void run_on_kubernetes(const KubeOptions& options);
 
 }  // namespace quoin

@@ -33,14 +33,14 @@ void Gangs::start(const Start& start) {
     const auto wanted = [this, uid] {
       return members_.contains(uid) && members_.at(uid).seat && !members_.at(uid).evicted;
     };
-    writer_.bind(*world_.pod(uid), stage_.node_name(seat.node), wanted,
+    writer_.bind(*cache_.pod(uid), stage_.node_name(seat.node), wanted,
                  [this, uid](const std::string& cause) { unseat(uid, cause); });
   }
 }
 
 void Gangs::unseat(const std::string& uid, const std::string& refusal) {
   const auto member = members_.find(uid);
-  const KubePod* pod = world_.pod(uid);
+  const KubePod* pod = cache_.pod(uid);
   if (member == members_.end() || pod == nullptr || !pod->node.empty()) return;
   member->second.seat.reset();
   member->second.obstacle = "its binding was refused: " + refusal;
@@ -63,7 +63,7 @@ void Gangs::stop(const std::vector<Stop>& stops) {
     for (const Stop& stop : plan) {
       const std::size_t before = victims.size();
       std::ranges::copy(pods_to_evict(gangs_.at(gang_of_job_.at(stop.job))), std::back_inserter(victims));
-      if (options_.evicts && !world_.budget_against(victims)) continue;
+      if (options_.evicts && !cache_.budget_against(victims)) continue;
       protected_jobs.insert(stop.job);
       victims.resize(before);
     }
@@ -102,7 +102,7 @@ std::vector<const KubePod*> Gangs::pods_to_evict(const Gang& gang) const {
   std::vector<const KubePod*> pods;
   for (const std::string& uid : gang.members) {
     const Member& member = members_.at(uid);
-    const KubePod* pod = world_.pod(uid);
+    const KubePod* pod = cache_.pod(uid);
     if (member.seat && !member.evicted && !pod->deleting) pods.push_back(pod);
   }
   return pods;
@@ -114,7 +114,7 @@ void Gangs::evict(const Gang& gang, const PodNotice& notice, const Task& on_refu
     options_.notify(*pod, notice);
     writer_.evict(*pod, [this, uid = pod->uid, on_refused](const std::string& cause) {
       const auto member = members_.find(uid);
-      const KubePod* spared = world_.pod(uid);
+      const KubePod* spared = cache_.pod(uid);
       if (member == members_.end() || spared == nullptr) return;
       member->second.evicted = false;
       if (spared->node.empty()) unseat(uid, cause);  // Its binding may have been dropped for the eviction.
@@ -156,7 +156,7 @@ std::vector<std::string> Gangs::pods_of(JobId job) const {
 std::vector<std::string> Gangs::waiting_pods() const {
   std::vector<std::pair<Time, std::string>> waiting;
   for (const auto& [uid, member] : members_) {
-    const KubePod* pod = member.seat ? nullptr : world_.pod(uid);
+    const KubePod* pod = member.seat ? nullptr : cache_.pod(uid);
     if (pod != nullptr && !pod->is_over() && !pod->deleting) waiting.emplace_back(pod->created, uid);
   }
   std::ranges::sort(waiting);

@@ -8,11 +8,11 @@
 namespace quoin {
 namespace {
 
-// A gang's name may be used again while the last run's pods are still listed, so a gang that is whole only by
-// counting those waits this long for more members.
+// A gang's name may be reused while the last run's succeeded pods are still listed. A gang that reaches its
+// minimum only by counting those pods waits this long for more members.
 constexpr Duration kMembersArriveWithin = 5s;
 
-// Where a fault's evictions were refused, the survivors stay, and a lost member's replacement must join them.
+// If the evictions after a node fault were refused, the other pods stay, and the replacement must join them.
 bool lost_a_pod_to_a_fault(const Attempt& attempt) {
   return attempt.stopping && attempt.stopping->cause == StopCause::node_fault &&
          std::ranges::count(attempt.pods, PodState::gone, &Pod::state) > 0;
@@ -28,12 +28,12 @@ void adopt_missing_limits(JobRequest& request, const JobRequest& other) {
 
 }  // namespace
 
-Gangs::Gangs(KubeStage& stage, const KubeWorld& world, PodWriter& writer, Options options)
-    : stage_(stage), world_(world), writer_(writer), options_(std::move(options)) {}
+Gangs::Gangs(KubeStage& stage, const KubeCache& cache, PodWriter& writer, Options options)
+    : stage_(stage), cache_(cache), writer_(writer), options_(std::move(options)) {}
 
 void Gangs::note_pod(const std::string& uid) {
-  const KubePod* pod = world_.pod(uid);
-  const std::string key = pod != nullptr && pod->ours ? world_.plan_of(*pod).gang : "";
+  const KubePod* pod = cache_.pod(uid);
+  const std::string key = pod != nullptr && pod->ours ? cache_.plan_of(*pod).gang : "";
   const auto known = members_.find(uid);
   if (known != members_.end() && known->second.gang != key) {
     gangs_.at(known->second.gang).members.erase(uid);
@@ -69,7 +69,7 @@ Time Gangs::next_review() const { return reviews_.empty() ? kNever : reviews_.be
 
 void Gangs::review(const std::string& key) {
   Gang& gang = gangs_.at(key);
-  Muster present = muster(key, gang);
+  GangStatus present = status_of(key, gang);
   report_ends(gang, present);
   const Job* job = gang.job ? stage_.engine().find(*gang.job) : nullptr;
   const bool has_run = job != nullptr && job->attempts > 0;
@@ -87,47 +87,47 @@ void Gangs::review(const std::string& key) {
   if (gang.members.empty()) gangs_.erase(key);
 }
 
-Gangs::Muster Gangs::muster(const std::string& key, Gang& gang) {
-  Muster muster;
+Gangs::GangStatus Gangs::status_of(const std::string& key, Gang& gang) {
+  GangStatus status;
   const Time now = stage_.now();
   Time oldest = kNever;
   for (const std::string& uid : gang.members) {
-    const KubePod& pod = *world_.pod(uid);
+    const KubePod& pod = *cache_.pod(uid);
     Member& member = members_.at(uid);
-    muster.succeeded += pod.phase == PodPhase::succeeded ? 1 : 0;
+    status.succeeded += pod.phase == PodPhase::succeeded ? 1 : 0;
     if (pod.is_over() || (pod.deleting && !member.seat)) continue;
-    PodPlan plan = world_.plan_of(pod);
+    PodPlan plan = cache_.plan_of(pod);
     if (!plan.mistake.empty() && !std::exchange(member.told_of_mistake, true))
       options_.notify(pod, {"InvalidLabel", plan.mistake, true});
-    muster.minimum = std::max(muster.minimum, plan.minimum);
+    status.minimum = std::max(status.minimum, plan.minimum);
     if (member.backs_off_until > now) {
       review_at(member.backs_off_until, key);
     } else {
       member.obstacle = pod.gated ? "it has scheduling gates" : std::move(plan.obstacle);
     }
     if (!member.seat && !member.obstacle.empty()) {
-      ++muster.blocked;
-      muster.essential_is_blocked |= plan.essential;
+      ++status.blocked;
+      status.essential_is_blocked |= plan.essential;
       continue;
     }
     // The gang's request is that of its oldest member, so that it does not change as others come.
-    if (!muster.request) {
-      muster.request = std::move(plan.request);
+    if (!status.request) {
+      status.request = std::move(plan.request);
     } else {
-      if (pod.created < oldest) std::swap(*muster.request, plan.request);
-      adopt_missing_limits(*muster.request, plan.request);
+      if (pod.created < oldest) std::swap(*status.request, plan.request);
+      adopt_missing_limits(*status.request, plan.request);
     }
     oldest = std::min(oldest, pod.created);
-    muster.leaving += member.seat && (pod.deleting || member.evicted) ? 1 : 0;
-    (member.seat ? muster.seated : muster.ready)
+    status.leaving += member.seat && (pod.deleting || member.evicted) ? 1 : 0;
+    (member.seat ? status.seated : status.ready)
         .push_back({uid, std::move(plan.shape), member.seat, plan.essential, std::min(pod.created, now),
                     std::min(pod.bound.value_or(now), now)});
   }
-  return muster;
+  return status;
 }
 
 // The engine learns run times from these, and finishes its stops.
-void Gangs::report_ends(Gang& gang, const Muster& muster) {
+void Gangs::report_ends(Gang& gang, const GangStatus& status) {
   const Job* job = gang.job ? stage_.engine().find(*gang.job) : nullptr;
   if (job == nullptr || !job->attempt) return;
   const bool stopping = job->attempt->stopping.has_value();
@@ -137,9 +137,9 @@ void Gangs::report_ends(Gang& gang, const Muster& muster) {
     const std::string& uid = gang.uids[rank];
     if (pod.state != PodState::placed) continue;
     if (gang.members.contains(uid) && members_.at(uid).seat) continue;
-    const KubePod* last_seen = world_.pod(uid);
+    const KubePod* last_seen = cache_.pod(uid);
     const bool ran = last_seen != nullptr && last_seen->is_over();
-    if (stopping || (ran && (last_seen->phase == PodPhase::succeeded || muster.seated.empty()))) {
+    if (stopping || (ran && (last_seen->phase == PodPhase::succeeded || status.seated.empty()))) {
       ends.push_back({job->id, job->attempts, rank});
     } else if (!uid.empty() && (ran || last_seen == nullptr)) {
       gang.vacancies.push_back(
@@ -151,60 +151,61 @@ void Gangs::report_ends(Gang& gang, const Muster& muster) {
 }
 
 // A controller takes some seconds to replace a failed member, and others would take its seat meanwhile.
-void Gangs::keep_vacancies(const std::string& key, Gang& gang, const Muster& muster) {
+void Gangs::keep_vacancies(const std::string& key, Gang& gang, const GangStatus& status) {
   std::erase_if(gang.vacancies, [&](const Vacancy& vacancy) { return vacancy.until <= stage_.now(); });
-  const int awaited = muster.live() == 0 ? 0
-                                         : muster.minimum - muster.succeeded - muster.live() -
-                                               static_cast<int>(muster.ready.size());
+  const int awaited = status.live() == 0 ? 0
+                                         : status.minimum - status.succeeded - status.live() -
+                                               static_cast<int>(status.ready.size());
   while (std::ssize(gang.vacancies) > std::max(awaited, 0)) gang.vacancies.erase(gang.vacancies.begin());
   for (const Vacancy& vacancy : gang.vacancies) review_at(vacancy.until, key);
 }
 
-void Gangs::hold_back_if_incomplete(const std::string& key, Gang& gang, Muster& muster) {
+void Gangs::hold_back_if_incomplete(const std::string& key, Gang& gang, GangStatus& status) {
   gang.obstacle.clear();
-  const auto ready = static_cast<int>(muster.ready.size());
-  if (muster.live() > 0 || ready == 0) return;
+  const auto ready = static_cast<int>(status.ready.size());
+  if (status.live() > 0 || ready == 0) return;
   const Time complete_at =
-      std::ranges::max(muster.ready, {}, &GangPod::created).created + kMembersArriveWithin;
-  if (muster.leaving > 0) {
+      std::ranges::max(status.ready, {}, &GangPod::created).created + kMembersArriveWithin;
+  if (status.leaving > 0) {
     gang.obstacle = "the earlier pods of its gang are still leaving";
-  } else if (muster.essential_is_blocked) {
+  } else if (status.essential_is_blocked) {
     gang.obstacle = "the head of its gang cannot be scheduled yet";
-  } else if (ready < muster.minimum && (ready + muster.succeeded < muster.minimum || muster.blocked > 0 ||
+  } else if (ready < status.minimum && (ready + status.succeeded < status.minimum || status.blocked > 0 ||
                                         stage_.now() < complete_at)) {
     gang.obstacle = fmt::format("its gang needs {}, and {} can be scheduled so far",
-                                plural(muster.minimum, "pod"), ready);
+                                plural(status.minimum, "pod"), ready);
     if (stage_.now() < complete_at) review_at(complete_at, key);
   }
-  if (!gang.obstacle.empty()) muster.ready.clear();
+  if (!gang.obstacle.empty()) status.ready.clear();
 }
 
-// An owner may raise its minimum, as an autoscaler does, and a gang that was whole is then no less so.
-bool Gangs::is_short_of_pods(const Muster& muster) {
-  const int has = muster.live() + muster.succeeded;
-  int needs = muster.minimum;
-  for (const GangPod& pod : muster.seated) {
+// An owner may raise its minimum, as an autoscaler does. A gang that met the old minimum still counts as
+// whole.
+bool Gangs::is_short_of_pods(const GangStatus& status) {
+  const int has = status.live() + status.succeeded;
+  int needs = status.minimum;
+  for (const GangPod& pod : status.seated) {
     std::optional<int>& whole_with = members_.at(pod.uid).whole_with;
-    if (has >= muster.minimum) whole_with = muster.minimum;
+    if (has >= status.minimum) whole_with = status.minimum;
     needs = std::min(needs, whole_with.value_or(needs));
   }
   return has < needs;
 }
 
-// A gang that is only short of pods is left alone: they may have succeeded, and been deleted since.
-void Gangs::roll_back_if_stuck(const std::string& key, Gang& gang, const Muster& muster) {
+// A gang with too few pods and none pending is left alone: the others may have succeeded and been deleted.
+void Gangs::roll_back_if_stuck(const std::string& key, Gang& gang, const GangStatus& status) {
   const bool is_half =
-      muster.live() > 0 && is_short_of_pods(muster) && (!muster.ready.empty() || muster.blocked > 0);
-  const bool seats_are_coming_free = std::ranges::any_of(muster.seated, [&](const GangPod& pod) {
-    return world_.pod(pod.uid)->deleting && !members_.at(pod.uid).evicted;
+      status.live() > 0 && is_short_of_pods(status) && (!status.ready.empty() || status.blocked > 0);
+  const bool seats_are_coming_free = std::ranges::any_of(status.seated, [&](const GangPod& pod) {
+    return cache_.pod(pod.uid)->deleting && !members_.at(pod.uid).evicted;
   });
   if (!is_half || seats_are_coming_free) return gang.short_since.reset();
   const Time now = stage_.now();
   if (!gang.short_since) gang.short_since = now;
-  // After a pause it is still given one pass in which to finish.
+  // The timer starts only now, so even after a pause the gang gets one pass in which to finish binding.
   if (now >= *gang.short_since + options_.patience) {
     gang.short_since = now;
-    if (options_.evicts && !world_.budget_against(pods_to_evict(gang))) {
+    if (options_.evicts && !cache_.budget_against(pods_to_evict(gang))) {
       evict(gang, {"GangRolledBack", "The rest of its gang found no room, so it gives its own back", true},
             [] {});
       return review_at(Time(), key);
@@ -216,12 +217,12 @@ void Gangs::roll_back_if_stuck(const std::string& key, Gang& gang, const Muster&
   review_at(*gang.short_since + options_.patience, key);
 }
 
-void Gangs::restate(const std::string& key, Gang& gang, Muster muster) {
+void Gangs::restate(const std::string& key, Gang& gang, GangStatus status) {
   const bool is_leaving =
-      std::ranges::any_of(muster.seated, [&](const GangPod& pod) { return members_.at(pod.uid).evicted; });
-  std::vector<GangPod> pods = std::move(muster.seated);
+      std::ranges::any_of(status.seated, [&](const GangPod& pod) { return members_.at(pod.uid).evicted; });
+  std::vector<GangPod> pods = std::move(status.seated);
   const auto seated = static_cast<int>(pods.size());
-  if (!is_leaving) std::ranges::move(muster.ready, std::back_inserter(pods));
+  if (!is_leaving) std::ranges::move(status.ready, std::back_inserter(pods));
   for (const Vacancy& vacancy : gang.vacancies) pods.push_back(vacancy.seat);
   if (pods.empty()) return forget_job(gang);
 
@@ -234,10 +235,10 @@ void Gangs::restate(const std::string& key, Gang& gang, Muster muster) {
     gang_of_job_.emplace(last_job_, key);
   }
   const int minimum =
-      seated == 0 ? muster.minimum : std::max(muster.minimum - muster.succeeded + muster.leaving, 1);
+      seated == 0 ? status.minimum : std::max(status.minimum - status.succeeded + status.leaving, 1);
   GangFacts facts = facts_of_gang(
       known != nullptr ? *known : Job{.id = *gang.job, .submitted = submitted, .queued = submitted},
-      *std::move(muster.request), std::move(pods), minimum);
+      *std::move(status.request), std::move(pods), minimum);
   gang.uids = std::move(facts.uids);
   for (int rank = 0; rank < std::ssize(gang.uids); ++rank) {
     if (!gang.uids[rank].empty()) members_.at(gang.uids[rank]).rank = rank;

@@ -20,20 +20,20 @@ class Gangs {
  public:
   struct Options {
     bool evicts = true;
-    Duration patience = 30s;  // With a half gang, and for a failed member's replacement.
+    Duration patience = 30s;  // How long a partly bound gang, or a failed pod's seat, is kept.
     NotifyPod notify;
     std::function<NodeId(const std::string& name)> id_of_node;
     Task wake;  // There is a gang to review.
   };
 
-  Gangs(KubeStage& stage, const KubeWorld& world, PodWriter& writer, Options options);
+  Gangs(KubeStage& stage, const KubeCache& cache, PodWriter& writer, Options options);
 
   void note_pod(const std::string& uid);  // It changed or went, and may not be ours.
   void review_changed();
   [[nodiscard]] Time next_review() const;
 
   void start(const Start& start);
-  // Those for one job are one plan, which is carried out whole or not at all.
+  // The stops that make room for one job are carried out all together or not at all.
   void stop(const std::vector<Stop>& stops);
   void note_changed_budgets();
 
@@ -66,9 +66,9 @@ class Gangs {
     std::string obstacle;
     std::optional<Time> short_since;
   };
-  // A gang's members, by what can be done with them.
-  struct Muster {
-    std::vector<GangPod> seated;  // Those that are leaving too.
+  // A gang's pods, sorted by whether they are bound, ready to bind or blocked.
+  struct GangStatus {
+    std::vector<GangPod> seated;  // Including those that are terminating.
     std::vector<GangPod> ready;
     int leaving = 0;
     int blocked = 0;
@@ -81,13 +81,13 @@ class Gangs {
   };
 
   void review(const std::string& key);
-  Muster muster(const std::string& key, Gang& gang);
-  void report_ends(Gang& gang, const Muster& muster);
-  void keep_vacancies(const std::string& key, Gang& gang, const Muster& muster);
-  void hold_back_if_incomplete(const std::string& key, Gang& gang, Muster& muster);
-  bool is_short_of_pods(const Muster& muster);
-  void roll_back_if_stuck(const std::string& key, Gang& gang, const Muster& muster);
-  void restate(const std::string& key, Gang& gang, Muster muster);
+  GangStatus status_of(const std::string& key, Gang& gang);
+  void report_ends(Gang& gang, const GangStatus& status);
+  void keep_vacancies(const std::string& key, Gang& gang, const GangStatus& status);
+  void hold_back_if_incomplete(const std::string& key, Gang& gang, GangStatus& status);
+  bool is_short_of_pods(const GangStatus& status);
+  void roll_back_if_stuck(const std::string& key, Gang& gang, const GangStatus& status);
+  void restate(const std::string& key, Gang& gang, GangStatus status);
   void forget_job(Gang& gang);
 
   void expose(JobId id);
@@ -97,7 +97,7 @@ class Gangs {
   void review_at(Time time, const std::string& key) { reviews_.emplace(time, key); }
 
   KubeStage& stage_;
-  const KubeWorld& world_;
+  const KubeCache& cache_;
   PodWriter& writer_;
   Options options_;
   std::unordered_map<std::string, Member> members_;

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "kube/world/objects.hpp"
+#include "kube/cache/objects.hpp"
 
 namespace quoin {
 

@@ -6,19 +6,20 @@
 
 #include "base/error.hpp"
 #include "kube/client/api_server.hpp"
-#include "kube/world/objects.hpp"
+#include "kube/cache/objects.hpp"
 
 namespace quoin {
 
-// Binds and evicts pods. Only a few requests are out at once, so that a deposed leader stops promptly.
+// Binds and evicts pods. Few requests are in flight at once, so that writes stop soon after the lease is
+// lost.
 class PodWriter {
  public:
   using OnRefused = std::function<void(const std::string& cause)>;
 
   PodWriter(EventLoop& loop, ApiServer& api, std::function<bool()> leads);
 
-  // `wanted` is asked just before it is sent. `on_refused` is called only once the pod is known to be
-  // unbound; of a pod that is bound or gone, the watch tells.
+  // `wanted` is checked just before the request is sent. `on_refused` is called only once the pod is known to
+  // be unbound; a pod that is bound or gone is reported by the watch.
   void bind(const KubePod& pod, const std::string& node, std::function<bool()> wanted, OnRefused on_refused);
   void evict(const KubePod& pod, OnRefused on_refused);
 

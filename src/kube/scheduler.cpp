@@ -7,7 +7,7 @@ namespace {
 
 Rules rules_on_kubernetes(Rules rules, bool evicts) {
   Settings& settings = rules.settings;
-  settings.coschedule = true;  // Kubernetes' own resources are needs too. The world leaves out the others.
+  settings.coschedule = true;  // Extended resources must be counted. The cache leaves out other needs.
   if (evicts) return rules;
   settings.preemption = settings.defragment = false;
   settings.usage = std::min(settings.usage, UsageMode::observe);
@@ -16,13 +16,13 @@ Rules rules_on_kubernetes(Rules rules, bool evicts) {
 
 }  // namespace
 
-KubeScheduler::KubeScheduler(EventLoop& loop, KubeWorld& world, PodWriter& writer, Options options)
+KubeScheduler::KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& writer, Options options)
     : loop_(loop),
-      world_(world),
+      cache_(cache),
       on_changes_(std::move(options.on_changes)),
       engine_(rules_on_kubernetes(std::move(options.rules), options.evicts),
               {.enforces_time_limits = options.evicts, .probes = false, .lends = false}),
-      gangs_(*this, world, writer,
+      gangs_(*this, cache, writer,
              {.evicts = options.evicts,
               .patience = options.gang_patience,
               .notify = std::move(options.notify),
@@ -57,7 +57,7 @@ void KubeScheduler::settle_soon() {
 }
 
 void KubeScheduler::settle() {
-  const WorldChanges changes = world_.take_changes();
+  const CacheChanges changes = cache_.take_changes();
   hear_nodes(changes);
   for (const std::string& uid : changes.pods) {
     hear_foreign_pod(uid);
@@ -73,10 +73,10 @@ void KubeScheduler::settle() {
   wakeup_ = loop_.after(std::clamp<Duration>(next - clock_.now(), 1ms, 1h), [this] { settle_soon(); });
 }
 
-void KubeScheduler::hear_nodes(const WorldChanges& changes) {
+void KubeScheduler::hear_nodes(const CacheChanges& changes) {
   for (const std::string& name : changes.nodes) {
     const NodeId id = id_of_node(name);
-    if (const KubeNode* node = world_.node(name)) {
+    if (const KubeNode* node = cache_.node(name)) {
       tell(NodeReported{id, node->spec});
       tell(NodeStateChanged{id, NodeState::ready});
     } else {
@@ -94,7 +94,7 @@ void KubeScheduler::hear_nodes(const WorldChanges& changes) {
 }
 
 void KubeScheduler::hear_foreign_pod(const std::string& uid) {
-  const KubePod* pod = world_.pod(uid);
+  const KubePod* pod = cache_.pod(uid);
   const auto known = foreign_.find(uid);
   if (pod == nullptr || pod->ours || pod->node.empty() || pod->is_over()) {
     if (known == foreign_.end()) return;
@@ -102,7 +102,7 @@ void KubeScheduler::hear_foreign_pod(const std::string& uid) {
     foreign_.erase(known);
     return;
   }
-  PodShape shape = world_.plan_of(*pod).shape;
+  PodShape shape = cache_.plan_of(*pod).shape;
   if (known != foreign_.end() && known->second.shape == shape) return;
   const ForeignId id =
       known != foreign_.end() ? known->second.id : last_foreign_ = ForeignId(last_foreign_.value() + 1);

@@ -21,11 +21,11 @@ class KubeScheduler : public KubeStage {
     Duration gang_patience = 30s;
     NotifyPod notify;
     // Called once the engine has heard of the nodes, and before it decides.
-    std::function<void(const WorldChanges&)> on_changes;
+    std::function<void(const CacheChanges&)> on_changes;
   };
 
-  // The world must be whole by the time the loop next turns.
-  KubeScheduler(EventLoop& loop, KubeWorld& world, PodWriter& writer, Options options);
+  // The cache must be whole by the time the loop next turns.
+  KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& writer, Options options);
 
   void settle_soon();
 
@@ -48,13 +48,13 @@ class KubeScheduler : public KubeStage {
  private:
   NodeId id_of_node(const std::string& name);
   void settle();
-  void hear_nodes(const WorldChanges& changes);
+  void hear_nodes(const CacheChanges& changes);
   void hear_foreign_pod(const std::string& uid);
   void act_on(const std::vector<Decision>& decisions);
 
   EventLoop& loop_;
-  KubeWorld& world_;
-  std::function<void(const WorldChanges&)> on_changes_;
+  KubeCache& cache_;
+  std::function<void(const CacheChanges&)> on_changes_;
   LiveClock clock_{Time()};
   Engine engine_;
   Gangs gangs_;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/engine.hpp"
-#include "kube/world/world.hpp"
+#include "kube/cache/cache.hpp"
 
 namespace quoin {
 

@@ -94,10 +94,10 @@ bool Comparison::is_synthetic() const {
 }
 
 std::optional<Fidelity> fidelity_of(std::span<const Contender> contenders) {
-  if (contenders.empty() || contenders.front().standing != Standing::recorded) return std::nullopt;
+  if (contenders.empty() || contenders.front().role != ComparisonRole::recorded) return std::nullopt;
   std::optional<Fidelity> nearest;
   for (const Contender& contender : contenders) {
-    if (contender.standing != Standing::baseline) continue;
+    if (contender.role != ComparisonRole::baseline) continue;
     Fidelity fidelity = measure_fidelity(contenders.front().result.figures, contender.result);
     if (!nearest || distance_of(fidelity) < distance_of(*nearest)) nearest = std::move(fidelity);
   }

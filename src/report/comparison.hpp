@@ -22,7 +22,7 @@ struct PolicyResult {
 PolicyResult summarize(std::string policy, const Trace& trace, const Cluster& cluster,
                        const History& history);
 
-enum class Standing {
+enum class ComparisonRole {
   recorded,   // What really happened. Its pods have no seats.
   baseline,   // A model of another scheduler.
   candidate,  // Quoin, in some configuration.
@@ -31,7 +31,7 @@ enum class Standing {
 
 // One way of running the trace, and what came of it.
 struct Contender {
-  Standing standing = Standing::candidate;
+  ComparisonRole role = ComparisonRole::candidate;
   Cluster cluster;  // A variant may have other nodes than the rest.
   History history;
   PolicyResult result;

@@ -19,7 +19,7 @@ std::string_view report_page();  // Built from web/report.
 namespace {
 
 constexpr std::string_view kDataMark = "@DATA@";
-constexpr std::array kStandingKeys = {"recorded", "baseline", "candidate", "reference"};
+constexpr std::array kComparisonRoleKeys = {"recorded", "baseline", "candidate", "reference"};
 
 boost::json::array steps_json(const std::vector<double>& steps) {
   boost::json::array json;
@@ -93,7 +93,7 @@ class PageData {
     for (const NodeSpec& node : contender.cluster.nodes) gpus += node.gpus;
     boost::json::object json;
     json["name"] = contender.result.policy;
-    json["standing"] = kStandingKeys.at(static_cast<std::size_t>(contender.standing));
+    json["standing"] = kComparisonRoleKeys.at(static_cast<std::size_t>(contender.role));
     json["nodes"] = contender.cluster.nodes.size();
     json["gpus"] = gpus;
     json["finished"] = figures.jobs.finished;
@@ -108,7 +108,7 @@ class PageData {
     json["account"] = account_json(figures, 1);
     json["allocated"] = steps_json(gpus_allocated(contender.history, axis_));
     json["queued"] = steps_json(gpus_waited_for(trace_, contender, axis_));
-    if (contender.standing != Standing::recorded && (place == matchup_.subject || place == matchup_.rival))
+    if (contender.role != ComparisonRole::recorded && (place == matchup_.subject || place == matchup_.rival))
       json["map"] = node_map_json(trace_, contender, axis_, names_);
     return json;
   }

@@ -77,7 +77,7 @@ void add_figure_rows(Table& table, std::span<const FigureRow> rows, std::span<co
     std::vector<std::string> cells = {row.title};
     bool all_zero = true;
     for (const Contender& contender : contenders) {
-      const bool known = known_of_the_past || contender.standing != Standing::recorded;
+      const bool known = known_of_the_past || contender.role != ComparisonRole::recorded;
       cells.push_back(known ? row.cell(contender.result.figures) : "-");
       all_zero = all_zero && (!known || cells.back() == "0");
     }
@@ -186,7 +186,7 @@ boost::json::object result_json(const Comparison& comparison, const Contender& c
   const std::vector<std::string> notes = all_notes(trace, {&contender, 1});
   boost::json::object json;
   json["policy"] = contender.result.policy;
-  json["recorded"] = contender.standing == Standing::recorded;
+  json["recorded"] = contender.role == ComparisonRole::recorded;
   json["synthetic"] = comparison.is_synthetic();
   json["assumptions"] = boost::json::array(comparison.assumptions.begin(), comparison.assumptions.end());
   json["trace"] = {{"format", trace.format}, {"gpu_seconds", gpu_seconds_in(trace)}};
@@ -203,7 +203,7 @@ boost::json::object result_json(const Comparison& comparison, const Contender& c
                          {"goodput", figures.utilization.goodput}};
   json["gpu_hours"] = account_json(figures, 1);
   if (comparison.price) json["cost"] = account_json(figures, *comparison.price);
-  if (contender.standing != Standing::recorded) add_simulated_json(json, contender);
+  if (contender.role != ComparisonRole::recorded) add_simulated_json(json, contender);
   json["notes"] = boost::json::array(notes.begin(), notes.end());
   return json;
 }

@@ -9,7 +9,7 @@
 namespace quoin {
 namespace {
 
-Caller stranger(HttpStatus status, std::string cause) {
+Caller unidentified(HttpStatus status, std::string cause) {
   return {.refusal_status = status, .refusal = std::move(cause)};
 }
 
@@ -18,17 +18,17 @@ std::string runs_only_as_itself() {
                      account_name(geteuid()));
 }
 
-Caller bearer_of_token(const Site& site, const HttpRequest& request) {
+Caller bearer_of_token(const ServerContext& server, const HttpRequest& request) {
   constexpr std::string_view kScheme = "bearer ";
   const auto header = request.headers.find("authorization");
   if (header == request.headers.end() ||
       !equal_ignoring_case(header->second.substr(0, kScheme.size()), kScheme)) {
-    return stranger(HttpStatus::unauthorized,
+    return unidentified(HttpStatus::unauthorized,
                     "this needs a token: make one with `quoin token create`, and put it in QUOIN_TOKEN");
   }
   const Result<TokenView> token =
-      site.tokens.verify(trim(std::string_view(header->second).substr(kScheme.size())), wall_clock_now());
-  if (!token) return stranger(HttpStatus::unauthorized, token.error());
+      server.tokens.verify(trim(std::string_view(header->second).substr(kScheme.size())), wall_clock_now());
+  if (!token) return unidentified(HttpStatus::unauthorized, token.error());
   return {.account = token->account,
           .clearance = clearance_of(token->role),
           .expires = token->expires,
@@ -51,13 +51,13 @@ void require_owner(const Caller& caller, const Job& job) {
 
 }  // namespace
 
-Caller identify_caller(Site& site, const Peer& peer, const HttpRequest& request) {
-  return peer.uid ? caller_named(site, account_name(*peer.uid)) : bearer_of_token(site, request);
+Caller identify_caller(ServerContext& server, const Peer& peer, const HttpRequest& request) {
+  return peer.uid ? caller_named(server, account_name(*peer.uid)) : bearer_of_token(server, request);
 }
 
-Caller caller_named(const Site& site, std::string account) {
-  if (site.admins.include(account)) return {.account = std::move(account), .clearance = Clearance::admin};
-  if (geteuid() != 0) return stranger(HttpStatus::forbidden, runs_only_as_itself());
+Caller caller_named(const ServerContext& server, std::string account) {
+  if (server.admins.include(account)) return {.account = std::move(account), .clearance = Clearance::admin};
+  if (geteuid() != 0) return unidentified(HttpStatus::forbidden, runs_only_as_itself());
   return {.account = std::move(account), .clearance = Clearance::user};
 }
 

@@ -6,9 +6,9 @@
 namespace quoin {
 
 // A caller who cannot be identified has no clearance, and carries the reason.
-Caller identify_caller(Site& site, const Peer& peer, const HttpRequest& request);
+Caller identify_caller(ServerContext& server, const Peer& peer, const HttpRequest& request);
 // For an account that the kernel, here or on a joined node, vouches for.
-Caller caller_named(const Site& site, std::string account);
+Caller caller_named(const ServerContext& server, std::string account);
 
 // Throws Refused unless the caller has the route's clearance. A route on one job that a viewer may not call
 // is also only for that job's owner, and admins.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr Duration kLongestSleep = 1h;
 constexpr Duration kStoreLearnedEvery = 1min;  // At most: it may be megabytes.
-constexpr Duration kRollCall = 10s;
+constexpr Duration kWaitForAgents = 10s;
 constexpr Duration kTryStoreAgainAfter = 1s;
 constexpr std::size_t kEarlierAttemptsKept = 100;
 constexpr DriverTraits kProbingLiveDriver = [] {
@@ -41,7 +41,7 @@ Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, Log log)
              {.tell = [this](Event event) { tell(std::move(event)); },
               .pod_ended = [this](const PodKey& key, const PodEnd& end) { end_pod(key, end); },
               .log = log_}),
-      end_of_roll_call_(loop.after(kRollCall, [this] { complete_picture(); })) {
+      stop_waiting_for_agents_(loop.after(kWaitForAgents, [this] { complete_picture(); })) {
   jobs_.load();
   restore(store.learned());
   if (!jobs_.open().empty()) log_(fmt::format("restored {}", plural(std::ssize(jobs_.open()), "job")));
@@ -58,7 +58,7 @@ void Controller::restore(std::string learned) {
   }
   for (Window& window : stored_windows(store_, clock_.now())) tell(WindowSet{std::move(window)});
   fleet_.introduce(cluster_.nodes);
-  use_.retell();
+  use_.replay_to_engine();
   if (picture_complete_) tell(PictureComplete{});
 }
 
@@ -177,11 +177,11 @@ void Controller::settle_soon() {
 void Controller::settle() {
   if (store_trouble_) return;
   settle_due_ = true;
-  if (const Time now = clock_.now(); now >= silence_due_) silence_due_ = fleet_.attend_to_silence(now);
+  if (const Time now = clock_.now(); now >= silence_due_) silence_due_ = fleet_.handle_silent_agents(now);
   decide(clock_.now());
   const Result<void> stored = commit(clock_.now());
   settle_due_ = false;
-  if (!stored) meet_store_trouble(stored.error());
+  if (!stored) handle_store_failure(stored.error());
   const std::vector<JobNotice> notices = std::exchange(notices_, {});
   const auto tasks = std::exchange(after_commit_, {});
   if (stored) {
@@ -227,7 +227,7 @@ Result<void> Controller::commit(Time now) {
   return {};
 }
 
-void Controller::meet_store_trouble(const std::string& cause) {
+void Controller::handle_store_failure(const std::string& cause) {
   log_(cause + ". Jobs run on, and nothing is decided until it can be");
   store_trouble_ = cause;
   notices_.clear();

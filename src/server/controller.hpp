@@ -10,11 +10,11 @@
 #include "core/engine.hpp"
 #include "net/event_loop.hpp"
 #include "server/fleet.hpp"
-#include "server/job_book.hpp"
+#include "server/job_table.hpp"
 #include "server/live_clock.hpp"
 #include "server/rendezvous_ports.hpp"
 #include "server/submit_terms.hpp"
-#include "server/use_book.hpp"
+#include "server/usage_table.hpp"
 
 namespace quoin {
 
@@ -44,8 +44,8 @@ class Controller {
   Controller(const Controller&) = delete;
   Controller& operator=(const Controller&) = delete;
 
-  // Nothing is decided until every known agent has connected, or has had its time to. The link must last
-  // until disconnect(), or the next connect() of that agent.
+  // Scheduling starts once every known agent has connected, or after a timeout. The link must last until
+  // disconnect(), or the next connect() of that agent.
   Result<void> connect(const std::string& agent, const Hello& hello, AgentLink& link);
   void hear(const std::string& agent, const Report& report);
   void hear(const std::string& agent, const UseReport& report) { use_.hear(agent, report, clock_.now()); }
@@ -63,7 +63,7 @@ class Controller {
   Result<void> confirm_dead(NodeId node);
   Result<void> remove(NodeId node);
   void reconfigure(Cluster cluster);
-  // A job that the event changes must also be edited in the book, so that it is stored.
+  // A job that the event changes must also be edited in jobs(), so that it is stored.
   void tell(Event event);
 
   // Runs `task` once all that has happened so far is stored, or could not be. Only then may views be shown.
@@ -80,9 +80,9 @@ class Controller {
   [[nodiscard]] Time now() { return clock_.now(); }
   [[nodiscard]] Engine& engine() { return engine_; }  // To ask, never to tell.
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
-  [[nodiscard]] JobBook& jobs() { return jobs_; }
+  [[nodiscard]] JobTable& jobs() { return jobs_; }
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
-  [[nodiscard]] const UseBook& use() const { return use_; }
+  [[nodiscard]] const UsageTable& use() const { return use_; }
 
  private:
   void restore(std::string learned);
@@ -93,7 +93,7 @@ class Controller {
   void settle();
   void decide(Time now);
   [[nodiscard]] Result<void> commit(Time now);
-  void meet_store_trouble(const std::string& cause);
+  void handle_store_failure(const std::string& cause);
   void try_store_again();
 
   void note(const Start& start);
@@ -113,14 +113,14 @@ class Controller {
   Log log_;
   LiveClock clock_;
   Engine engine_;
-  JobBook jobs_;
+  JobTable jobs_;
   Fleet fleet_;
-  UseBook use_{engine_, fleet_.nodes(), [this](Event event) { tell(std::move(event)); }};
+  UsageTable use_{engine_, fleet_.nodes(), [this](Event event) { tell(std::move(event)); }};
   RendezvousPorts ports_;
 
   bool observes_ = false;
   bool picture_complete_ = false;
-  Subscription end_of_roll_call_;
+  Subscription stop_waiting_for_agents_;
   Time learned_stored_;
   Time learned_due_ = kNever;
   Time silence_due_;

@@ -14,7 +14,7 @@ constexpr Duration kLongestUserGrace = 10min;
 constexpr std::size_t kLongestJobLabel = 256;
 constexpr std::size_t kLongestJobCommand = std::size_t{256} << 10;
 
-// The engine holds a job to the value.
+// The engine enforces the limit's value.
 bool sets_max_priority(const Rules& rules, const std::string& name) {
   const auto queue = std::ranges::find(rules.queues, name, &QueueSpec::name);
   return queue != rules.queues.end() && (queue->max_priority || sets_max_priority(rules, queue->parent));

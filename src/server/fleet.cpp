@@ -11,9 +11,9 @@ namespace {
 
 constexpr Duration kSilenceBeforeRollback = 10s;  // Longer than an agent takes to restart.
 constexpr Duration kLeaseMargin = 2s;             // For the node to act, and for its clock to run slow.
-constexpr Duration kAttendEvery = 500ms;
+constexpr Duration kCheckSilentAgentsEvery = 500ms;
 constexpr JobId kHighestAdoptedId{std::uint64_t{1} << 40};  // No report may use up the ids.
-// Orders must fit in a message. An agent that lacks a launch reports, and so gets the next ones.
+// Orders must fit in one message. An agent that lacks a launch spec sends a report, and then gets more.
 constexpr std::size_t kLaunchBytesPerOrders = std::size_t{2} << 20;
 
 std::size_t bytes_in(const LaunchSpec& launch) {
@@ -25,7 +25,7 @@ std::size_t bytes_in(const LaunchSpec& launch) {
 
 }  // namespace
 
-Fleet::Fleet(const Store& store, const Engine& engine, JobBook& jobs, Time now, Outputs outputs)
+Fleet::Fleet(const Store& store, const Engine& engine, JobTable& jobs, Time now, Outputs outputs)
     : engine_(engine), jobs_(jobs), outputs_(std::move(outputs)), nodes_(store) {
   for (const StoredNode& node : nodes_.all()) {
     members_[node.agent].nodes.insert(node.id);
@@ -79,7 +79,7 @@ Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentL
       return failure("the node {} belongs to another machine", in_quotes(spec.name));
   }
   Member& member = members_[agent];
-  // Its folder is new, so it cannot tell which of the pods that it was given have run.
+  // An agent with a new state folder cannot tell which of its pods have already run.
   for (const SeatedKey& pod : pods_of(member)) {
     const std::string& earlier = nodes_[pod.node].incarnation;
     if (!earlier.empty() && earlier != hello.incarnation) write_off(pod, "its node's agent lost its state");
@@ -126,7 +126,7 @@ void Fleet::digest_report(const std::string& agent) {
   // The pod that failed first is the cause, and the others may be its victims.
   std::ranges::sort(ended, {}, [](const PodStatus* pod) { return std::pair(pod->end->time, pod->key); });
   for (const PodStatus* pod : ended) {
-    if (is_here(pod->key)) outputs_.pod_ended(pod->key, health_.excuse(pod->key, *pod->end));
+    if (is_here(pod->key)) outputs_.pod_ended(pod->key, health_.attribute_failure(pod->key, *pod->end));
   }
   for (const NodeId id : member.nodes) {
     for (const PodKey& key : std::vector(nodes_[id].written_off)) {
@@ -161,7 +161,7 @@ void Fleet::note_whole_starts(const Member& member) {
   }
 }
 
-// Removing a node stops its jobs, and a change of name is no reason to. So that waits until they have ended.
+// Removing a node stops its jobs, which a rename must not do. So the node is removed once they have ended.
 void Fleet::remove_vacated_nodes(const Member& member) {
   if (leaving_.empty()) return;
   const std::vector<SeatedKey> pods = pods_of(member);
@@ -215,12 +215,12 @@ void Fleet::write_off(const SeatedKey& pod, const std::string& reason) {
   outputs_.pod_ended(pod.key, {.outcome = PodOutcome::lost, .reason = reason});
 }
 
-Time Fleet::attend_to_silence(Time now) {
+Time Fleet::handle_silent_agents(Time now) {
   Time next = kNever;
   for (const std::string& agent : silent_) {
     const Member& member = members_.at(agent);
     for (const SeatedKey& pod : pods_of(member)) {
-      next = now + kAttendEvery;
+      next = now + kCheckSilentAgentsEvery;
       const StoredJob& record = *jobs_.find_open(pod.key.job);
       const StoredAttempt& attempt = *record.latest;
       const std::optional<Duration> lease = jobs_.launch(pod.key.job)->lease;

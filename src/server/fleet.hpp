@@ -9,15 +9,15 @@
 
 #include "core/engine.hpp"
 #include "server/agent_link.hpp"
-#include "server/health_desk.hpp"
-#include "server/job_book.hpp"
+#include "server/health_tracker.hpp"
+#include "server/job_table.hpp"
 #include "server/node_registry.hpp"
 #include "server/stray_pods.hpp"
 
 namespace quoin {
 
-// The agents and their nodes. It turns what they say, and their silences, into events, and the stored facts
-// into their orders. Silence proves nothing: a silent node takes no new pod, and keeps those that it has.
+// The agents and their nodes. It turns their reports and timeouts into events, and the stored facts into
+// their orders. A silent node may still be running its pods, so it keeps them, and gets no new ones.
 class Fleet {
  public:
   struct Outputs {
@@ -26,7 +26,7 @@ class Fleet {
     std::function<void(const std::string&)> log;
   };
 
-  Fleet(const Store& store, const Engine& engine, JobBook& jobs, Time now, Outputs outputs);
+  Fleet(const Store& store, const Engine& engine, JobTable& jobs, Time now, Outputs outputs);
 
   // Tells a new engine about every node, with what the cluster file adds to those that it names.
   void introduce(const std::vector<NodeSpec>& described);
@@ -42,7 +42,7 @@ class Fleet {
 
   // Rolls back the gangs that a silent node never started, and gives up the pods whose lease has run out.
   // Returns when to do so again.
-  Time attend_to_silence(Time now);
+  Time handle_silent_agents(Time now);
   [[nodiscard]] bool everyone_is_connected() const;
 
   void track(const StoredJob& record);  // After each change to it.
@@ -52,13 +52,13 @@ class Fleet {
   void send_orders();  // Only once all changes are stored.
 
   [[nodiscard]] const NodeRegistry& nodes() const { return nodes_; }
-  [[nodiscard]] const HealthDesk& health() const { return health_; }
+  [[nodiscard]] const HealthTracker& health() const { return health_; }
   [[nodiscard]] AgentLink* link_to(NodeId node) const;  // Null while it is silent.
   [[nodiscard]] std::optional<Time> silent_since(NodeId node) const;
 
  private:
   struct Member {
-    std::set<NodeId> nodes;  // Those that are gone too, whose pods may still run.
+    std::set<NodeId> nodes;  // Including removed ones, whose pods may still run.
     AgentLink* link = nullptr;
     Time silent_since;
     Report report;
@@ -81,10 +81,10 @@ class Fleet {
   [[nodiscard]] const Member& member_of(NodeId node) const { return members_.at(nodes_[node].agent); }
 
   const Engine& engine_;
-  JobBook& jobs_;
+  JobTable& jobs_;
   Outputs outputs_;
   NodeRegistry nodes_;
-  HealthDesk health_{nodes_, engine_, jobs_, {.tell = outputs_.tell, .log = outputs_.log}};
+  HealthTracker health_{nodes_, engine_, jobs_, {.tell = outputs_.tell, .log = outputs_.log}};
   std::map<std::string, NodeSpec> described_;
   std::map<std::string, Member> members_;
   std::set<std::string> silent_;

@@ -6,18 +6,18 @@
 #include <string>
 
 #include "net/http_server.hpp"
-#include "server/agent_roll.hpp"
+#include "server/agent_registry.hpp"
 #include "server/remote_agent.hpp"
-#include "server/tcp_door.hpp"
+#include "server/api_listener.hpp"
 
 namespace quoin {
 
-// Where other machines come in: it invites them, checks their credentials, and keeps their connections.
+// The TCP side of the server: it issues invitations, authenticates agents, and holds their connections.
 class Gateway {
  public:
   using Log = std::function<void(const std::string&)>;
 
-  Gateway(EventLoop& loop, Site& site, Store& store, Log log);
+  Gateway(EventLoop& loop, ServerContext& server, Store& store, Log log);
 
   // Serves the API, and agents' channels, on a TCP port. Returns its URL.
   const std::string& listen(const Path& state_folder, const ListenOptions& options);
@@ -38,12 +38,12 @@ class Gateway {
   void hang_up(const std::string& agent, const std::string& cause);
 
   EventLoop& loop_;
-  Site& site_;
+  ServerContext& server_;
   Log log_;
-  AgentRoll roll_;
+  AgentRegistry registry_;
   Duration silence_{};
   std::map<std::string, std::unique_ptr<RemoteAgent>> agents_;
-  std::optional<TcpDoor> door_;
+  std::optional<ApiListener> listener_;
   std::vector<std::string> own_names_ = this_host_aliases();
   std::optional<TcpListener> loopback_;
 };

@@ -35,7 +35,7 @@ Hook::Hook(const std::string& program, Complain complain, HookLimits limits)
 Hook::~Hook() {
   {
     const std::scoped_lock lock(mutex_);
-    leave_by_ = Clock::now() + limits_.farewell;
+    leave_by_ = Clock::now() + limits_.drain_timeout;
   }
   changed_.notify_one();
   worker_.join();

@@ -17,7 +17,7 @@ namespace quoin {
 struct HookLimits {
   Duration timeout = 30s;  // For one event.
   std::size_t backlog = 10'000;
-  Duration farewell = 2s;  // For all that is left when the server stops.
+  Duration drain_timeout = 2s;  // For all that is left when the server stops.
 };
 
 // Runs a site's program once for each event, in order. It has a thread of its own, since even starting a

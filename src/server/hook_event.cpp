@@ -11,7 +11,7 @@
 namespace quoin {
 namespace {
 
-std::string what_befell(const JobNotice& notice, const JobView& job) {
+std::string describe_event(const JobNotice& notice, const JobView& job) {
   switch (notice.kind) {
     case JobNotice::Kind::started:
       return job.attempts > 1 ? fmt::format("has started attempt {}", job.attempts) : "has started";
@@ -41,7 +41,7 @@ std::string hook_event(const JobNotice& notice, const StoredJob& record, Time no
   const json::object event = {
       {"event", to_string(notice.kind)},
       {"time", encode(now)},
-      {"message", printable(fmt::format("job {}{} {}", job.id.value(), title, what_befell(notice, job)))},
+      {"message", printable(fmt::format("job {}{} {}", job.id.value(), title, describe_event(notice, job)))},
       {"job", encode(job.id)},
       {"name", job.name},
       {"user", job.user},

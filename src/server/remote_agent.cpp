@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kMostOpenLogQuestions = 32;  // Their answers must fit in the channel together.
 
-// The engine trusts what it is told of nodes.
+// The engine does not validate nodes, so an agent's are checked here.
 Result<void> check_hello(const Hello& hello) {
   if (!parse_host_and_port(hello.host + ":0")) return failure("{} is not a host", in_quotes(hello.host));
   std::set<std::string_view> names;
@@ -32,8 +32,8 @@ Result<void> check_hello(const Hello& hello) {
 
 }  // namespace
 
-RemoteAgent::RemoteAgent(EventLoop& loop, Site& site, std::shared_ptr<Channel> channel, Terms terms)
-    : loop_(loop), site_(site), channel_(std::move(channel)), terms_(std::move(terms)) {}
+RemoteAgent::RemoteAgent(EventLoop& loop, ServerContext& server, std::shared_ptr<Channel> channel, Terms terms)
+    : loop_(loop), server_(server), channel_(std::move(channel)), terms_(std::move(terms)) {}
 
 void RemoteAgent::start() {
   expect_word();
@@ -49,7 +49,7 @@ void RemoteAgent::end(const std::string& cause) {
   channel_->close();
   if (std::exchange(connected_, false)) {
     terms_.log(fmt::format("lost agent {}: {}", terms_.name, cause));
-    site_.controller.disconnect(terms_.name);
+    server_.controller.disconnect(terms_.name);
   }
   for (const auto& [number, reply] : std::exchange(questions_, {})) {
     reply(failure("the agent {} is out of reach", terms_.name));
@@ -68,12 +68,12 @@ void RemoteAgent::read_log(const LogQuery& query, LogReply reply) {
 void RemoteAgent::hear(AgentMessage message) {
   if (!connected_) {
     if (message.hello) greet(*message.hello);
-    if (connected_ && message.use) site_.controller.hear(terms_.name, *message.use);
+    if (connected_ && message.use) server_.controller.hear(terms_.name, *message.use);
     return;
   }
   expect_word();
-  if (message.report) site_.controller.hear(terms_.name, *message.report);
-  if (message.use) site_.controller.hear(terms_.name, *message.use);
+  if (message.report) server_.controller.hear(terms_.name, *message.report);
+  if (message.use) server_.controller.hear(terms_.name, *message.use);
   if (message.ping) channel_->send(wire_text(ServerMessage{.pong = message.ping}));
   if (message.request) relay(*std::move(message.request));
   if (!message.log) return;
@@ -86,7 +86,7 @@ void RemoteAgent::hear(AgentMessage message) {
 // An agent that is refused hangs up, and otherwise the watchdog does.
 void RemoteAgent::greet(const Hello& hello) {
   const Result<void> taken =
-      check_hello(hello).and_then([&] { return site_.controller.connect(terms_.name, hello, *this); });
+      check_hello(hello).and_then([&] { return server_.controller.connect(terms_.name, hello, *this); });
   if (!taken) {
     terms_.log(fmt::format("refused agent {}: {}", terms_.name, taken.error()));
     return channel_->send(wire_text(ServerMessage{.refusal = taken.error()}));
@@ -98,11 +98,11 @@ void RemoteAgent::greet(const Hello& hello) {
   channel_->send(wire_text(ServerMessage{.welcome = terms_.silence}));
 }
 
-// A machine vouches for its users, but its root is not the cluster's.
+// An agent authenticates its machine's users, but root on that machine is not an admin of the cluster.
 void RemoteAgent::relay(RelayedRequest request) {
   if (request.account.empty() || request.account.find('\0') != std::string::npos) return;
   const bool is_root = request.is_root || request.account == "root" || request.account == "0";
-  Caller caller = caller_named(site_, request.account);
+  Caller caller = caller_named(server_, request.account);
   caller.clearance = std::min(caller.clearance, is_root ? Clearance::viewer : Clearance::user);
   const auto respond = [channel = std::weak_ptr(channel_), number = request.number,
                         is_root](HttpResponse response) {
@@ -122,7 +122,7 @@ void RemoteAgent::relay(RelayedRequest request) {
     if (const auto open = channel.lock())
       open->send(wire_text(ServerMessage{.response = std::move(relayed)}));
   };
-  serve_api(site_, caller, {std::move(request.method), std::move(request.target), std::move(request.body)},
+  serve_api(server_, caller, {std::move(request.method), std::move(request.target), std::move(request.body)},
             respond);
 }
 

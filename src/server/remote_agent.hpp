@@ -10,7 +10,7 @@
 
 namespace quoin {
 
-struct Site;
+struct ServerContext;
 
 // One connection from an agent whose credential was good. All that it says is taken as said by that agent.
 class RemoteAgent final : public AgentLink {
@@ -22,7 +22,7 @@ class RemoteAgent final : public AgentLink {
     Task on_end;  // It may destroy this.
   };
 
-  RemoteAgent(EventLoop& loop, Site& site, std::shared_ptr<Channel> channel, Terms terms);
+  RemoteAgent(EventLoop& loop, ServerContext& server, std::shared_ptr<Channel> channel, Terms terms);
   RemoteAgent(const RemoteAgent&) = delete;
   RemoteAgent& operator=(const RemoteAgent&) = delete;
   ~RemoteAgent() override { channel_->close(); }
@@ -40,7 +40,7 @@ class RemoteAgent final : public AgentLink {
   void expect_word();
 
   EventLoop& loop_;
-  Site& site_;
+  ServerContext& server_;
   std::shared_ptr<Channel> channel_;
   Terms terms_;
   bool connected_ = false;  // As the controller sees it.

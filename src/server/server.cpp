@@ -6,7 +6,7 @@
 #include "server/controller.hpp"
 #include "server/daemon.hpp"
 #include "server/gateway.hpp"
-#include "server/history_keeper.hpp"
+#include "server/history_pruner.hpp"
 #include "server/hook.hpp"
 #include "server/hook_event.hpp"
 #include "server/meter.hpp"
@@ -44,7 +44,7 @@ struct Server::Parts {
         load_cluster(std::move(options.load_cluster)),
         admins(std::move(options.admins)),
         store(store_in(options.state_folder)),
-        history_keeper(loop, store, options.history_kept_for),
+        history_pruner(loop, store, options.history_kept_for),
         controller(loop, store, load_cluster(), log),
         agent(loop, options.state_folder, std::move(options.machine),
               [this](const Report& report) { controller.hear(kBuiltInAgent, report); }) {
@@ -57,7 +57,7 @@ struct Server::Parts {
     agent.use().on_change([this](const UseReport& use) { controller.hear(kBuiltInAgent, use); });
     if (options.listen) log("listening at " + gateway.listen(options.state_folder, *options.listen));
     subscriptions.push_back(listen_locally(loop, socket_in(options.state_folder),
-                                           serve_http(loop, {.handle = api_handler(site)})));
+                                           serve_http(loop, {.handle = api_handler(server)})));
     log(fmt::format("{} {}, at {}", options.observe ? "observing" : "scheduling", describe_machine(hello),
                     address_of(options.state_folder)));
   }
@@ -82,20 +82,20 @@ struct Server::Parts {
   Admins admins;
   EventLoop loop;
   Store store;
-  HistoryKeeper history_keeper;
+  HistoryPruner history_pruner;
   Controller controller;
   Meter meter{controller};
   Tokens tokens{store};
   Agent agent;
   BuiltInLink built_in_link{agent};
-  Site site{.controller = controller,
+  ServerContext server{.controller = controller,
             .store = store,
             .admins = admins,
             .tokens = tokens,
             .meter = meter,
             .gateway = gateway,
             .reload = [this] { reload(); }};
-  Gateway gateway{loop, site, store, log};
+  Gateway gateway{loop, server, store, log};
   std::vector<Subscription> subscriptions;
   Subscription reload_signal;
 };

@@ -9,7 +9,7 @@
 #include "agent/machine.hpp"
 #include "model/cluster.hpp"
 #include "server/accounts.hpp"
-#include "server/tcp_door.hpp"
+#include "server/api_listener.hpp"
 
 namespace quoin {
 

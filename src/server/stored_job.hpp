@@ -24,7 +24,7 @@ struct StoredAttempt {
   std::optional<Time> ended;  // When the end of a pod was last heard.
   Rendezvous rendezvous;
   Duration grace{};
-  Duration longest_grace{};    // Of all that its pods were told. A silent node may know any of them.
+  Duration longest_grace{};    // The longest sent to its pods. A silent node may be using any.
   bool started_whole = false;  // Each of its pods has been reported.
   std::vector<PodPlace> places;
   std::optional<PodFailure> first_failure;

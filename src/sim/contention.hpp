@@ -21,7 +21,7 @@ class Contention {
     MilliGpus load;  // The sum of their levels.
     double speed = 1;
 
-    // What sharing leaves each tenant of its pace.
+    // The factor by which sharing this GPU slows each of its pods.
     [[nodiscard]] double sharing_factor() const { return load > kOneGpu ? 1 / in_gpus(load) : 1; }
   };
 

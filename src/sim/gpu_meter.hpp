@@ -8,7 +8,7 @@
 
 namespace quoin {
 
-// Adds up what every GPU is doing, except for its computing: what that was worth is known only in the end.
+// Accounts for all GPU time except computing, since whether that work is kept is known only at the end.
 class GpuMeter {
  public:
   explicit GpuMeter(std::size_t gpus);

@@ -10,14 +10,14 @@ constexpr Duration kLeastTimeToCrash = 60s;
 
 }  // namespace
 
-Hardware::Hardware(const Cluster& cluster, std::span<const Fault> faults, EngineLink& link, Floor& floor,
-                   Careers& careers)
+Hardware::Hardware(const Cluster& cluster, std::span<const Fault> faults, EngineLink& link, RunningJobs& running,
+                   JobLifecycle& lifecycle)
     : faults_(faults),
       link_(link),
-      floor_(floor),
-      careers_(careers),
+      running_(running),
+      lifecycle_(lifecycle),
       tainted_(faults.size()),
-      unmended_(faults.size()) {
+      unrepaired_(faults.size()) {
   for (const NodeSpec& node : cluster.nodes) nodes_.push_back({.gpus = node.gpus});
   for (std::size_t number = 0; number < faults.size(); ++number)
     steps_.add(faults[number].time, {Step::strike, number});
@@ -28,10 +28,10 @@ void Hardware::receive(Run& run, std::span<const SeatedPod> pods) {
     for (const std::size_t number : nodes_[pod.seat.node.value()].faults) {
       const Fault& fault = faults_[number];
       if (!pod.seat.devices.contains(fault.device)) continue;
-      if (fault.kind == FaultKind::silent) tainted_[number].emplace(run.record.job, careers_.last_saved(run));
-      if (fault.kind != FaultKind::xid || run.stage == RunStage::doomed) continue;
+      if (fault.kind == FaultKind::silent) tainted_[number].emplace(run.record.job, lifecycle_.last_saved(run));
+      if (fault.kind != FaultKind::xid || run.stage == RunStage::on_broken_gpu) continue;
       run.overhead = GpuUse::lost_to_faults;
-      floor_.halt(run, RunStage::doomed,
+      running_.halt(run, RunStage::on_broken_gpu,
                   link_.now() + std::max(run.job->behaviour.startup, kLeastTimeToCrash));
     }
   }
@@ -45,7 +45,7 @@ void Hardware::kill(Run& run) {
         link_.tell(XidRaised{fault.node, fault.device, fault.xid});
     }
   }
-  careers_.fail(run);
+  lifecycle_.fail(run);
 }
 
 void Hardware::probe(const Probe& probe) {
@@ -77,8 +77,8 @@ void Hardware::act_on_due() {
     const NodeHealth& node = nodes_[faults_[number].node.value()];
     if (step == Step::strike) {
       strike(number, time);
-    } else if (step == Step::mend) {
-      mend(number);
+    } else if (step == Step::end_repair) {
+      end_repair(number);
     } else if (node.service == Service::in && std::ranges::count(node.faults, number) > 0) {
       take_out(faults_[number].node, Service::down, time);
     }
@@ -98,10 +98,10 @@ void Hardware::strike(std::size_t number, Time time) {
   const bool whole_node = fault.kind == FaultKind::down;
   if (fault.kind == FaultKind::xid) link_.tell(XidRaised{fault.node, fault.device, fault.xid});
   for (const std::size_t job :
-       floor_.jobs_on(fault.node, whole_node ? std::nullopt : std::optional(fault.device))) {
-    Run& run = *floor_.find(job);
-    if (fault.kind == FaultKind::silent) tainted_[number].emplace(job, careers_.last_saved(run));
-    if (whole_node || fault.kind == FaultKind::xid) careers_.fail(run);
+       running_.jobs_on(fault.node, whole_node ? std::nullopt : std::optional(fault.device))) {
+    Run& run = *running_.find(job);
+    if (fault.kind == FaultKind::silent) tainted_[number].emplace(job, lifecycle_.last_saved(run));
+    if (whole_node || fault.kind == FaultKind::xid) lifecycle_.fail(run);
   }
   update_gpus(fault.node, DeviceSet::first(node.gpus));
 
@@ -121,13 +121,13 @@ void Hardware::take_out(NodeId node, Service service, Time time) {
 
 void Hardware::begin_repair(std::size_t number, Time time) {
   discard_tainted(number);
-  steps_.add(time + faults_[number].repair, {Step::mend, number});
+  steps_.add(time + faults_[number].repair, {Step::end_repair, number});
 }
 
-void Hardware::mend(std::size_t number) {
+void Hardware::end_repair(std::size_t number) {
   const NodeId node = faults_[number].node;
   NodeHealth& health = nodes_[node.value()];
-  --unmended_;
+  --unrepaired_;
   std::erase(health.faults, number);
   if (!health.faults.empty()) return;
   health.service = Service::in;
@@ -138,7 +138,7 @@ void Hardware::mend(std::size_t number) {
 }
 
 void Hardware::discard_tainted(std::size_t number) {
-  for (const auto& [job, sound] : std::exchange(tainted_[number], {})) careers_.discard_work(job, sound);
+  for (const auto& [job, sound] : std::exchange(tainted_[number], {})) lifecycle_.discard_work(job, sound);
 }
 
 void Hardware::discard_all_tainted() {
@@ -155,7 +155,7 @@ ProbeResult Hardware::examine(NodeId node, int device) {
       link_.tell(XidRaised{node, device, fault.xid});
       return ProbeResult::inconclusive;
     }
-    if (fault.kind == FaultKind::silent && luck_.chance(fault.detection)) result = ProbeResult::wrong_answer;
+    if (fault.kind == FaultKind::silent && random_.chance(fault.detection)) result = ProbeResult::wrong_answer;
     if (fault.kind == FaultKind::slow && result == ProbeResult::passed) result = ProbeResult::slow;
   }
   return result;
@@ -167,8 +167,8 @@ void Hardware::update_gpus(NodeId node, DeviceSet devices) {
     double speed = 1;
     for (const std::size_t number : health.faults)
       speed *= faults_[number].device == device ? faults_[number].speed : 1;
-    floor_.set_speed(node, device, speed);
-    floor_.set_withheld(node, device,
+    running_.set_speed(node, device, speed);
+    running_.set_withheld(node, device,
                         health.service != Service::in || (health.gated | health.probed).contains(device));
   }
 }

@@ -19,14 +19,14 @@ class Simulator {
       : trace_(trace),
         options_(options),
         link_(cluster.rules, options, trace.jobs.empty() ? Time() : trace.jobs.front().submit),
-        floor_(cluster, link_),
-        careers_(trace, link_, floor_, history_),
-        hardware_(cluster, options.faults, link_, floor_, careers_),
+        running_(cluster, link_),
+        lifecycle_(trace, link_, running_, history_),
+        hardware_(cluster, options.faults, link_, running_, lifecycle_),
         stranding_(trace),
         tells_durations_(cluster.rules.settings.foresight == Foresight::told) {
     history_.jobs.resize(trace.jobs.size());
     history_.attempts.reserve(trace.jobs.size());
-    last_hope_ = history_.begin = history_.end = link_.now();
+    last_activity_ = history_.begin = history_.end = link_.now();
     for (std::size_t node = 0; node < cluster.nodes.size(); ++node)
       link_.tell(NodeReported{NodeId(node), cluster.nodes[node]});
     link_.tell(PictureComplete{});
@@ -42,9 +42,9 @@ class Simulator {
     if (options_.until) {
       advance_to(*options_.until);
       history_.end = link_.now();
-      history_.metered = floor_.meter().account();
+      history_.metered = running_.meter().account();
     }
-    careers_.record_unfinished();
+    lifecycle_.record_unfinished();
     if (!options_.until) hardware_.discard_all_tainted();
     history_.prediction = link_.engine().prediction_error();
     history_.usage = link_.engine().usage_findings(link_.now());
@@ -55,7 +55,7 @@ class Simulator {
  private:
   Time next_instant() {
     const Time arrival = arrived_ < trace_.jobs.size() ? trace_.jobs[arrived_].submit : kNever;
-    return std::max(link_.now(), std::min({arrival, floor_.next_due(), careers_.next_release(),
+    return std::max(link_.now(), std::min({arrival, running_.next_due(), lifecycle_.next_release(),
                                            hardware_.next_due(), link_.next_pass()}));
   }
 
@@ -66,31 +66,31 @@ class Simulator {
   }
 
   bool is_deadlocked() {
-    if (arrived_ < trace_.jobs.size() || careers_.next_release() != kNever || hardware_.has_faults_left())
-      last_hope_ = link_.now();
-    return link_.now() - std::max(last_hope_, floor_.works_until()) > kDeadlockPatience;
+    if (arrived_ < trace_.jobs.size() || lifecycle_.next_release() != kNever || hardware_.has_faults_left())
+      last_activity_ = link_.now();
+    return link_.now() - std::max(last_activity_, running_.works_until()) > kDeadlockPatience;
   }
 
   void advance_to(Time time) {
     stranding_.pass(time - link_.now(), link_.engine());
-    floor_.meter().pass(time - link_.now());
+    running_.meter().pass(time - link_.now());
     link_.advance_to(time);
   }
 
   void play_instant() {
-    for (Run* run = floor_.next_to_leave(); run != nullptr; run = floor_.next_to_leave()) {
-      if (run->stage == RunStage::doomed) {
+    for (Run* run = running_.next_to_leave(); run != nullptr; run = running_.next_to_leave()) {
+      if (run->stage == RunStage::on_broken_gpu) {
         hardware_.kill(*run);
       } else {
-        careers_.leave(*run);
+        lifecycle_.leave(*run);
       }
     }
     hardware_.act_on_due();
-    careers_.release_due();
+    lifecycle_.release_due();
     submit_arrivals();
-    floor_.deliver_readings();
+    running_.deliver_readings();
     if (link_.next_pass() == link_.now()) carry_out(link_.decide());
-    floor_.settle();
+    running_.settle();
   }
 
   void submit_arrivals() {
@@ -116,8 +116,8 @@ class Simulator {
   void carry_out(const std::vector<Decision>& decisions) {
     for (const Decision& decision : decisions) {
       std::visit(
-          Overloaded{[&](const Start& start) { hardware_.receive(careers_.start(start), start.pods); },
-                     [&](const Stop& stop) { careers_.stop(stop); }, [&](const Close&) { note_job_done(); },
+          Overloaded{[&](const Start& start) { hardware_.receive(lifecycle_.start(start), start.pods); },
+                     [&](const Stop& stop) { lifecycle_.stop(stop); }, [&](const Close&) { note_job_done(); },
                      [&](const Probe& probe) {
                        ++history_.probes;
                        hardware_.probe(probe);
@@ -158,12 +158,12 @@ class Simulator {
   const ReplayOptions& options_;
   History history_;
   EngineLink link_;
-  Floor floor_;
-  Careers careers_;
+  RunningJobs running_;
+  JobLifecycle lifecycle_;
   Hardware hardware_;
   StrandingSampler stranding_;
   bool tells_durations_;
-  Time last_hope_;  // When something was last still to come.
+  Time last_activity_;  // When a job was last working or yet to arrive.
   std::size_t arrived_ = 0;
   std::size_t done_ = 0;
 };

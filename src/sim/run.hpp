@@ -16,7 +16,7 @@ enum class RunStage {
   starting,
   working,
   stopping,
-  doomed,  // It sits on a broken GPU, and will fail without having begun.
+  on_broken_gpu,  // It sits on a broken GPU, and will fail without having begun.
 };
 
 // How fast a run goes.

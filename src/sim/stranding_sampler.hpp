@@ -11,7 +11,7 @@ class StrandingSampler {
  public:
   explicit StrandingSampler(const Trace& trace);
 
-  // The engine stays as it is for this long.
+  // Call when the engine's state will not change for this long.
   void pass(Duration span, Engine& engine);
   [[nodiscard]] const StrandingRecord& record() const { return record_; }
 

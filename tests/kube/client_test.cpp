@@ -93,16 +93,16 @@ TEST_F(KubeClient, ExpressOvertakesUrgentWhichOvertakesTheRestAndAListHasPages) 
   ApiServer api(loop_, options_for(as_admin()));
   int created = 0;
   std::optional<int> before_express;
-  std::optional<int> before_leisurely;
+  std::optional<int> before_background;
   for (int index = 0; index < kCount; ++index)
     api.send(new_config_map(std::to_string(index)), [&](const KubeReply& reply) { created += reply.ok(); });
   api.send({.method = "GET", .path = "/version", .urgent = false},
-           [&](const KubeReply&) { before_leisurely = created; });
+           [&](const KubeReply&) { before_background = created; });
   api.send({.method = "GET", .path = "/version", .express = true},
            [&](const KubeReply&) { before_express = created; });
-  run_until("every reply", [&] { return created == kCount && before_express && before_leisurely; });
+  run_until("every reply", [&] { return created == kCount && before_express && before_background; });
   EXPECT_LT(before_express, kCount - 8);
-  EXPECT_GE(before_leisurely, kCount - 8);
+  EXPECT_GE(before_background, kCount - 8);
 
   const Subscription watch = api.watch(mirror_of(path_of("configmaps")));
   run_until("the list", [&] { return listings_ == 1; });

@@ -10,7 +10,7 @@ class KubeElection : public KubeClientTest {
   struct Candidate {
     std::optional<ApiServer> api;
     std::optional<Election> election;
-    bool deposed = false;
+    bool lost_lease = false;
 
     [[nodiscard]] bool leads() const { return election->leads(); }
   };
@@ -21,11 +21,11 @@ class KubeElection : public KubeClientTest {
     const std::string path = path_of("");
     const std::string in_namespace = std::filesystem::path(path).parent_path().filename();
     candidate.election.emplace(loop_, *candidate.api,
-                               Candidacy{.lease_namespace = in_namespace,
+                               ElectionOptions{.lease_namespace = in_namespace,
                                          .lease_name = "quoin",
                                          .identity = identity,
                                          .lease = lease,
-                                         .on_deposed = [&] { candidate.deposed = true; },
+                                         .on_lost_lease = [&] { candidate.lost_lease = true; },
                                          .log = logger()});
     return candidate;
   }
@@ -67,11 +67,11 @@ TEST_F(KubeElection, ALeaderLastsWhileItRenewsAndNoLonger) {
   EXPECT_THAT(ask(*first.api, new_config_map("a")).message(), testing::HasSubstr("does not lead"));
 }
 
-TEST_F(KubeElection, ALeaderWhoseLeaseIsTakenIsDeposed) {
+TEST_F(KubeElection, ALeaderWhoseLeaseIsTakenStopsLeading) {
   Candidate& first = stand("first", 3s);
   run_until("a leader", [&] { return first.leads(); });
   admin().patch(lease_path(), {{"spec", {{"holderIdentity", "usurper"}}}});
-  run_until("the news", [&] { return first.deposed; });
+  run_until("the news", [&] { return first.lost_lease; });
   EXPECT_FALSE(first.leads());
   EXPECT_FALSE(ask(*first.api, new_config_map("a")).ok());
   EXPECT_EQ(string_at(admin().get(lease_path()), "/spec/holderIdentity"), "usurper");

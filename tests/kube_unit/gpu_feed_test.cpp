@@ -1,9 +1,9 @@
-#include "kube/side/gpu_feed.hpp"
+#include "kube/telemetry/gpu_feed.hpp"
 
 #include <boost/json/parse.hpp>
 #include <gmock/gmock.h>
 
-#include "kube/side/card_scraper.hpp"
+#include "kube/telemetry/card_scraper.hpp"
 #include "kube_harness/stand_in_exporter.hpp"
 
 namespace quoin {
@@ -22,9 +22,9 @@ class GpuFeedTest : public testing::Test {
     put("/api/v1/pods",
         R"({"metadata":{"name":"train","namespace":"ml","uid":"u"},"status":{"phase":"Running"},
         "spec":{"nodeName":"n1","containers":[{"resources":{"requests":{"nvidia.com/gpu":"2"}}}]}})");
-    std::ignore = world_.take_changes();
+    std::ignore = cache_.take_changes();
     exporter.emplace(std::move(cards));
-    feed_.emplace(loop_, world_,
+    feed_.emplace(loop_, cache_,
                   GpuFeed::Options{.exporters = {exporter->url()}, .every = 10ms, .stale_after = 500ms});
     feed_->on_use([this](const GpuFeed::PodUse& use) { uses.push_back(use); });
     feed_->on_xid([this](const GpuFeed::NodeXid& xid) { xids.push_back(xid); });
@@ -49,13 +49,13 @@ class GpuFeedTest : public testing::Test {
 
  private:
   void put(std::string_view path, std::string_view object) {
-    for (const KubeWatch& watch : world_.watches()) {
+    for (const KubeWatch& watch : cache_.watches()) {
       if (watch.path.starts_with(path)) watch.put(boost::json::parse(object).as_object());
     }
   }
 
   EventLoop loop_;
-  KubeWorld world_{{.on_change = [] {}}};
+  KubeCache cache_{{.on_change = [] {}}};
   std::optional<GpuFeed> feed_;
 };
 

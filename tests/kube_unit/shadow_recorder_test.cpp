@@ -58,8 +58,8 @@ struct StrangersPod {
 class ShadowProcess {
  public:
   explicit ShadowProcess(const TempDir& dir, std::vector<std::string> exporters = {})
-      : feed_(loop_, world_, {.exporters = std::move(exporters), .every = 20ms}),
-        recorder_(loop_, world_, feed_, racked(), dir.root(), {}, [this] { return now_; }) {
+      : feed_(loop_, cache_, {.exporters = std::move(exporters), .every = 20ms}),
+        recorder_(loop_, cache_, feed_, racked(), dir.root(), {}, [this] { return now_; }) {
     add_node("gpu1", 8, "research");
     add_node("gpu2", 8, "research");
     add_node("cpu1", 0, "research");
@@ -71,7 +71,7 @@ class ShadowProcess {
   void erase_node(const std::string& uid) { watch_of("/nodes").erase(uid); }
   void note_at(int minute) {
     now_ = kShadowMorning + 1min * minute;
-    recorder_.note(world_.take_changes());
+    recorder_.note(cache_.take_changes());
   }
   void flush_at(int minute) {
     note_at(minute);
@@ -106,8 +106,8 @@ class ShadowProcess {
 
   Time now_ = kShadowMorning;
   EventLoop loop_;
-  KubeWorld world_{{.node_selector = "pool=research", .cluster = racked(), .on_change = [] {}}};
-  std::vector<KubeWatch> watches_ = world_.watches();
+  KubeCache cache_{{.node_selector = "pool=research", .cluster = racked(), .on_change = [] {}}};
+  std::vector<KubeWatch> watches_ = cache_.watches();
   GpuFeed feed_;
   ShadowRecorder recorder_;
 };

@@ -85,12 +85,12 @@ TEST_F(PodUser, AloneMayEnterThePod) {
   SupervisedPod pod("until [ -e go ]; do sleep 0.01; done");
   pod.program.account = "nobody";
   pod.start();
-  const Words visit = {pod.binary, "exec", "--here", pod.program.pod_name, "--chdir", pod.open,
+  const Words exec = {pod.binary, "exec", "--here", pod.program.pod_name, "--chdir", pod.open,
                        "--",       "sh",   "-c",     "id -un; touch go"};
-  const ProgramResult stranger = run_program(as("daemon", visit));
+  const ProgramResult stranger = run_program(as("daemon", exec));
   EXPECT_EQ(stranger.status, 2);
   EXPECT_THAT(stranger.err, HasSubstr("only its own user may enter"));
-  EXPECT_EQ(run_program(as("nobody", visit)).out, "nobody\n");
+  EXPECT_EQ(run_program(as("nobody", exec)).out, "nobody\n");
   EXPECT_EQ(pod.wait().status, 0);
 }
 

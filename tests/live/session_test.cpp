@@ -55,21 +55,21 @@ TEST(Sessions, GpusAreHeldUntilWhatWasLeftInsideIsGone) {
   EXPECT_THAT(run_program(entering(server, id, {"--", "true"})).err, HasSubstr("job 1 is over"));
 }
 
-TEST(Sessions, SignalsAreRelayedAndADeadVisitorHangsUp) {
+TEST(Sessions, SignalsAreRelayedAndADeadClientHangsUp) {
   const LiveServer server;
   const JobId id = allocate(server, {});
   for (const auto& [signal, heard] : {std::pair(SIGTERM, "TERM"), std::pair(SIGKILL, "HUP")}) {
     const std::string script =
         fmt::format("trap 'touch {0}; exit 5' {0}; echo $$ >{0}.pid; while :; do sleep 0.01; done", heard);
-    Background visitor(entering(server, id, {"--", "sh", "-c", script}), server.dir.path("visit"));
+    Background client(entering(server, id, {"--", "sh", "-c", script}), server.dir.path("client"));
     server.await_file(fmt::format("{}.pid", heard));
-    EXPECT_EQ(visitor.end_with(signal), signal == SIGTERM ? 5 : 128 + SIGKILL);
+    EXPECT_EQ(client.end_with(signal), signal == SIGTERM ? 5 : 128 + SIGKILL);
     server.await_file(heard);
   }
   EXPECT_EQ(server.job(id).state, JobState::running);
 }
 
-TEST(Sessions, AVisitToAnOrdinaryPodEndsWithIt) {
+TEST(Sessions, AnExecIntoAnOrdinaryPodEndsWithIt) {
   const LiveServer server;
   const JobId id = server.submit({"--pods", "2"}, "after inside");
   const ProgramResult result = run_program(entering(
@@ -88,7 +88,7 @@ TEST(Sessions, ATerminalGetsAShellThatEndsWithTheAllocation) {
   Words command = entering(server, id, {});
   command.insert(command.begin(), {"sh", "-c", R"(exec <"$0" >"$0" 2>&1; stty rows 31 cols 97; exec "$@")",
                                    ptsname(keyboard.get())});
-  Background visitor(command, server.dir.path("visit"));
+  Background client(command, server.dir.path("client"));
 
   std::string screen;
   const auto type_and_await = [&](std::string_view keys, const std::string& expected) {
@@ -103,7 +103,7 @@ TEST(Sessions, ATerminalGetsAShellThatEndsWithTheAllocation) {
   type_and_await("\x03", "^C");
   type_and_await("echo job-$QUOIN_JOB_ID\n", "job-1");
   server.run({"cancel", text_of(id)});
-  EXPECT_EQ(visitor.wait(), 128 + SIGHUP);
+  EXPECT_EQ(client.wait(), 128 + SIGHUP);
 }
 
 TEST(Sessions, AnAllocationIsNeverQueuedAgain) {
@@ -119,7 +119,7 @@ TEST(Sessions, APodOnAnotherMachineIsReachedBySsh) {
   if (run_program({"unshare", "--net", "--uts", "true"}).status != 0) GTEST_SKIP() << "needs namespaces";
   const LiveServer server({.flags = {}, .variables = {stand_in_nvml_variable(), "QUOIN_CONFINE=none"}});
   const JobId id = allocate(server, {});
-  // The stand-in comes back from the visitor's namespaces, and hands the words to a shell, as sshd does.
+  // The stand-in comes back from the client's namespaces, and hands the words to a shell, as sshd does.
   const Path ssh = server.dir.write(
       "ssh", fmt::format("#!/bin/sh\necho $1 $3\nexec nsenter -t {} -n -u sh -c \"$4\"", getpid()));
   permissions(ssh, std::filesystem::perms::owner_all);

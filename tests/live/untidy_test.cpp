@@ -79,7 +79,7 @@ TEST_F(UntidyMachine, AGuestIsKilledAtOnceIfItsOwnerRunsShortOfMemory) {
   EXPECT_EQ(server->job(owner).state, JobState::running);
 }
 
-TEST_F(UntidyMachine, AnOustedGuestThatExitsPolitelyHasNotFinished) {
+TEST_F(UntidyMachine, AKilledGuestThatExitsWithZeroHasNotFinished) {
   serve("", {"--set", "usage=lend", "--set", "lend_after=0.2s"});
   server->submit(kFrugalOwner, "echo $$ >owner; after never");
   const JobId guest = server->submit({"--checkpoint", "1m", "--gpu-memory", "8Gi"},

@@ -29,7 +29,7 @@ class HtmlReport : public testing::Test {
   }
 
   // Each job runs once, from its start. One that starts at kForever can never run.
-  Contender& schedule(const std::string& name, Standing standing, const std::vector<Duration>& starts) {
+  Contender& schedule(const std::string& name, ComparisonRole role, const std::vector<Duration>& starts) {
     History history{.jobs = std::vector<JobRecord>(starts.size())};
     for (std::size_t place = 0; place < starts.size(); ++place) {
       history.jobs[place].unschedulable = starts[place] == kForever;
@@ -49,7 +49,7 @@ class HtmlReport : public testing::Test {
       history.end = std::max(history.end, start + runs);
     }
     PolicyResult result = summarize(name, trace, cluster, history);
-    comparison.contenders.push_back({standing, cluster, std::move(history), std::move(result)});
+    comparison.contenders.push_back({role, cluster, std::move(history), std::move(result)});
     return comparison.contenders.back();
   }
 
@@ -71,11 +71,11 @@ class HtmlReport : public testing::Test {
 
 TEST_F(HtmlReport, MeetsThePastOnlyIfABaselineReproducesIt) {
   submit(0h, 1h, job("a"));
-  schedule("actual", Standing::recorded, {5h});
-  schedule("fifo", Standing::baseline, {4h});
-  schedule("stock", Standing::baseline, {1h});
-  schedule("quoin", Standing::candidate, {0h});
-  schedule("variant", Standing::candidate, {0h});
+  schedule("actual", ComparisonRole::recorded, {5h});
+  schedule("fifo", ComparisonRole::baseline, {4h});
+  schedule("stock", ComparisonRole::baseline, {1h});
+  schedule("quoin", ComparisonRole::candidate, {0h});
+  schedule("variant", ComparisonRole::candidate, {0h});
 
   EXPECT_EQ(choose_matchup(comparison).subject, 3U);
   EXPECT_EQ(choose_matchup(comparison).rival, 2U) << "unchecked, the toughest baseline";
@@ -88,8 +88,8 @@ TEST_F(HtmlReport, MeetsThePastOnlyIfABaselineReproducesIt) {
 TEST_F(HtmlReport, CountsOnlyTheWorkDoneByTheLastSubmit) {
   submit(0h, 4h, job("early").gpus(4));
   submit(3h, 1h, job("last").gpus(2));
-  schedule("fifo", Standing::baseline, {2h, 4h});
-  schedule("quoin", Standing::candidate, {0h, 3h});
+  schedule("fifo", ComparisonRole::baseline, {2h, 4h});
+  schedule("quoin", ComparisonRole::candidate, {0h, 3h});
 
   EXPECT_DOUBLE_EQ(score(0).work_gpu_hours, 1 * 4);
   EXPECT_DOUBLE_EQ(score(1).work_gpu_hours, 3 * 4);
@@ -102,8 +102,8 @@ TEST_F(HtmlReport, CountsOnlyTheWorkDoneByTheLastSubmit) {
 TEST_F(HtmlReport, AShorterMeanWaitAtTheCostOfALargeJobIsMixed) {
   submit(0h, 3h, job("large").gpus(8).by("ada"));
   submit(0h, 1h, job("small").by("bo"));
-  schedule("fifo", Standing::baseline, {0h, 3h});
-  schedule("quoin", Standing::candidate, {1h, 0h});
+  schedule("fifo", ComparisonRole::baseline, {0h, 3h});
+  schedule("quoin", ComparisonRole::candidate, {1h, 0h});
 
   EXPECT_EQ(compare_scores(score(1), score(0)).overall(), "mixed");
   const Matchup matchup = choose_matchup(comparison);
@@ -118,8 +118,8 @@ TEST_F(HtmlReport, AShorterMeanWaitAtTheCostOfALargeJobIsMixed) {
 TEST_F(HtmlReport, GainsNothingFromAJobThatItCannotRun) {
   submit(0h, 1h, job("fits"));
   submit(0h, 1h, job("misfit"));
-  schedule("fifo", Standing::baseline, {0h, 9h});
-  schedule("quoin", Standing::candidate, {0h, kForever});
+  schedule("fifo", ComparisonRole::baseline, {0h, 9h});
+  schedule("quoin", ComparisonRole::candidate, {0h, kForever});
 
   EXPECT_EQ(score(0).waits.mean, 0);
 }
@@ -127,7 +127,7 @@ TEST_F(HtmlReport, GainsNothingFromAJobThatItCannotRun) {
 TEST_F(HtmlReport, AWaitIncludesTheTimeAfterAnEvictionAndUpToTheEnd) {
   submit(0h, 1h, job("evicted"));
   submit(2h, 1h, job("never started"));
-  Contender& run = schedule("quoin", Standing::candidate, {5h, kForever});
+  Contender& run = schedule("quoin", ComparisonRole::candidate, {5h, kForever});
   run.history.jobs = {{.first_run = Time(1h), .finished = Time(6h)}, {}};
   run.history.attempts.insert(run.history.attempts.begin(),
                               {.outcome = Outcome::evicted, .end = Time(2h), .pods = {{.start = Time(1h)}}});
@@ -151,8 +151,8 @@ TEST_F(HtmlReport, StaysSmallWithThousandsOfUsersQueuesAndNodes) {
     submit(1s * number, 1h, job(name).by(name).in(name));
     starts.emplace_back(2s * number);
   }
-  schedule("quoin", Standing::candidate, starts);
-  schedule("fifo", Standing::baseline, starts);
+  schedule("quoin", ComparisonRole::candidate, starts);
+  schedule("fifo", ComparisonRole::baseline, starts);
 
   EXPECT_LT(page().size(), 500'000U);
   const std::vector<WaitGroup> users = group_waits(trace, {}, GroupBy::user);
@@ -166,8 +166,8 @@ TEST_F(HtmlReport, AnonymizingHidesEveryNameAndKeepsCounts) {
   submit(0h, 1h, job("2"));
   trace.notes = {
       "Secret Person ran 2 jobs, job 2 too, on secret[1-2] of /secret/dir; 'secret's' isn't read."};
-  schedule("fifo", Standing::baseline, {0h, 0h});
-  schedule("quoin", Standing::candidate, {1h, 0h}).result.notes = {"secret-job in secret-queue, secret.csv"};
+  schedule("fifo", ComparisonRole::baseline, {0h, 0h});
+  schedule("quoin", ComparisonRole::candidate, {1h, 0h}).result.notes = {"secret-job in secret-queue, secret.csv"};
 
   EXPECT_THAT(page(), HasSubstr("secret-node"));
   EXPECT_THAT(page({.anonymize = true}), Not(HasSubstr("ecret")));
@@ -177,7 +177,7 @@ TEST_F(HtmlReport, AnonymizingHidesEveryNameAndKeepsCounts) {
 
 TEST_F(HtmlReport, NoNameCanEndTheDataOrBreakItsEncoding) {
   submit(0h, 1h, job("</script><!--\xff"));
-  schedule("quoin", Standing::candidate, {0h});
+  schedule("quoin", ComparisonRole::candidate, {0h});
 
   EXPECT_THAT(page(), HasSubstr("\\u003c/script>\\u003c!--"));
   EXPECT_THAT(page(), Not(HasSubstr("\xff")));

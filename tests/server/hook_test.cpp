@@ -13,7 +13,7 @@ using testing::HasSubstr;
 class HookProgram : public testing::Test {
  protected:
   // The script runs in the test's folder.
-  Hook hook_of(const std::string& script, HookLimits limits = {.farewell = 1min}) {
+  Hook hook_of(const std::string& script, HookLimits limits = {.drain_timeout = 1min}) {
     const std::string path = dir.write("hook", "#!/bin/sh\ncd \"$(dirname \"$0\")\"\n" + script + "\n");
     std::filesystem::permissions(path, std::filesystem::perms::owner_all);
     return {path, [this](const std::string& line) { complaints.push_back(line); }, limits};
@@ -39,7 +39,7 @@ TEST_F(HookProgram, GetsEachEventInOrderEvenAfterItFails) {
 
 TEST_F(HookProgram, IsKilledAtItsTimeoutThoughItReadsNothing) {
   {
-    Hook hook = hook_of("sleep 600", {.timeout = 50ms, .farewell = 1min});
+    Hook hook = hook_of("sleep 600", {.timeout = 50ms, .drain_timeout = 1min});
     hook.send(std::string(1 << 20, 'x'));
     hook.send("next");
   }
@@ -49,7 +49,7 @@ TEST_F(HookProgram, IsKilledAtItsTimeoutThoughItReadsNothing) {
 TEST_F(HookProgram, MissesWhatIsBeyondItsBacklogAndSaysSo) {
   {
     Hook hook =
-        hook_of("cat >>heard; until [ -e go ]; do sleep 0.01; done", {.backlog = 2, .farewell = 1min});
+        hook_of("cat >>heard; until [ -e go ]; do sleep 0.01; done", {.backlog = 2, .drain_timeout = 1min});
     hook.send("a");
     await_file("heard");
     for (const char* event : {"b", "c", "d", "e", "f"}) hook.send(event);
@@ -61,7 +61,7 @@ TEST_F(HookProgram, MissesWhatIsBeyondItsBacklogAndSaysSo) {
 
 TEST_F(HookProgram, DoesNotKeepTheServerFromStopping) {
   {
-    Hook hook = hook_of("touch began; sleep 600", {.timeout = 1h, .farewell = 10ms});
+    Hook hook = hook_of("touch began; sleep 600", {.timeout = 1h, .drain_timeout = 10ms});
     hook.send("a");
     hook.send("b");
     await_file("began");

@@ -22,7 +22,7 @@ class KernelLog {
  public:
   KernelLog(Path log, Path cursor_file, std::string boot);
 
-  // Never blocks. The cursor passes an error only once `found` has had it.
+  // Never blocks. The cursor moves past an error only after `found` has been called for it.
   Result<void> read(const std::function<void(const LoggedError&)>& found);
 
  private:

@@ -12,7 +12,7 @@ class HealthOutbox {
  public:
   explicit HealthOutbox(Path file);
 
-  // False if it is one more line of a burst, which is dropped.
+  // Returns false, and drops the note, if it repeats a recent one.
   bool post(HealthNote note, Time now);
   void forget_up_to(std::int64_t number);
   [[nodiscard]] const std::vector<HealthNote>& notes() const { return notes_; }

@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "agent/health/errand.hpp"
+#include "agent/health/background_task.hpp"
 #include "agent/machine.hpp"
 #include "api/health_protocol.hpp"
 #include "gpu/dcgm_diag.hpp"
@@ -13,9 +13,8 @@
 
 namespace quoin {
 
-// Carries out the server's orders to probe, and answers each one, whatever becomes of it. Cards that are
-// ordered together make one round, since they are each other's measure of speed and dcgmi runs once at a
-// time.
+// Runs the probes that the server orders, and always reports a result. Cards that are ordered together are
+// probed in one round, because their speeds are compared and only one dcgmi can run at a time.
 class Prober {
  public:
   struct Outputs {
@@ -51,7 +50,7 @@ class Prober {
   const Machine& machine_;
   Outputs outputs_;
   std::set<ProbeOrder> ordered_;
-  std::map<Round, Errand<Outcome>> rounds_;
+  std::map<Round, BackgroundTask<Outcome>> rounds_;
   SpeedJudge speeds_;
 };
 

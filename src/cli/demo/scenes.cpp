@@ -10,97 +10,97 @@ void expect_in_scene(bool happened, std::string_view claim) {
   if (!happened) throw std::runtime_error(fmt::format("the demo expected that {}", claim));
 }
 
-void gangs_take_turns(Stage& stage) {
+void gangs_take_turns(Demo& demo) {
   const std::string script = "echo pod $QUOIN_POD of $QUOIN_PODS has GPU $CUDA_VISIBLE_DEVICES; sleep 2";
-  const JobId first = stage.submit({{"name", "alpha"}, {"pods", "12"}}, script);
-  const JobId second = stage.submit({{"name", "beta"}, {"pods", "12"}}, script);
-  const std::vector<JobView> jobs = stage.follow({first, second});
+  const JobId first = demo.submit({{"name", "alpha"}, {"pods", "12"}}, script);
+  const JobId second = demo.submit({{"name", "beta"}, {"pods", "12"}}, script);
+  const std::vector<JobView> jobs = demo.follow({first, second});
   expect_in_scene(jobs[0].exit_status == 0 && jobs[1].exit_status == 0, "both gangs finish");
-  stage.show_log(second, 11);
+  demo.show_log(second, 11);
 }
 
-void one_failure_stops_the_gang(Stage& stage) {
-  const JobId id = stage.submit({{"name", "gamma"}, {"pods", "4"}, {"gpus", "4"}},
+void one_failure_stops_the_gang(Demo& demo) {
+  const JobId id = demo.submit({{"name", "gamma"}, {"pods", "4"}, {"gpus", "4"}},
                                 "[ $QUOIN_POD = 2 ] || exec sleep 600; sleep 1; echo loss is NaN; exit 3");
-  const JobView job = stage.follow({id}).front();
+  const JobView job = demo.follow({id}).front();
   expect_in_scene(job.exit_status == 3, "the job ends with its failed pod's status");
-  stage.show_log(id, 2);
+  demo.show_log(id, 2);
 }
 
-void urgent_job_preempts(Stage& stage) {
-  const JobId train = stage.submit(
+void urgent_job_preempts(Demo& demo) {
+  const JobId train = demo.submit(
       {{"name", "train"}, {"pods", "2"}, {"gpus", "8"}, {"checkpoint", "10m"}},
       "file=step.$QUOIN_POD; step=$(cat $file 2>/dev/null || echo 0)\n"
       "      save() { echo $step >$file; echo saved step $step; sleep 0.5; exit; }; trap save TERM\n"
       "      echo starting at step $step\n"
       "      while [ $step -lt 20 ]; do step=$((step + 1)); sleep 0.2 & wait; done; echo done");
-  stage.await_output(train, 0);
-  stage.await_output(train, 1);
+  demo.await_output(train, 0);
+  demo.await_output(train, 1);
   std::this_thread::sleep_for(1s);
-  const JobId urgent = stage.submit({{"name", "urgent"}, {"gpus", "8"}, {"priority", "10"}}, "sleep 1");
-  const std::vector<JobView> jobs = stage.follow({train, urgent});
+  const JobId urgent = demo.submit({{"name", "urgent"}, {"gpus", "8"}, {"priority", "10"}}, "sleep 1");
+  const std::vector<JobView> jobs = demo.follow({train, urgent});
   expect_in_scene(jobs[0].attempts == 2 && jobs[0].exit_status == 0,
                   "the preempted job finishes on its second attempt");
-  stage.show_log(train, 0);
+  demo.show_log(train, 0);
 }
 
 bool is_measured_busy(const JobView& job) { return job.use && job.use->activity == "busy"; }
 
-void idle_gpus_are_lent(Stage& stage) {
+void idle_gpus_are_lent(Demo& demo) {
   const JobId owner =
-      stage.submit({{"name", "notebook"}, {"pods", "2"}, {"gpus", "8"}},
+      demo.submit({{"name", "notebook"}, {"pods", "2"}, {"gpus", "8"}},
                    "echo 0 >$QUOIN_EMULATED_GPU; until [ -e wake ]; do sleep 0.1; done\n"
                    "      echo 1 >$QUOIN_EMULATED_GPU; until [ -e rest ]; do sleep 0.1; done");
-  stage.await_job(owner, [](const JobView& job) { return job.use && job.use->activity == "idle"; });
-  stage.tell("notebook holds all 16 GPUs, and is measured to use none");
+  demo.await_job(owner, [](const JobView& job) { return job.use && job.use->activity == "idle"; });
+  demo.tell("notebook holds all 16 GPUs, and is measured to use none");
   const JobId guest =
-      stage.submit({{"name", "sweep"}, {"gpus", "8"}, {"gpu_memory", "20Gi"}, {"checkpoint", "10m"}},
+      demo.submit({{"name", "sweep"}, {"gpus", "8"}, {"gpu_memory", "20Gi"}, {"checkpoint", "10m"}},
                    "echo 0.9 >$QUOIN_EMULATED_GPU; until [ -e rest ]; do sleep 0.1; done");
-  const JobUseView use = *stage.await_job(guest, is_measured_busy).use;
+  const JobUseView use = *demo.await_job(guest, is_measured_busy).use;
   expect_in_scene(use.guest, "the second job runs as a guest");
-  stage.tell(fmt::format("sweep runs as its guest, and uses {:.1f} GPUs", use.gpus_used.value_or(0)));
-  stage.cue("wake");
-  stage.await_job(guest, [](const JobView& job) { return job.state == JobState::waiting; });
-  stage.tell("notebook has woken, so sweep has stopped and given the GPUs back");
-  stage.cue("rest");
-  const std::vector<JobView> jobs = stage.follow({owner, guest});
+  demo.tell(fmt::format("sweep runs as its guest, and uses {:.1f} GPUs", use.gpus_used.value_or(0)));
+  demo.cue("wake");
+  demo.await_job(guest, [](const JobView& job) { return job.state == JobState::waiting; });
+  demo.tell("notebook has woken, so sweep has stopped and given the GPUs back");
+  demo.cue("rest");
+  const std::vector<JobView> jobs = demo.follow({owner, guest});
   expect_in_scene(jobs[0].attempts == 1 && jobs[1].exit_status == 0,
                   "the owner is undisturbed, and the guest finishes later");
 }
 
-void silent_job_is_left_alone(Stage& stage) {
-  const JobId silent = stage.submit({{"name", "silent"}, {"pods", "2"}, {"gpus", "8"}}, "sleep 2");
-  const JobId hopeful = stage.submit(
+void silent_job_is_left_alone(Demo& demo) {
+  const JobId silent = demo.submit({{"name", "silent"}, {"pods", "2"}, {"gpus", "8"}}, "sleep 2");
+  const JobId hopeful = demo.submit(
       {{"name", "hopeful"}, {"gpus", "8"}, {"gpu_memory", "20Gi"}, {"checkpoint", "10m"}}, "true");
-  const std::vector<JobView> jobs = stage.follow({silent, hopeful});
+  const std::vector<JobView> jobs = demo.follow({silent, hopeful});
   expect_in_scene(jobs[0].attempts == 1 && *jobs[1].started - *jobs[0].started >= 2s,
                   "nothing is lent from a job whose use is unknown");
 }
 
-void dead_gpu_drains_its_node(Stage& stage) {
-  const JobId id = stage.submit({{"name", "unlucky"}, {"gpus", "8"}, {"checkpoint", "10m"}},
+void dead_gpu_drains_its_node(Demo& demo) {
+  const JobId id = demo.submit({{"name", "unlucky"}, {"gpus", "8"}, {"checkpoint", "10m"}},
                                 "[ -e saved ] && { echo resuming at step $(cat saved); sleep 1; exit; }\n"
                                 "      sleep 1; echo 40 >saved; echo xid 79 >$QUOIN_EMULATED_GPU; exit 1");
-  const JobView job = stage.follow({id}).front();
-  stage.show_log(id, 0);
-  const std::vector<std::string> drained = stage.show_nodes();
+  const JobView job = demo.follow({id}).front();
+  demo.show_log(id, 0);
+  const std::vector<std::string> drained = demo.show_nodes();
   expect_in_scene(job.exit_status == 0 && drained.size() == 1 && drained[0] != job.places.at(0).node,
                   "the job finishes on the node that is not drained");
-  stage.resume(drained[0]);
+  demo.resume(drained[0]);
 }
 
-void own_bug_drains_nothing(Stage& stage) {
-  const JobId id = stage.submit({{"name", "buggy"}}, "sleep 1; echo xid 13 >$QUOIN_EMULATED_GPU; exit 1");
-  const JobView job = stage.follow({id}).front();
-  expect_in_scene(job.exit_status == 1 && stage.show_nodes().empty(),
+void own_bug_drains_nothing(Demo& demo) {
+  const JobId id = demo.submit({{"name", "buggy"}}, "sleep 1; echo xid 13 >$QUOIN_EMULATED_GPU; exit 1");
+  const JobView job = demo.follow({id}).front();
+  expect_in_scene(job.exit_status == 1 && demo.show_nodes().empty(),
                   "the job fails, and no node is drained");
 }
 
-void impossible_job_is_refused(Stage& stage) {
+void impossible_job_is_refused(Demo& demo) {
   try {
-    stage.submit({{"name", "delta"}, {"gpus", "12"}}, "true");
+    demo.submit({{"name", "delta"}, {"gpus", "12"}}, "true");
   } catch (const InputError& refusal) {
-    return stage.tell(refusal.what());
+    return demo.tell(refusal.what());
   }
   expect_in_scene(false, "a pod larger than any node is refused");
 }

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "cli/demo/stage.hpp"
+#include "cli/demo/session.hpp"
 
 namespace quoin {
 
@@ -12,7 +12,7 @@ constexpr std::string_view kDemoCluster = "2x8xH100";
 // A scene starts and ends with an empty cluster, and throws if what happens belies its title.
 struct Scene {
   std::string_view title;
-  void (*play)(Stage& stage);
+  void (*play)(Demo& demo);
 };
 
 std::span<const Scene> demo_scenes();

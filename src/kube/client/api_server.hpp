@@ -28,7 +28,7 @@ struct KubeRequest {
 
 struct KubeReply {
   int status = 0;    // 0: no answer came, so the request may or may not have had its effect.
-  std::string body;  // Then, the cause.
+  std::string body;  // If `status` is 0, the cause.
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   [[nodiscard]] std::string message() const;  // Of a Status, or else the text.
@@ -61,9 +61,9 @@ class ApiServer {
   ApiServer& operator=(const ApiServer&) = delete;
   ~ApiServer();
 
-  // Throttling is waited out, and a 401 is tried once more with fresh credentials. Anything else is the
-  // reply, a disruption budget's 429 included. Urgent requests go out in order, several at a time.
-  // One whose kept connection breaks may arrive twice, and then have the second's reply.
+  // A throttled request is retried, and so is a 401, once, with fresh credentials. Any other status is
+  // returned, including a disruption budget's 429. Urgent requests go out in order, several at a time. If a
+  // kept connection breaks, a request may arrive twice, and the second reply is returned.
   void send(KubeRequest request, std::function<void(const KubeReply&)> done);
   // Lists and watches, across dropped connections, 410 and restarts of the server.
   [[nodiscard]] Subscription watch(KubeWatch watch);

@@ -44,7 +44,7 @@ KubeConnections::KubeConnections(KubeEndpoint endpoint, Sink sink)
   host_and_port_ = url->host + ":" + url->port;
   on_this_machine_ = !travels_in_clear("http://" + host_and_port_);
   if (!endpoint_.tls_name.empty()) {
-    // libcurl verifies the name in the URL, so that one changes, and the connection is steered back.
+    // libcurl verifies the name in the URL, so the URL gets the TLS name and the real address is set apart.
     url->host = endpoint_.tls_name;
     base_url_ = url->text();
     if (!equal_ignoring_case(split_url(base_url_).value_or(HttpUrl()).host, url->host))

@@ -11,7 +11,7 @@
 
 namespace quoin {
 
-// Requests under way to one server, over kept HTTP/1.1 connections. For one thread, but for wake().
+// Requests in flight to one server, over kept HTTP/1.1 connections. Only wake() is thread-safe.
 class KubeConnections {
  public:
   using Id = std::uint64_t;

@@ -39,7 +39,7 @@ struct Election::Parts {
 
   EventLoop& loop;
   ApiServer& api;
-  Candidacy candidacy;
+  ElectionOptions options;
 
   Role role = Role::candidate;
   boost::json::value lease;  // As last seen.
@@ -53,19 +53,19 @@ struct Election::Parts {
   Subscription awaited;  // Dropped to ignore the reply that is on its way.
 
   void log(const std::string& line) const {
-    if (candidacy.log) candidacy.log(line);
+    if (options.log) options.log(line);
   }
 
   void ask(const std::string& method, std::string body, std::function<void(const KubeReply&)> then) {
     std::string path =
-        fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases", candidacy.lease_namespace);
-    if (method != "POST") path += "/" + candidacy.lease_name;
+        fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases", options.lease_namespace);
+    if (method != "POST") path += "/" + options.lease_name;
     awaited = std::make_shared<bool>();
     api.send({.method = method,
               .path = path,
               .body = std::move(body),
               .express = true,
-              .timeout = candidacy.lease / 3},
+              .timeout = options.lease / 3},
              [wanted = std::weak_ptr(awaited), then = std::move(then)](const KubeReply& reply) {
                if (!wanted.expired()) then(reply);
              });
@@ -73,12 +73,12 @@ struct Election::Parts {
 
   void look() {
     ask("GET", "", [this](const KubeReply& reply) {
-      // Whoever held a deleted Lease may not know yet, so its time still runs.
+      // The holder of a deleted Lease may not know of the deletion, so its lease must still run out.
       if (reply.status == 404) return role == Role::leader || KubeClock::now() >= free_at ? create() : wait();
       if (!reply.ok() || !observe(reply)) return fail(reply);
       const std::string_view holder = lease_holder_in(lease);
-      if (holder == candidacy.identity) return claim("PUT", lease);
-      if (role == Role::leader) return depose("it was taken");
+      if (holder == options.identity) return claim("PUT", lease);
+      if (role == Role::leader) return lose_lease("it was taken");
       holder.empty() || KubeClock::now() >= free_at ? claim("PUT", lease) : wait();
     });
   }
@@ -91,9 +91,9 @@ struct Election::Parts {
     if (spec != reply_json::field(lease, "spec")) {
       const std::int64_t seconds =
           std::clamp<std::int64_t>(reply_json::number(spec, "leaseDurationSeconds"), 0, 1 << 30);
-      free_at = KubeClock::now() + (seconds > 0 ? seconds * 1s : candidacy.lease);
+      free_at = KubeClock::now() + (seconds > 0 ? seconds * 1s : options.lease);
     }
-    if (holder != lease_holder_in(lease) && !holder.empty() && holder != candidacy.identity)
+    if (holder != lease_holder_in(lease) && !holder.empty() && holder != options.identity)
       log(fmt::format("standing by: {} holds the Lease", printable(holder)));
     lease = std::move(seen);
     return true;
@@ -102,42 +102,42 @@ struct Election::Parts {
   void create() {
     claim("POST", {{"apiVersion", "coordination.k8s.io/v1"},
                    {"kind", "Lease"},
-                   {"metadata", {{"name", candidacy.lease_name}, {"namespace", candidacy.lease_namespace}}}});
+                   {"metadata", {{"name", options.lease_name}, {"namespace", options.lease_namespace}}}});
   }
 
   // The record bears the version that was read, so of two claims only one succeeds.
   void claim(const std::string& method, boost::json::value record) {
-    const bool is_ours = lease_holder_in(record) == candidacy.identity;
+    const bool is_ours = lease_holder_in(record) == options.identity;
     const std::int64_t transitions =
         reply_json::number(reply_json::field(record, "spec"), "leaseTransitions");
     boost::json::object& spec = lease_spec_in(record);
     if (!is_ours) {
-      spec["holderIdentity"] = candidacy.identity;
+      spec["holderIdentity"] = options.identity;
       spec["acquireTime"] = lease_timestamp();
       spec["leaseTransitions"] = method == "POST" ? 0 : transitions + 1;
     }
     spec["renewTime"] = lease_timestamp();
-    spec["leaseDurationSeconds"] = std::chrono::ceil<std::chrono::seconds>(candidacy.lease).count();
+    spec["leaseDurationSeconds"] = std::chrono::ceil<std::chrono::seconds>(options.lease).count();
     has_claimed = true;
     ask(method, boost::json::serialize(record), [this, sent = KubeClock::now()](const KubeReply& reply) {
-      reply.ok() && observe(reply) ? lead_until(sent + candidacy.lease * 2 / 3) : fail(reply);
+      reply.ok() && observe(reply) ? lead_until(sent + options.lease * 2 / 3) : fail(reply);
     });
   }
 
   void lead_until(KubeClock::time_point until) {
     const KubeClock::time_point now = KubeClock::now();
-    if (role == Role::leader && now >= leads_until) return depose("it was not renewed in time");
+    if (role == Role::leader && now >= leads_until) return lose_lease("it was not renewed in time");
     if (now >= until) return wait();
     leads_until = until;
     api.allow_writes_until(until);
     logged_status.reset();
     deadline = loop.after(std::chrono::ceil<Duration>(until - now),
-                          [this] { depose("it was not renewed in time"); });
+                          [this] { lose_lease("it was not renewed in time"); });
     next_try = loop.after(retry_period(), [this] { claim("PUT", lease); });
-    if (std::exchange(role, Role::leader) == Role::candidate && candidacy.on_elected) candidacy.on_elected();
+    if (std::exchange(role, Role::leader) == Role::candidate && options.on_elected) options.on_elected();
   }
 
-  [[nodiscard]] Duration retry_period() const { return candidacy.lease * 2 / 15; }
+  [[nodiscard]] Duration retry_period() const { return options.lease * 2 / 15; }
 
   void wait() {
     const auto left = std::chrono::ceil<Duration>(free_at - KubeClock::now());
@@ -146,8 +146,8 @@ struct Election::Parts {
 
   void fail(const KubeReply& reply) {
     if (reply.status != 409 && std::exchange(logged_status, reply.status) != reply.status) {
-      log(fmt::format("cannot use the Lease {}/{}, and will keep trying: {}", candidacy.lease_namespace,
-                      candidacy.lease_name, reply.message()));
+      log(fmt::format("cannot use the Lease {}/{}, and will keep trying: {}", options.lease_namespace,
+                      options.lease_name, reply.message()));
     }
     wait();
   }
@@ -158,17 +158,17 @@ struct Election::Parts {
     for (Subscription* pending : {&next_try, &deadline, &awaited}) pending->reset();
   }
 
-  void depose(std::string_view cause) {
+  void lose_lease(std::string_view cause) {
     retire();
     log(fmt::format("lost the Lease: {}", cause));
-    if (candidacy.on_deposed) candidacy.on_deposed();
+    if (options.on_lost_lease) options.on_lost_lease();
   }
 
   // A renewal may still be on its way, so the record is read afresh, and again after a conflict.
   void release() {
     ask("GET", "", [this](const KubeReply& reply) {
       boost::json::value record = reply_json::parse(reply.body);
-      if (!reply.ok() || lease_holder_in(record) != candidacy.identity) return finish_resigning();
+      if (!reply.ok() || lease_holder_in(record) != options.identity) return finish_resigning();
       boost::json::object& spec = lease_spec_in(record);
       spec["holderIdentity"] = "";
       spec["leaseDurationSeconds"] = 1;
@@ -184,8 +184,8 @@ struct Election::Parts {
   }
 };
 
-Election::Election(EventLoop& loop, ApiServer& api, Candidacy candidacy)
-    : parts_(std::make_unique<Parts>(Parts{loop, api, std::move(candidacy)})) {
+Election::Election(EventLoop& loop, ApiServer& api, ElectionOptions options)
+    : parts_(std::make_unique<Parts>(Parts{loop, api, std::move(options)})) {
   api.allow_writes_until(KubeClock::time_point::min());
   parts_->look();
 }

@@ -138,7 +138,7 @@ KubeExecPlugin read_kubeconfig_plugin(const KubeconfigEntry& exec) {
 }
 
 KubeUser read_kubeconfig_user(const KubeconfigEntry& entry) {
-  // To pass over one of these would be to act as somebody else.
+  // Ignoring one of these keys would mean acting as a different user.
   for (const char* key : {"auth-provider", "username", "as"}) {
     if (const YamlValue* value = entry.find(key))
       value->fail(

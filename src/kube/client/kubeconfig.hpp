@@ -9,7 +9,7 @@
 
 namespace quoin {
 
-// Where an API server is, and how to know it.
+// An API server's address, and how to verify its certificate.
 struct KubeEndpoint {
   std::string server;     // A URL, with any path prefix and no final slash.
   std::string authority;  // PEM. If empty, the system's are trusted.

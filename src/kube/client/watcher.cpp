@@ -27,9 +27,9 @@ bool says_kind_is_absent(const KubeReply& reply) { return reply.status == 403 ||
 
 }  // namespace
 
-KubeWatcher::KubeWatcher(EventLoop& loop, std::weak_ptr<KubeCourier> courier, KubeWatch watch, KubeLog log)
+KubeWatcher::KubeWatcher(EventLoop& loop, std::weak_ptr<KubeRequestQueue> requests, KubeWatch watch, KubeLog log)
     : loop_(loop),
-      courier_(std::move(courier)),
+      requests_(std::move(requests)),
       watch_(std::move(watch)),
       log_(std::move(log)),
       buffer_(kWatchEventMemory),
@@ -137,7 +137,7 @@ void KubeWatcher::on_event(std::string_view line) {
 
 void KubeWatcher::on_stream_end(const KubeReply& reply) {
   const KubeClock::duration lasted = KubeClock::now() - asked_at_;
-  // A version from the future, as after etcd was restored, is met with silence.
+  // The server sends nothing for a version that it has not reached, as after a restore of etcd.
   const bool was_silent = !heard_ && lasted >= kLongestWatchSilence;
   if (was_silent || reply.status == 410 || reply.status == 504 || says_kind_is_absent(reply))
     version_.clear();
@@ -165,9 +165,9 @@ void KubeWatcher::erase(const std::string& uid) const {
 }
 
 void KubeWatcher::ask(const std::string& query, bool streams) {
-  const std::shared_ptr<KubeCourier> courier = courier_.lock();
-  if (stopped_ || !courier) return;
-  KubeCourier::Listener listener{.done = [self = shared_from_this(), streams](const KubeReply& reply) {
+  const std::shared_ptr<KubeRequestQueue> requests = requests_.lock();
+  if (stopped_ || !requests) return;
+  KubeRequestQueue::Listener listener{.done = [self = shared_from_this(), streams](const KubeReply& reply) {
     self->request_.reset();
     streams ? self->on_stream_end(reply) : self->on_page(reply);
   }};
@@ -175,7 +175,7 @@ void KubeWatcher::ask(const std::string& query, bool streams) {
     listener.piece = [self = shared_from_this()](std::string_view piece) { self->on_piece(piece); };
   const char joint = watch_.path.find('?') == std::string::npos ? '?' : '&';
   asked_at_ = KubeClock::now();
-  request_ = courier->send({.method = "GET",
+  request_ = requests->send({.method = "GET",
                             .path = watch_.path + joint + query,
                             .express = true,
                             .timeout = kLongestWatchSilence},
@@ -183,8 +183,8 @@ void KubeWatcher::ask(const std::string& query, bool streams) {
 }
 
 void KubeWatcher::hang_up() {
-  const std::optional<KubeCourier::Id> request = std::exchange(request_, std::nullopt);
-  if (const auto courier = courier_.lock(); courier && request) courier->cancel(*request);
+  const std::optional<KubeRequestQueue::Id> request = std::exchange(request_, std::nullopt);
+  if (const auto requests = requests_.lock(); requests && request) requests->cancel(*request);
 }
 
 void KubeWatcher::try_again(const KubeReply& failure) {
@@ -194,7 +194,7 @@ void KubeWatcher::try_again(const KubeReply& failure) {
     log_(fmt::format("cannot watch {}, and will keep trying: {}", watch_.path, failure.message()));
   Duration pause = std::min(kFirstWatchPause * (1 << std::min(failures_++, 10)), kLongestWatchPause);
   if (failure.status == 429) pause = std::max<Duration>(pause, 1s);
-  // Each new try lists everything again, which is dear.
+  // Each retry lists everything again, which is expensive.
   if (says_kind_is_absent(failure) && !known_.empty() && pause == kLongestWatchPause)
     pause = kAbsentKindPause;
   go_on_after(pause);

@@ -5,14 +5,14 @@
 
 #include <random>
 
-#include "kube/client/courier.hpp"
+#include "kube/client/request_queue.hpp"
 
 namespace quoin {
 
 // Lists one collection, then follows its changes, and lists it again whenever some may have been missed.
 class KubeWatcher : public std::enable_shared_from_this<KubeWatcher> {
  public:
-  KubeWatcher(EventLoop& loop, std::weak_ptr<KubeCourier> courier, KubeWatch watch, KubeLog log);
+  KubeWatcher(EventLoop& loop, std::weak_ptr<KubeRequestQueue> requests, KubeWatch watch, KubeLog log);
 
   void list();
   void stop();  // Also from within a callback.
@@ -44,7 +44,7 @@ class KubeWatcher : public std::enable_shared_from_this<KubeWatcher> {
   boost::json::value parse(std::string_view text);  // Valid until the next call.
 
   EventLoop& loop_;
-  std::weak_ptr<KubeCourier> courier_;
+  std::weak_ptr<KubeRequestQueue> requests_;
   KubeWatch watch_;
   KubeLog log_;
   bool stopped_ = false;
@@ -53,9 +53,9 @@ class KubeWatcher : public std::enable_shared_from_this<KubeWatcher> {
   int listing_ = 0;
   std::string version_;  // To follow from. Empty while a list is needed.
 
-  std::optional<KubeCourier::Id> request_;
+  std::optional<KubeRequestQueue::Id> request_;
   KubeClock::time_point asked_at_;
-  bool heard_ = false;  // Anything, on this stream.
+  bool heard_ = false;  // Whether anything has arrived on this stream.
   std::string unfinished_line_;
   Subscription timer_;
   int failures_ = 0;  // In a row.

@@ -26,10 +26,10 @@ std::int64_t gpus_of_nodes(const std::vector<NodeSpec>& nodes) {
 
 }  // namespace
 
-ShadowRecorder::ShadowRecorder(EventLoop& loop, KubeWorld& world, GpuFeed& feed, Cluster cluster,
+ShadowRecorder::ShadowRecorder(EventLoop& loop, KubeCache& cache, GpuFeed& feed, Cluster cluster,
                                const std::filesystem::path& folder, KubeLog log, std::function<Time()> clock)
     : loop_(loop),
-      world_(world),
+      cache_(cache),
       log_(std::move(log)),
       clock_(std::move(clock)),
       folder_(folder),
@@ -43,12 +43,12 @@ ShadowRecorder::ShadowRecorder(EventLoop& loop, KubeWorld& world, GpuFeed& feed,
   feed.on_use([this](const GpuFeed::PodUse& use) { note_use(use); });
 }
 
-void ShadowRecorder::note(const WorldChanges& changes) {
+void ShadowRecorder::note(const CacheChanges& changes) {
   const bool first = !std::exchange(listed_, true);
   std::set<std::string> touched_gangs;
   if (first) {
-    std::erase_if(settled_pods_, [&](const std::string& uid) { return world_.pod(uid) == nullptr; });
-    // What went while nobody watched ended when it was last seen.
+    std::erase_if(settled_pods_, [&](const std::string& uid) { return cache_.pod(uid) == nullptr; });
+    // A pod that went while the recorder was down is taken to have ended when it was last seen.
     for (const auto& [uid, gang] : gang_of_) note_pod(uid, progress_.saved, touched_gangs);
   }
   const Time now = clock_();
@@ -58,7 +58,7 @@ void ShadowRecorder::note(const WorldChanges& changes) {
 }
 
 void ShadowRecorder::note_pod(const std::string& uid, Time gone_at, std::set<std::string>& touched_gangs) {
-  const KubePod* pod = world_.pod(uid);
+  const KubePod* pod = cache_.pod(uid);
   if (pod == nullptr) settled_pods_.erase(uid);
   if (pod != nullptr && !gang_of_.contains(uid) && !settled_pods_.contains(uid)) adopt(*pod);
   const auto gang = gang_of_.find(uid);
@@ -70,11 +70,11 @@ void ShadowRecorder::note_pod(const std::string& uid, Time gone_at, std::set<std
 }
 
 void ShadowRecorder::adopt(const KubePod& pod) {
-  const KubeNode* node = world_.node(pod.node);
+  const KubeNode* node = cache_.node(pod.node);
   if (pod.node.empty() || (node != nullptr && !node->managed)) return;
   // One that failed before anyone saw it run, as when its node refused it, held nothing that can be timed.
   if (pod.phase == PodPhase::failed && !pod.ended) return;
-  PodPlan plan = world_.plan_of(pod);
+  PodPlan plan = cache_.plan_of(pod);
   if (plan.shape.gpus == MilliGpus()) return;
   const auto [entry, is_new] = progress_.runs.try_emplace(plan.gang);
   WatchedRun& run = entry->second;
@@ -115,14 +115,14 @@ void ShadowRecorder::settle(const std::string& gang) {
   ended_rows_ += ended.row(clock_());
   for (const auto& [uid, member] : ended.members) {
     gang_of_.erase(uid);
-    if (world_.pod(uid) != nullptr) settled_pods_.insert(uid);
+    if (cache_.pod(uid) != nullptr) settled_pods_.insert(uid);
   }
 }
 
 // A pool that has since been scaled down must still hold the jobs that it ran.
 void ShadowRecorder::survey_nodes() {
   std::vector<NodeSpec> nodes;
-  world_.for_each_node([&](const KubeNode& node) {
+  cache_.for_each_node([&](const KubeNode& node) {
     if (!node.managed || node.spec.gpus == 0) return;
     NodeSpec& spec = nodes.emplace_back(node.spec);
     spec.resources.clear();  // The trace asks for none.

@@ -8,8 +8,8 @@
 
 #include "exec/posix.hpp"
 #include "kube/shadow/record_folder.hpp"
-#include "kube/side/gpu_feed.hpp"
-#include "kube/world/world.hpp"
+#include "kube/telemetry/gpu_feed.hpp"
+#include "kube/cache/cache.hpp"
 
 namespace quoin {
 
@@ -18,14 +18,14 @@ namespace quoin {
 class ShadowRecorder {
  public:
   // Carries on the record that the folder holds. Throws InputError if it cannot.
-  ShadowRecorder(EventLoop& loop, KubeWorld& world, GpuFeed& feed, Cluster cluster,
+  ShadowRecorder(EventLoop& loop, KubeCache& cache, GpuFeed& feed, Cluster cluster,
                  const std::filesystem::path& folder, KubeLog log,
                  std::function<Time()> clock = wall_clock_now);
   ShadowRecorder(const ShadowRecorder&) = delete;
   ShadowRecorder& operator=(const ShadowRecorder&) = delete;
 
   // The first call must come once everything is listed, since a pod that is not there counts as gone.
-  void note(const WorldChanges& changes);
+  void note(const CacheChanges& changes);
   // It also flushes by itself. Throws if the files cannot be written, and loses nothing then.
   void flush();
 
@@ -38,7 +38,7 @@ class ShadowRecorder {
   void tick();
 
   EventLoop& loop_;
-  const KubeWorld& world_;
+  const KubeCache& cache_;
   KubeLog log_;
   std::function<Time()> clock_;
   RecordFolder folder_;

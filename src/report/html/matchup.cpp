@@ -26,16 +26,16 @@ void keep_worst(std::vector<Item>& items, Projection rank) {
 
 Matchup choose_matchup(const Comparison& comparison) {
   const std::vector<Contender>& all = comparison.contenders;
-  const auto candidate = std::ranges::find(all, Standing::candidate, &Contender::standing);
+  const auto candidate = std::ranges::find(all, ComparisonRole::candidate, &Contender::role);
   if (candidate == all.end()) return {.subject = all.size() - 1};
 
   Matchup matchup{.subject = static_cast<std::size_t>(candidate - all.begin())};
   const std::optional<Fidelity>& fidelity = comparison.fidelity;
   for (std::size_t place = 0; place < all.size(); ++place) {
     const PolicyResult& result = all[place].result;
-    if (all[place].standing == Standing::recorded && fidelity && fidelity->close)
+    if (all[place].role == ComparisonRole::recorded && fidelity && fidelity->close)
       return {matchup.subject, place};
-    if (all[place].standing != Standing::baseline) continue;
+    if (all[place].role != ComparisonRole::baseline) continue;
     if (fidelity && fidelity->baseline == result.policy) return {matchup.subject, place};
     if (!matchup.rival || result.figures.wait.mean < all[*matchup.rival].result.figures.wait.mean)
       matchup.rival = place;

@@ -73,7 +73,7 @@ void for_each_wait(const Trace& trace, const Contender& contender, const WaitVis
   }
   for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
     const JobRecord& record = history.jobs[job];
-    const bool unknown = contender.standing == Standing::recorded && record.first_run == kNever;
+    const bool unknown = contender.role == ComparisonRole::recorded && record.first_run == kNever;
     if (record.unschedulable || unknown || trace.jobs[job].submit > history.end) continue;
     visit(job, trace.jobs[job].submit,
           std::max(trace.jobs[job].submit, std::min(record.first_run, history.end)));

@@ -17,20 +17,20 @@ Job first_task_of(StoredJob record) {
   return std::move(record.job);
 }
 
-ArrayView describe_array(const JobBook& book, const Job& first) {
+ArrayView describe_array(const JobTable& table, const Job& first) {
   const std::vector<JobId> tasks = jobs_named_by(first);
   ArrayView view{.id = first.id, .size = first.task->size};
   for (const JobId id : tasks) {
-    const StoredJob* record = book.find_open(id);
+    const StoredJob* record = table.find_open(id);
     if (record == nullptr) continue;
     ++(record->job.attempt ? view.running : view.waiting);
     if (record->job.conditions.withheld || record->job.parked) ++view.held;
   }
-  // Ended tasks must be read from the store, which is too dear for every poll of `wait`.
+  // Ended tasks must be read from the store, which is too slow to do at every poll of `wait`.
   if (view.running + view.waiting > 0) return view;
   view.unfinished = view.exit_status = 0;
   for (const JobId id : tasks) {
-    const std::optional<StoredJob> record = book.find(id);
+    const std::optional<StoredJob> record = table.find(id);
     if (!record || record->job.state == JobState::finished) continue;
     if (++*view.unfinished == 1) view.exit_status = view_of(*record).exit_status;
   }
@@ -43,14 +43,14 @@ Answer answer_with_array(Controller& controller, Job first) {
 }
 
 Answer show_array(const Call& call) {
-  return answer_with_array(call.site.controller, first_task_of(named_job(call)));
+  return answer_with_array(call.server.controller, first_task_of(named_job(call)));
 }
 
 template <JobAction action>
 Answer act_on_array(const Call& call) {
   const Job first = first_task_of(named_job(call));
   act_on_jobs(call, action, jobs_named_by(first));
-  return answer_with_array(call.site.controller, first);
+  return answer_with_array(call.server.controller, first);
 }
 
 constexpr std::array kArrayRoutes = {

@@ -9,20 +9,20 @@ namespace quoin {
 namespace {
 
 Answer list_queues(const Call& call) {
-  return answer_with([&controller = call.site.controller] { return describe_queues(controller); });
+  return answer_with([&controller = call.server.controller] { return describe_queues(controller); });
 }
 
 Answer list_nodes(const Call& call) {
-  return answer_with([&controller = call.site.controller] { return describe_nodes(controller); });
+  return answer_with([&controller = call.server.controller] { return describe_nodes(controller); });
 }
 
 Answer list_open_breakers(const Call& call) {
   return answer_with(
-      [&controller = call.site.controller] { return controller.engine().open_breakers(controller.now()); });
+      [&controller = call.server.controller] { return controller.engine().open_breakers(controller.now()); });
 }
 
 Answer answer_with_node(const Call& call) {
-  return answer_with([&controller = call.site.controller, name = call.subject()] {
+  return answer_with([&controller = call.server.controller, name = call.subject()] {
     const std::vector<NodeView> nodes = describe_nodes(controller);
     const auto node = std::ranges::find(nodes, name, &NodeView::name);
     return node != nodes.end() ? *node
@@ -33,32 +33,32 @@ Answer answer_with_node(const Call& call) {
 template <bool drained>
 Answer set_node_drained(const Call& call) {
   NodeChange change = call.body.empty() ? NodeChange() : from_json<NodeChange>(call.body);
-  call.site.controller.set_drained(named_node(call), drained, std::move(change.reason));
+  call.server.controller.set_drained(named_node(call), drained, std::move(change.reason));
   return answer_with_node(call);
 }
 
 Answer confirm_node_dead(const Call& call) {
-  const Result<void> done = call.site.controller.confirm_dead(named_node(call));
+  const Result<void> done = call.server.controller.confirm_dead(named_node(call));
   if (!done) throw Refused(HttpStatus::conflict, done.error());
   return answer_with_node(call);
 }
 
 Answer remove_node(const Call& call) {
   const NodeId node = named_node(call);
-  const Result<void> done = call.site.controller.remove(node);
+  const Result<void> done = call.server.controller.remove(node);
   if (!done) throw Refused(HttpStatus::conflict, done.error());
   // A machine's credential goes with its last node.
-  const NodeRegistry& nodes = call.site.controller.fleet().nodes();
+  const NodeRegistry& nodes = call.server.controller.fleet().nodes();
   const std::string& agent = nodes[node].agent;
   if (std::ranges::none_of(nodes.all(),
                            [&](const StoredNode& one) { return one.present && one.agent == agent; })) {
-    call.site.gateway.revoke(agent);
+    call.server.gateway.revoke(agent);
   }
   return answer_with_node(call);
 }
 
 Answer reload_cluster_file(const Call& call) {
-  call.site.reload();
+  call.server.reload();
   return list_queues(call);
 }
 

@@ -20,8 +20,8 @@ Answer show_dashboard(const Call& /*call*/) {
 Answer show_overview(const Call& call) {
   const HttpHeaders reader = {{"quoin-account", percent_encode(valid_utf8(call.caller.account))},
                               {"quoin-role", std::string(to_string(call.caller.clearance))}};
-  return [&site = call.site, reader](const Respond& respond) {
-    respond({.body = site.overview.text(site.controller), .headers = reader});
+  return [&server = call.server, reader](const Respond& respond) {
+    respond({.body = server.overview.text(server.controller), .headers = reader});
   };
 }
 
@@ -43,9 +43,9 @@ Answer sign_in_to_dashboard(const Call& call) {
   if (order.lifetime <= Duration() || order.lifetime > kLongestSignIn)
     throw InputError("lifetime: it must be more than 0, and at most 24h");
   const Time now = wall_clock_now();
-  SignIn sign_in{.url = call.site.gateway.url_for_browser(order.host),
+  SignIn sign_in{.url = call.server.gateway.url_for_browser(order.host),
                  .expires = std::min(now + order.lifetime, call.caller.expires.value_or(kNever))};
-  make_room_for_sign_in(call.site.tokens, call.caller.account, now);
+  make_room_for_sign_in(call.server.tokens, call.caller.account, now);
   const TokenView token{
       .account = call.caller.account,
       .role = call.caller.clearance == Clearance::admin ? TokenRole::admin : TokenRole::user,
@@ -53,7 +53,7 @@ Answer sign_in_to_dashboard(const Call& call) {
       .created = now,
       .expires = sign_in.expires,
       .read_only = true};
-  sign_in.secret = call.site.tokens.issue(token).secret;
+  sign_in.secret = call.server.tokens.issue(token).secret;
   return answer_with([sign_in] { return sign_in; }, HttpStatus::created);
 }
 

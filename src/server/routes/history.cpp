@@ -27,20 +27,20 @@ PastJob past_job_of(const StoredJob& record) {
 
 Answer show_history(const Call& call) {
   const JobId after(call.number("after", 0, std::numeric_limits<std::int64_t>::max() / 2, 0));
-  return answer_with([&site = call.site, after] {
-    const std::vector<JobId> ids = site.store.job_ids(after, kJobsPerPage);
+  return answer_with([&server = call.server, after] {
+    const std::vector<JobId> ids = server.store.job_ids(after, kJobsPerPage);
     HistoryPage page;
     if (std::ssize(ids) == kJobsPerPage) page.next = ids.back();
     for (const JobId id : ids) {
-      if (site.controller.jobs().find_open(id) == nullptr)
-        page.jobs.push_back(past_job_of(site.store.find(id).value()));
+      if (server.controller.jobs().find_open(id) == nullptr)
+        page.jobs.push_back(past_job_of(server.store.find(id).value()));
     }
     return page;
   });
 }
 
 Answer show_cluster_file(const Call& call) {
-  return [&controller = call.site.controller](const Respond& respond) {
+  return [&controller = call.server.controller](const Respond& respond) {
     Cluster cluster{.rules = controller.cluster().rules};
     for (NodeSummary& node : controller.engine().nodes()) {
       node.spec.resources = without_pod_slots(std::move(node.spec.resources));

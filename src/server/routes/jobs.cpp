@@ -13,7 +13,7 @@ namespace quoin {
 namespace {
 
 constexpr std::int64_t kLargestNumber = std::numeric_limits<std::int64_t>::max() / 2;
-// New work stops while there is still room to store the ends of the old.
+// Submissions are refused while there is still room to record the ends of running jobs.
 constexpr Bytes kSpaceKeptFree = mebibytes(16);
 constexpr Bytes kLargestArray = mebibytes(64);
 
@@ -26,9 +26,9 @@ Answer submit_job(const Call& call) {
   auto submission = from_json<Submission>(call.body);
   JobRequest request = read_request(submission, call.caller);
   check_launch(submission.launch);
-  check_entitlement(call.caller, request, submission.launch, call.site.controller.cluster().rules);
+  check_entitlement(call.caller, request, submission.launch, call.server.controller.cluster().rules);
   submission.launch.account =
-      account_to_run_as(call.caller, request.user, call.site.controller.fleet().nodes());
+      account_to_run_as(call.caller, request.user, call.server.controller.fleet().nodes());
   const SubmitTerms terms = read_terms(submission);
   const Bytes size = Bytes(std::ssize(call.body)) * terms.jobs();
   if (size > kLargestArray) {
@@ -36,10 +36,10 @@ Answer submit_job(const Call& call) {
         fmt::format("array: each task keeps the command and environment, which comes to {} of {} allowed",
                     describe_bytes(size), describe_bytes(kLargestArray)));
   }
-  Controller& controller = call.site.controller;
+  Controller& controller = call.server.controller;
   const std::string key = submission.key.empty() ? "" : call.caller.account + "/" + submission.key;
   const Bytes space_needed = kSpaceKeptFree + size;
-  if (call.site.store.free_space() < space_needed && !controller.jobs().find_submitted(key)) {
+  if (call.server.store.free_space() < space_needed && !controller.jobs().find_submitted(key)) {
     throw StoreError(fmt::format("the server's disk is full: it takes no new job with less than {} free",
                                  describe_bytes(space_needed)));
   }
@@ -53,24 +53,24 @@ Answer submit_job(const Call& call) {
 Answer list_jobs(const Call& call) {
   const JobId after(call.number("after", 0, kLargestNumber, 0));
   const auto limit = static_cast<int>(call.number("limit", 1, kJobsPerPage, kJobsPerPage));
-  return answer_with([&site = call.site, after, limit] {
+  return answer_with([&server = call.server, after, limit] {
     std::vector<JobView> views;
-    for (const JobId id : site.store.job_ids(after, limit))
-      views.push_back(describe_job(site.controller, site.controller.jobs().find(id).value()));
+    for (const JobId id : server.store.job_ids(after, limit))
+      views.push_back(describe_job(server.controller, server.controller.jobs().find(id).value()));
     return views;
   });
 }
 
-Answer show_job(const Call& call) { return answer_with_job(call.site.controller, named_job(call).job.id); }
+Answer show_job(const Call& call) { return answer_with_job(call.server.controller, named_job(call).job.id); }
 
 Answer show_why(const Call& call) {
-  return answer_with([&controller = call.site.controller, id = named_job(call).job.id] {
+  return answer_with([&controller = call.server.controller, id = named_job(call).job.id] {
     return describe_why(controller, controller.jobs().find(id).value());
   });
 }
 
 Answer show_usage(const Call& call) {
-  return answer_with([&controller = call.site.controller, id = named_job(call).job.id] {
+  return answer_with([&controller = call.server.controller, id = named_job(call).job.id] {
     return controller.use().history_of(id, controller.now());
   });
 }
@@ -78,12 +78,12 @@ Answer show_usage(const Call& call) {
 template <JobAction action>
 Answer act_on_job(const Call& call) {
   const JobId id = named_job(call).job.id;
-  const Job* job = call.site.controller.engine().find(id);
+  const Job* job = call.server.controller.engine().find(id);
   if (action == JobAction::hold && job != nullptr && job->attempt)
     throw Refused(HttpStatus::unprocessable,
                   fmt::format("job {} is running, and only a waiting job can be held", id.value()));
   act_on_jobs(call, action, {id});
-  return answer_with_job(call.site.controller, id);
+  return answer_with_job(call.server.controller, id);
 }
 
 HttpResponse log_reply(Result<std::string> text) {
@@ -102,7 +102,7 @@ Answer show_log(const Call& call) {
       .offset = static_cast<std::size_t>(call.number("offset", 0, kLargestNumber, 0))};
   const PodPlace* place = record.place_of(query.key.attempt, query.key.pod);
   if (place == nullptr) return [](const Respond& respond) { respond(log_reply("")); };
-  return [&fleet = call.site.controller.fleet(), query, name = place->node](const Respond& respond) {
+  return [&fleet = call.server.controller.fleet(), query, name = place->node](const Respond& respond) {
     AgentLink* link = fleet.link_to(fleet.nodes().find_even_if_gone(name).value());
     if (link == nullptr)
       throw Refused(HttpStatus::conflict, fmt::format("the log is on {}, which is silent", name));

@@ -8,7 +8,7 @@ namespace {
 
 Answer make_invitation(const Call& call) {
   const InvitationOrder order = call.body.empty() ? InvitationOrder() : from_json<InvitationOrder>(call.body);
-  return answer_with([issued = call.site.gateway.invite(order)] { return issued; }, HttpStatus::created);
+  return answer_with([issued = call.server.gateway.invite(order)] { return issued; }, HttpStatus::created);
 }
 
 constexpr std::array kMachineRoutes = {

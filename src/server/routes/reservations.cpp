@@ -52,7 +52,7 @@ void set_span(Window& window, const ReservationRequest& request, Time now) {
   if (window.until > kLatestTime) throw InputError("a reservation must end before the year 2200");
 }
 
-// Each would keep out the other's people, and neither could run.
+// Overlapping reservations would each exclude the other's users, so that neither could run.
 bool windows_clash(const Window& one, const Window& other) {
   const bool share_a_node = one.nodes.empty() || other.nodes.empty() ||
                             std::ranges::find_first_of(one.nodes, other.nodes) != one.nodes.end();
@@ -62,11 +62,11 @@ bool windows_clash(const Window& one, const Window& other) {
 
 Answer list_reservations(const Call& call) {
   return answer_with(
-      [&controller = call.site.controller] { return controller.engine().windows(controller.now()); });
+      [&controller = call.server.controller] { return controller.engine().windows(controller.now()); });
 }
 
 Answer make_reservation(const Call& call) {
-  Controller& controller = call.site.controller;
+  Controller& controller = call.server.controller;
   const auto request = from_json<ReservationRequest>(call.body);
   const Time now = controller.now();
   Window window{.nodes = nodes_to_reserve(controller, request.nodes),
@@ -77,11 +77,11 @@ Answer make_reservation(const Call& call) {
   check_admitted(controller.cluster().rules, window);
   if (window.reason.size() > kLongestWindowReason)
     throw InputError(fmt::format("the reason is longer than {} bytes", kLongestWindowReason));
-  for (const Window& other : stored_windows(call.site.store, now)) {
+  for (const Window& other : stored_windows(call.server.store, now)) {
     if (windows_clash(window, other))
       throw Refused(HttpStatus::conflict, fmt::format("it overlaps reservation {}", other.id.value()));
   }
-  store_new_window(call.site.store, window, now);
+  store_new_window(call.server.store, window, now);
   controller.tell(WindowSet{window});
   // Asked before the next pass, which may already stop some of the jobs in its way. Its id is the highest.
   const std::vector<WindowSummary> windows = controller.engine().windows(now);
@@ -91,10 +91,10 @@ Answer make_reservation(const Call& call) {
 }
 
 Answer remove_reservation(const Call& call) {
-  for (const Window& window : stored_windows(call.site.store, call.site.controller.now())) {
+  for (const Window& window : stored_windows(call.server.store, call.server.controller.now())) {
     if (std::to_string(window.id.value()) != call.subject()) continue;
-    erase_stored_window(call.site.store, window.id);
-    call.site.controller.tell(WindowRemoved{window.id});
+    erase_stored_window(call.server.store, window.id);
+    call.server.controller.tell(WindowRemoved{window.id});
     return answer_with([window] { return window; });
   }
   throw Refused(HttpStatus::not_found, "there is no reservation " + call.subject());

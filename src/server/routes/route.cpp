@@ -27,19 +27,19 @@ std::int64_t Call::number(std::string_view key, std::int64_t least, std::int64_t
 StoredJob named_job(const Call& call) {
   const Result<std::int64_t> number =
       parse_integer(call.subject(), 1, std::numeric_limits<std::int64_t>::max() / 2);
-  std::optional<StoredJob> job = number ? call.site.controller.jobs().find(JobId(*number)) : std::nullopt;
+  std::optional<StoredJob> job = number ? call.server.controller.jobs().find(JobId(*number)) : std::nullopt;
   if (!job) throw Refused(HttpStatus::not_found, fmt::format("there is no job {}", call.subject()));
   return *std::move(job);
 }
 
 NodeId named_node(const Call& call) {
-  const std::optional<NodeId> node = call.site.controller.fleet().nodes().find(call.subject());
+  const std::optional<NodeId> node = call.server.controller.fleet().nodes().find(call.subject());
   if (!node) throw Refused(HttpStatus::not_found, fmt::format("there is no node '{}'", call.subject()));
   return *node;
 }
 
 void act_on_jobs(const Call& call, JobAction action, const std::vector<JobId>& ids) {
-  Controller& controller = call.site.controller;
+  Controller& controller = call.server.controller;
   for (const JobId id : ids) {
     const StoredJob* record = controller.jobs().find_open(id);
     if (action == JobAction::release && record != nullptr && record->held_by_admin &&

@@ -38,7 +38,7 @@ struct Caller {
 };
 
 // The parts of the server that routes use.
-struct Site {
+struct ServerContext {
   Controller& controller;
   Store& store;
   const Admins& admins;
@@ -50,7 +50,7 @@ struct Site {
 };
 
 struct Call {
-  Site& site;
+  ServerContext& server;
   Caller caller;
   HttpTarget target;
   std::string body;

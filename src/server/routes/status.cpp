@@ -11,7 +11,7 @@ const char* openapi_text();  // The build makes it from docs/openapi.yaml.
 namespace {
 
 Answer show_health(const Call& call) {
-  return [&controller = call.site.controller](const Respond& respond) {
+  return [&controller = call.server.controller](const Respond& respond) {
     // Anyone may ask, so the cause is left to the log.
     if (controller.store_trouble()) throw Refused(HttpStatus::unavailable, "the store cannot be written");
     respond({.body = "ok\n", .content_type = "text/plain"});
@@ -19,7 +19,7 @@ Answer show_health(const Call& call) {
 }
 
 Answer show_metrics(const Call& call) {
-  return [&meter = call.site.meter](const Respond& respond) {
+  return [&meter = call.server.meter](const Respond& respond) {
     respond({.body = render_metrics(meter.read()), .content_type = std::string(kMetricsContentType)});
   };
 }

@@ -58,14 +58,14 @@ const std::vector<Route>& all_routes() {
   return routes;
 }
 
-void serve_api(Site& site, const Caller& caller, HttpRequest request, const Respond& respond) {
+void serve_api(ServerContext& server, const Caller& caller, HttpRequest request, const Respond& respond) {
   refusing_on_error(respond, [&] {
-    const Call call{site, caller, parse_target(request.target), std::move(request.body)};
+    const Call call{server, caller, parse_target(request.target), std::move(request.body)};
     const Route& route = route_for(request.method, call.target);
     authorize(call, route);
-    if (const auto& trouble = site.controller.store_trouble(); trouble && request.method != "GET")
+    if (const auto& trouble = server.controller.store_trouble(); trouble && request.method != "GET")
       throw StoreError(*trouble);
-    site.controller.when_stored([respond, answer = route.handle(call)](const Result<void>& stored) {
+    server.controller.when_stored([respond, answer = route.handle(call)](const Result<void>& stored) {
       refusing_on_error(respond, [&] {
         if (!stored) throw StoreError(stored.error());
         answer(respond);
@@ -74,11 +74,11 @@ void serve_api(Site& site, const Caller& caller, HttpRequest request, const Resp
   });
 }
 
-HttpHandler api_handler(Site& site) {
-  return [&site](const Peer& peer, HttpRequest request, const Respond& respond) {
+HttpHandler api_handler(ServerContext& server) {
+  return [&server](const Peer& peer, HttpRequest request, const Respond& respond) {
     refusing_on_error(respond, [&] {
-      const Caller caller = identify_caller(site, peer, request);
-      serve_api(site, caller, std::move(request), respond);
+      const Caller caller = identify_caller(server, peer, request);
+      serve_api(server, caller, std::move(request), respond);
     });
   };
 }

@@ -9,9 +9,9 @@ namespace quoin {
 const std::vector<Route>& all_routes();
 
 // For a caller who is already known.
-void serve_api(Site& site, const Caller& caller, HttpRequest request, const Respond& respond);
+void serve_api(ServerContext& server, const Caller& caller, HttpRequest request, const Respond& respond);
 
 // The site must outlive the handler.
-HttpHandler api_handler(Site& site);
+HttpHandler api_handler(ServerContext& server);
 
 }  // namespace quoin

@@ -38,11 +38,11 @@ Answer create_token(const Call& call) {
     throw Refused(HttpStatus::forbidden,
                   "only an admin may make a token for another account, or for an admin");
   }
-  return answer_with([issued = call.site.tokens.issue(token)] { return issued; }, HttpStatus::created);
+  return answer_with([issued = call.server.tokens.issue(token)] { return issued; }, HttpStatus::created);
 }
 
 Answer list_tokens(const Call& call) {
-  return answer_with([&tokens = call.site.tokens, caller = call.caller] {
+  return answer_with([&tokens = call.server.tokens, caller = call.caller] {
     std::vector<TokenView> shown = tokens.all();
     std::erase_if(shown, [&](const TokenView& token) { return !may_manage(caller, token); });
     return shown;
@@ -50,11 +50,11 @@ Answer list_tokens(const Call& call) {
 }
 
 Answer revoke_token(const Call& call) {
-  const std::optional<TokenView> token = call.site.tokens.find(call.subject());
+  const std::optional<TokenView> token = call.server.tokens.find(call.subject());
   // The subject is not quoted back, since it may be a secret given by mistake.
   if (!token) throw Refused(HttpStatus::not_found, "no token has that id; see `quoin token list`");
   if (!may_manage(call.caller, *token)) throw Refused(HttpStatus::forbidden, "that token is another's");
-  call.site.tokens.revoke(token->id);
+  call.server.tokens.revoke(token->id);
   return answer_with([revoked = *token] { return revoked; });
 }
 

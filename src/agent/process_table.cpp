@@ -1,0 +1,137 @@
+#include "agent/process_table.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "base/text.hpp"
+#include "exec/lease.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr std::size_t kProcFileBytes = 1024;
+constexpr uid_t kFirstPersonsUid = 1000;
+// As /proc spells them, cut to 15 characters.
+constexpr std::array kSystemPrograms = {"X",          "Xorg",          "Xwayland",       "gnome-shell",
+                                        "kwin_x11",   "kwin_wayland",  "plasmashell",    "dcgm-exporter",
+                                        "nvidia-smi", "nv-hostengine", "nvidia-persiste"};
+
+struct ProcessFigures {
+  pid_t parent = 0;
+  Duration cpu_time{};  // With that of the children that it has reaped.
+  Bytes resident;
+};
+
+std::string proc_text(pid_t pid, std::string_view file) {
+  return read_file(fmt::format("/proc/{}/{}", pid, file), 0, kProcFileBytes).value_or("");
+}
+
+std::int64_t leading_number(std::string_view text) {
+  std::int64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+std::optional<std::int64_t> number_labelled(std::string_view label, std::string_view text) {
+  const std::size_t at = text.find(label);
+  if (at == std::string_view::npos) return std::nullopt;
+  return leading_number(trim(text.substr(at + label.size())));
+}
+
+std::optional<ProcessFigures> figures_of(pid_t pid) {
+  // Numbered as in proc(5).
+  enum Field : std::size_t { state = 3, ppid = 4, utime = 14, stime, cutime, cstime, rss = 24 };
+  const std::string stat = proc_text(pid, "stat");
+  const std::vector<std::string_view> words =
+      split_list(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
+  if (words.size() <= rss - state) return std::nullopt;
+  const auto field = [&](Field number) { return leading_number(words[number - state]); };
+  const std::int64_t ticks = field(utime) + field(stime) + field(cutime) + field(cstime);
+  return ProcessFigures{.parent = static_cast<pid_t>(field(ppid)),
+                        .cpu_time = Duration(1s) * ticks / sysconf(_SC_CLK_TCK),
+                        .resident = Bytes(field(rss) * sysconf(_SC_PAGESIZE))};
+}
+
+Bytes storage_io_of(pid_t pid) {
+  const std::string io = proc_text(pid, "io");
+  return Bytes(number_labelled("\nread_bytes:", io).value_or(0) +
+               number_labelled("\nwrite_bytes:", io).value_or(0));
+}
+
+}  // namespace
+
+void ProcessTable::follow(const std::vector<RunningPod>& pods) {
+  for (const RunningPod& pod : pods) owners_[pod.supervisor] = {.kind = Owner::Kind::pod, .pod = pod.key};
+}
+
+// The agent's other children are its probes and checks.
+ProcessTable::Owner ProcessTable::lineage_of(pid_t pid) {
+  if (pid <= 1) return {.kind = Owner::Kind::user};
+  if (const auto known = owners_.find(pid); known != owners_.end()) return known->second;
+  if (pid == getpid()) return {.kind = Owner::Kind::system};
+  const std::optional<ProcessFigures> figures = figures_of(pid);
+  Owner owner = figures ? lineage_of(figures->parent) : Owner();
+  if (owner.kind != Owner::Kind::unseen) owners_.emplace(pid, owner);
+  return owner;
+}
+
+ProcessTable::Owner ProcessTable::owner_of(const GpuProcess& process) {
+  Owner owner = lineage_of(process.pid);
+  if (owner.kind != Owner::Kind::user) return owner;
+  const std::optional<std::int64_t> uid = number_labelled("\nUid:", proc_text(process.pid, "status"));
+  if (!uid) return {};
+  const std::string program = proc_text(process.pid, "comm");
+  if (std::ranges::count(kSystemPrograms, trim(program)) > 0 || (process.graphics && *uid < kFirstPersonsUid))
+    return {.kind = Owner::Kind::system};
+  owner.user = name_of_user(static_cast<uid_t>(*uid));
+  return owner;
+}
+
+const std::string& ProcessTable::name_of_user(uid_t uid) {
+  const auto [entry, is_new] = user_names_.try_emplace(uid);
+  if (is_new) {
+    const passwd* account = getpwuid(uid);
+    entry->second = account != nullptr ? account->pw_name : std::to_string(uid);
+  }
+  return entry->second;
+}
+
+void ProcessTable::count() {
+  std::unordered_map<pid_t, Owner> alive;
+  std::map<PodKey, Tally> tallies;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc", ignored)) {
+    const auto pid = static_cast<pid_t>(leading_number(entry.path().filename().native()));
+    const Owner owner = lineage_of(pid);
+    if (owner.kind != Owner::Kind::unseen) alive.emplace(pid, owner);
+    const auto figures = owner.kind == Owner::Kind::pod ? figures_of(pid) : std::nullopt;
+    if (!figures) continue;
+    Tally& tally = tallies[owner.pod];
+    tally.cpu_time += figures->cpu_time;
+    tally.io += storage_io_of(pid);
+    tally.use.memory += figures->resident;
+  }
+  const Duration uptime = machine_uptime();
+  const Duration span = std::max(uptime - std::exchange(counted_at_uptime_, uptime), Duration(1));
+  for (auto& [pod, tally] : tallies) {
+    const auto earlier = tallies_.find(pod);
+    if (earlier == tallies_.end()) continue;
+    const Duration spent = std::max(tally.cpu_time - earlier->second.cpu_time, Duration());
+    tally.use.cpus = whole_cpus(spent.count()) / span.count();
+    tally.use.io_per_second =
+        std::max(tally.io - earlier->second.io, Bytes()) * Duration(1s).count() / span.count();
+  }
+  owners_ = std::move(alive);
+  tallies_ = std::move(tallies);
+}
+
+const HostUse* ProcessTable::use_of(const PodKey& pod) const {
+  const auto tally = tallies_.find(pod);
+  return tally == tallies_.end() ? nullptr : &tally->second.use;
+}
+
+}  // namespace quoin

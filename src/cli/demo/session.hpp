@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/client.hpp"
+#include "server/server.hpp"
+
+namespace quoin {
+
+// Thrown out of a scene once the user has pressed Ctrl-C.
+struct DemoInterrupted {};
+
+// A real server in a temporary folder, with the means to act on it and to tell what happens. Its destructor
+// ends every job and removes the folder.
+class Demo {
+ public:
+  explicit Demo(const std::string& cluster);
+  Demo(const Demo&) = delete;
+  Demo& operator=(const Demo&) = delete;
+  ~Demo();
+
+  static void say(std::string_view line);
+
+  // Shows the equivalent command and submits `script` to sh. Throws InputError if the server refuses it.
+  JobId submit(const std::vector<std::pair<std::string, std::string>>& fields, const std::string& script);
+  // Tells of each change in these jobs until all are over, and returns how they ended.
+  std::vector<JobView> follow(const std::vector<JobId>& jobs);
+  // Waits until the pod has printed something, and so has set its traps.
+  void await_output(JobId job, int pod);
+  // Waits until this holds of the job, and returns it as it then is.
+  JobView await_job(JobId job, const std::function<bool(const JobView&)>& holds);
+  // Creates a file where the jobs run.
+  void cue(const std::string& name) const;
+  void show_log(JobId job, int pod);
+  // Tells of each node's state, and returns the names of those that are drained.
+  std::vector<std::string> show_nodes();
+  void resume(const std::string& node);
+  // Tells of something that has just happened.
+  void tell(std::string_view event) const;
+
+  [[noreturn]] static void stay_until_interrupted();
+  [[nodiscard]] std::string address() const;
+
+ private:
+  class ServerThread;
+  std::unique_ptr<ServerThread> server_thread_;
+  Client client_;
+  std::chrono::steady_clock::time_point opened_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace quoin

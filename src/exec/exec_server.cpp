@@ -1,0 +1,87 @@
+#include "exec/exec_server.hpp"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+
+#include "exec/signals.hpp"
+#include "exec/spawn.hpp"
+
+namespace quoin {
+namespace {
+
+[[noreturn]] void become_command(const ExecRequest& request, const std::vector<FileDescriptor>& streams,
+                               Program program, const UnixAccount& account) {
+  setsid();
+  for (int stream = 0; stream < std::ssize(streams); ++stream) dup2(streams[stream].get(), stream);
+  if (request.terminal) {
+    ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+    program.environment["TERM"] = *request.terminal;
+  }
+  program.command = request.command.empty() ? std::vector{account.shell} : request.command;
+  program.output.clear();
+  if (access(request.directory.c_str(), X_OK) == 0) {
+    program.directory = request.directory;
+  } else {
+    dprintf(STDERR_FILENO, "quoin: cannot enter '%s', so this runs in '%s'\n", request.directory.c_str(),
+            program.directory.c_str());
+  }
+  execute(program);
+}
+
+// The child has no group of its own until it has first run.
+void signal_command(pid_t child, int signal) {
+  if (killpg(child, signal) != 0) kill(child, signal);
+}
+
+void run_exec_request(const ExecConnection& connection, const Program& program, const UnixAccount& account) {
+  std::vector<FileDescriptor> streams;
+  const std::optional<ExecRequest> request = connection.send({}) ? connection.receive_request(streams) : std::nullopt;
+  if (!request) return;
+  const SignalInbox signals({SIGCHLD, program.stop_signal});
+  const pid_t child = fork();
+  if (child == 0) become_command(*request, streams, program, account);
+  if (child < 0) throw_errno("cannot start a process");
+  streams.clear();
+
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    std::array<pollfd, 2> watched = {{{connection.descriptor(), POLLIN, 0}, {signals.descriptor(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), -1);
+    // An interactive shell ignores most stop signals, and would hold the GPUs for the whole grace.
+    if (signals.take() == program.stop_signal && request->terminal && request->command.empty())
+      signal_command(child, SIGHUP);
+    if (watched[0].revents == 0) continue;
+    const std::optional<int> signal = connection.receive_signal();
+    signal_command(child, signal.value_or(SIGHUP));
+    if (!signal) return;  // The client has gone. The supervisor reaps whatever ignores SIGHUP.
+  }
+  connection.send({.status = shell_status(status)});
+}
+
+}  // namespace
+
+void serve_exec(const ExecConnection& connection, const Program& program, const UnixAccount& account) {
+  if (connection.peer() != account.uid) {
+    connection.send({.refusal = "only its own user may enter a job"});
+    return;
+  }
+  try {
+    if (fork_as(account, connection.descriptor()) != 0) return;
+  } catch (const std::system_error& error) {
+    connection.send({.refusal = error.what()});
+    return;
+  }
+  try {
+    run_exec_request(connection, program, account);
+  } catch (const std::exception& error) {
+    connection.send({.refusal = error.what()});
+  }
+  _exit(0);
+}
+
+}  // namespace quoin

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "exec/posix.hpp"
+
+// The socket on which a pod's supervisor serves `quoin exec`. The messages, in order:
+//
+//   supervisor  an ExecReply, which refuses or is empty
+//   client      an ExecRequest, with its three standard streams; then any number of signals
+//   supervisor  an ExecReply with the command's status
+//
+// The socket has an abstract name, so it needs no folder that users can reach and leaves nothing behind.
+// Anyone may bind such a name, so each has a random suffix, and each end checks the other's uid.
+namespace quoin {
+
+struct ExecRequest {
+  std::vector<std::string> command;  // Empty for the user's shell.
+  std::string directory;
+  std::optional<std::string> terminal;  // $TERM, if the streams are a terminal made for this command.
+};
+
+struct ExecReply {
+  std::optional<std::string> refusal;
+  std::optional<int> status;
+};
+
+class ExecConnection {
+ public:
+  explicit ExecConnection(FileDescriptor socket) : socket_(std::move(socket)) {}
+
+  [[nodiscard]] int descriptor() const { return socket_.get(); }
+  [[nodiscard]] std::optional<uid_t> peer() const;
+
+  // Each returns false or nothing if the peer has gone or sent a malformed message.
+  bool send(const ExecReply& reply) const;
+  bool send(const ExecRequest& request, const std::vector<int>& streams) const;
+  bool send_signal(int signal) const;
+  [[nodiscard]] std::optional<ExecReply> receive_reply() const;
+  [[nodiscard]] std::optional<ExecRequest> receive_request(std::vector<FileDescriptor>& streams) const;
+  [[nodiscard]] std::optional<int> receive_signal() const;
+
+ private:
+  FileDescriptor socket_;
+};
+
+FileDescriptor listen_for_exec(const std::string& pod_name);
+std::optional<ExecConnection> accept_exec(const FileDescriptor& listener);  // Does not wait.
+
+// Unset if neither root nor the caller supervises such a pod on this machine.
+std::optional<ExecConnection> connect_to_pod(const std::string& pod_name);
+
+}  // namespace quoin

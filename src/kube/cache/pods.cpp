@@ -1,0 +1,98 @@
+#include "kube/cache/pods.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/parse.hpp"
+
+namespace quoin {
+namespace {
+
+std::optional<Time> kube_timestamp(KubeJson value) {
+  if (value.view().empty()) return std::nullopt;
+  const Result<Time> time = parse_time(value.view());
+  return time ? std::optional(*time) : std::nullopt;
+}
+
+bool is_meaningful_annotation(std::string_view key) {
+  return key.starts_with(kQuoinKeyPrefix) || key == kKueueGroupSizeKey || key == kKueueTopologyKey ||
+         key == kKaiTopologyKey;
+}
+
+PodPhase pod_phase_named(std::string_view name) {
+  if (name == "Succeeded") return PodPhase::succeeded;
+  if (name == "Failed") return PodPhase::failed;
+  return name == "Running" || name == "Unknown" ? PodPhase::running : PodPhase::pending;
+}
+
+void read_pod_status(KubeJson status, KubePod& pod) {
+  pod.phase = pod_phase_named(status["phase"].view());
+  for (const KubeJson condition : status["conditions"].items()) {
+    if (condition["type"].view() != "PodScheduled") continue;
+    if (condition["status"].view() == "False") {
+      pod.waiting_message = condition["message"].text();
+    } else if (!pod.node.empty()) {
+      pod.bound = kube_timestamp(condition["lastTransitionTime"]);
+    }
+  }
+  // A pod that was created with its node has no such condition until the kubelet adds it.
+  if (!pod.node.empty() && !pod.bound) pod.bound = kube_timestamp(status["startTime"]).value_or(pod.created);
+  if (!pod.is_over()) return;
+  for (const KubeJson container : status["containerStatuses"].items()) {
+    pod.ended = std::max(pod.ended, kube_timestamp(container["state"]["terminated"]["finishedAt"]));
+  }
+}
+
+std::vector<std::string> claims_in_volumes(KubeJson volumes, const KubePod& pod) {
+  std::vector<std::string> claims;
+  for (const KubeJson volume : volumes.items()) {
+    if (const KubeJson claim = volume["persistentVolumeClaim"]; claim.is_object()) {
+      claims.push_back(pod.in_namespace + "/" + claim["claimName"].text());
+    } else if (volume["ephemeral"].is_object()) {
+      claims.push_back(pod.full_name() + "-" + volume["name"].text());
+    }
+  }
+  return claims;
+}
+
+}  // namespace
+
+std::shared_ptr<const PodTemplate> KubePodReader::share(PodTemplate common) {
+  const auto [place, is_new] = templates_->try_emplace(std::move(common));
+  if (!is_new) return place->second.lock();
+  std::shared_ptr<const PodTemplate> shared(
+      &place->first, [templates = templates_, at = place](const PodTemplate*) { templates->erase(at); });
+  place->second = shared;
+  return shared;
+}
+
+KubePod KubePodReader::read(KubeJson object) {
+  const KubeJson metadata = object["metadata"];
+  const KubeJson spec = object["spec"];
+  KubePod pod{.uid = metadata["uid"].text(),
+              .in_namespace = metadata["namespace"].text(),
+              .name = metadata["name"].text(),
+              .resource_version = metadata["resourceVersion"].text(),
+              .node = spec["nodeName"].text(),
+              .ours = spec["schedulerName"].view() == scheduler_name_,
+              .deleting = !metadata["deletionTimestamp"].view().empty(),
+              .gated = !spec["schedulingGates"].items().empty(),
+              .created = kube_timestamp(metadata["creationTimestamp"]).value_or(Time())};
+  read_pod_status(object["status"], pod);
+  pod.details = std::make_shared<const PodDetails>(
+      PodDetails{.common = share(read_pod_template(object)),
+                 .labels = PackedLabels(metadata["labels"]),
+                 .annotations = PackedLabels(metadata["annotations"], is_meaningful_annotation),
+                 .claims = claims_in_volumes(spec["volumes"], pod)});
+  return pod;
+}
+
+bool same_but_for_version(const KubePod& left, const KubePod& right) {
+  const auto facts = [](const KubePod& pod) {
+    return std::tie(pod.in_namespace, pod.name, pod.node, pod.ours, pod.phase, pod.deleting, pod.gated,
+                    pod.created, pod.bound, pod.ended, pod.waiting_message, *pod.details);
+  };
+  return facts(left) == facts(right);
+}
+
+}  // namespace quoin

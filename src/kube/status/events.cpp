@@ -1,0 +1,143 @@
+#include "kube/status/events.hpp"
+
+#include <boost/json/serialize.hpp>
+
+#include <deque>
+#include <unordered_map>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "exec/posix.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr int kEventsInFlight = 2;
+constexpr std::size_t kLongestEventBacklog = 1'000;
+constexpr std::size_t kNoticesRemembered = 20'000;
+// The API server forgets an event after an hour.
+constexpr Duration kNoticeRepeatsAfter = 30min;
+
+// The API server refuses more.
+constexpr std::size_t kLongestEventNote = 1'024;
+constexpr std::size_t kLongestEventInstance = 128;
+constexpr std::size_t kLongestEventStem = 200;
+
+std::string note_that_fits(const std::string& note) {
+  std::string text = valid_utf8(note);
+  if (text.size() <= kLongestEventNote) return text;
+  return std::string(first_bytes(text, kLongestEventNote - 3)) + "...";
+}
+
+std::string event_name_for(const KubePod& pod, std::int64_t serial) {
+  std::string stem = pod.name.substr(0, kLongestEventStem);
+  stem.erase(stem.find_last_not_of(".-") + 1);
+  return fmt::format("{}.{:x}", stem, serial);
+}
+
+std::string event_time_of(Time time) {
+  std::string text = describe_time(time);
+  text.pop_back();
+  return fmt::format("{}.{:03}000Z", text, time.time_since_epoch().count() % 1000);
+}
+
+}  // namespace
+
+struct KubeEvents::Parts : std::enable_shared_from_this<Parts> {
+  struct Told {
+    std::size_t note = 0;  // Its hash.
+    Time when;
+  };
+  struct Unsent {
+    std::size_t topic = 0;
+    KubeRequest request;
+  };
+
+  Parts(ApiServer& server, std::string name) : api(server), instance(std::move(name)) {}
+
+  bool is_news(std::size_t topic, const Told& now) {
+    if (recent.size() >= kNoticesRemembered) older = std::exchange(recent, {});
+    if (auto known = older.extract(topic)) recent.insert(std::move(known));
+    const auto [last, first] = recent.try_emplace(topic, now);
+    if (!first && last->second.note == now.note && now.when - last->second.when < kNoticeRepeatsAfter)
+      return false;
+    last->second = now;
+    return true;
+  }
+
+  void forget(std::size_t topic) {
+    recent.erase(topic);
+    older.erase(topic);
+  }
+
+  KubeRequest request_for(const KubePod& pod, const PodNotice& notice, Time now) {
+    serial = std::max(serial + 1, std::chrono::nanoseconds(now.time_since_epoch()).count());
+    const boost::json::object event = {
+        {"apiVersion", "events.k8s.io/v1"},
+        {"kind", "Event"},
+        {"metadata", boost::json::object{{"name", event_name_for(pod, serial)}}},
+        {"eventTime", event_time_of(now)},
+        {"reportingController", "quoin"},
+        {"reportingInstance", instance},
+        {"action", "Scheduling"},
+        {"reason", notice.reason},
+        {"type", notice.warning ? "Warning" : "Normal"},
+        {"note", note_that_fits(notice.note)},
+        {"regarding", boost::json::object{{"apiVersion", "v1"},
+                                          {"kind", "Pod"},
+                                          {"namespace", pod.in_namespace},
+                                          {"name", pod.name},
+                                          {"uid", pod.uid}}}};
+    return {.method = "POST",
+            .path = fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", pod.in_namespace),
+            .body = boost::json::serialize(event),
+            .urgent = false};
+  }
+
+  void send_some() {
+    while (in_flight < kEventsInFlight && !(warnings.empty() && others.empty())) {
+      std::deque<Unsent>& backlog = warnings.empty() ? others : warnings;
+      Unsent next = std::move(backlog.front());
+      backlog.pop_front();
+      ++in_flight;
+      api.send(std::move(next.request),
+               [weak = weak_from_this(), topic = next.topic](const KubeReply& reply) {
+                 const auto self = weak.lock();
+                 if (!self) return;
+                 --self->in_flight;
+                 if (reply.status == 0 || reply.status >= 500) self->forget(topic);
+                 self->send_some();
+               });
+    }
+  }
+
+  ApiServer& api;
+  std::string instance;
+  std::unordered_map<std::size_t, Told> recent, older;  // By topic: a pod and a reason.
+  std::deque<Unsent> warnings, others;                  // Apart, so that routine news crowds out no warning.
+  int in_flight = 0;
+  std::int64_t serial = 0;
+};
+
+KubeEvents::KubeEvents(ApiServer& api, std::string instance)
+    : parts_(std::make_shared<Parts>(api, std::move(instance))) {
+  parts_->instance.resize(std::min(parts_->instance.size(), kLongestEventInstance));
+}
+
+KubeEvents::~KubeEvents() = default;
+
+void KubeEvents::notify(const KubePod& pod, const PodNotice& notice) {
+  const std::hash<std::string> hash;
+  const std::size_t topic = hash(pod.uid + " " + notice.reason);
+  const Time now = wall_clock_now();
+  if (!parts_->is_news(topic, {hash(notice.note), now})) return;
+  auto& backlog = notice.warning ? parts_->warnings : parts_->others;
+  if (backlog.size() >= kLongestEventBacklog) {
+    parts_->forget(backlog.front().topic);
+    backlog.pop_front();
+  }
+  backlog.push_back({topic, parts_->request_for(pod, notice, now)});
+  parts_->send_some();
+}
+
+}  // namespace quoin

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/engine.hpp"
+#include "server/job_table.hpp"
+#include "server/node_registry.hpp"
+
+namespace quoin {
+
+// Turns agents' health notes into engine events, and the engine's gates and probes into orders.
+class HealthTracker {
+ public:
+  struct Outputs {
+    std::function<void(Event)> tell;
+    std::function<void(const std::string&)> log;
+  };
+
+  HealthTracker(NodeRegistry& nodes, const Engine& engine, const JobTable& jobs, Outputs outputs)
+      : nodes_(nodes), engine_(engine), jobs_(jobs), outputs_(std::move(outputs)) {}
+
+  // Tells a new engine, which knows the nodes, of their gates.
+  void introduce() const;
+  // From the agent of these nodes. Call it before the pods' ends in the same report are told.
+  void hear(const Report& report, const std::set<NodeId>& nodes);
+  // Changes a failure to `lost`, which costs no retry, if the pod's hardware failed at about the same time.
+  [[nodiscard]] PodEnd attribute_failure(const PodKey& key, PodEnd end);
+  void call_off_probes(NodeId node);
+  void repair(NodeId node) const;
+
+  void note(const Probe& probe, Time now) { probes_[probe.node][probe.device] = now; }
+  void note(const Regate& regate);
+  void add_orders(NodeId node, Orders& orders) const;
+
+  [[nodiscard]] DeviceSet being_probed(NodeId node) const;
+
+ private:
+  struct HardwareFault {
+    Time time;
+    std::string cause;
+  };
+
+  void act_on(NodeId node, const HealthNote& note, const Report& report);
+  void end_probe(NodeId node, const HealthNote& note);
+  void note_affected_pods(NodeId node, const CheckFinding& finding, Time time, const Report& report);
+  void log(NodeId node, std::string_view text) const;
+
+  NodeRegistry& nodes_;
+  const Engine& engine_;
+  const JobTable& jobs_;
+  Outputs outputs_;
+  std::map<NodeId, std::map<int, Time>> probes_;  // When each was asked for.
+  std::map<PodKey, HardwareFault> affected_;
+};
+
+}  // namespace quoin

@@ -1,0 +1,78 @@
+#include "server/job_table.hpp"
+
+namespace quoin {
+
+void JobTable::load() {
+  keep_ids_above(store_.last_job_id());
+  open_.clear();
+  launches_.clear();
+  changed_.clear();
+  added_.clear();
+  added_by_key_.clear();
+  for (StoredJob& record : store_.open_jobs())
+    open_.emplace_hint(open_.end(), record.job.id, std::move(record));
+}
+
+StoredJob& JobTable::add(std::shared_ptr<const JobRequest> request, std::shared_ptr<const LaunchSpec> launch,
+                        std::string submit_key, Time now) {
+  last_id_ = next_id();
+  StoredJob& record = open_[last_id_];
+  record.job = {.id = last_id_, .request = std::move(request), .submitted = now};
+  record.command = launch->command;
+  changed_.insert(last_id_);
+  launches_.emplace(last_id_, launch);
+  if (!submit_key.empty()) added_by_key_.emplace(submit_key, last_id_);
+  added_.push_back({last_id_, std::move(launch), std::move(submit_key)});
+  return record;
+}
+
+StoredJob& JobTable::edit(JobId id) {
+  StoredJob& record = open_.at(id);
+  changed_.insert(id);
+  return record;
+}
+
+StoredJob* JobTable::edit_even_if_ended(JobId id) {
+  std::optional<StoredJob> record = find(id);
+  if (!record) return nullptr;
+  open_.try_emplace(id, *std::move(record));
+  return &edit(id);
+}
+
+const StoredJob* JobTable::find_open(JobId id) const {
+  const auto entry = open_.find(id);
+  return entry == open_.end() ? nullptr : &entry->second;
+}
+
+std::optional<StoredJob> JobTable::find(JobId id) const {
+  const StoredJob* record = find_open(id);
+  return record != nullptr ? *record : store_.find(id);
+}
+
+std::optional<JobId> JobTable::find_submitted(const std::string& submit_key) const {
+  const auto added = added_by_key_.find(submit_key);
+  return added != added_by_key_.end() ? added->second : store_.find_submitted(submit_key);
+}
+
+std::shared_ptr<const LaunchSpec> JobTable::launch(JobId open_job) {
+  std::shared_ptr<const LaunchSpec>& launch = launches_[open_job];
+  if (!launch) launch = store_.launch(open_job);
+  return launch;
+}
+
+void JobTable::list_changes(StoreChanges& changes) const {
+  changes.added = added_;
+  for (const JobId id : changed_) changes.jobs.push_back(&open_.at(id));
+}
+
+void JobTable::changes_are_stored() {
+  for (const JobId id : std::exchange(changed_, {})) {
+    const StoredJob& record = open_.at(id);
+    if (!record.is_seated()) launches_.erase(id);
+    if (record.ended) open_.erase(id);
+  }
+  added_.clear();
+  added_by_key_.clear();
+}
+
+}  // namespace quoin

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/messages.hpp"
+#include "api/use_report.hpp"
+#include "core/engine.hpp"
+#include "server/node_registry.hpp"
+
+namespace quoin {
+
+// What agents have measured. It tells the engine of readings, and of GPUs that must not be handed out. None
+// of it is stored: agents say it all again whenever they connect.
+class UsageTable {
+ public:
+  UsageTable(Engine& engine, const NodeRegistry& nodes, std::function<void(Event)> tell)
+      : engine_(engine), nodes_(nodes), tell_(std::move(tell)) {}
+
+  // Whatever is not the agent's own is ignored.
+  void hear(const std::string& agent, const UseReport& report, Time now);
+  void forget(const std::string& agent, Time now);
+  void replay_to_engine();  // To a new engine.
+
+  void note_end(const PodKey& pod, Time now);
+  void note(const Warn& warning, Time now);
+  void note_close(JobId job);
+
+  [[nodiscard]] std::optional<JobUseView> view_of(const Job& job) const;  // While it runs.
+  [[nodiscard]] std::vector<UsePoint> history_of(JobId job, Time now) const;
+  [[nodiscard]] std::vector<GpuView> devices_of(NodeId node, Time now) const;  // Without the jobs that hold them.
+  // The engine assumes that a skipped card will become free, so requests that need one are refused here.
+  [[nodiscard]] std::optional<std::string> why_never(const JobRequest& request) const;
+
+ private:
+  struct HeardPod {
+    std::string agent;
+    PodUse use;
+  };
+  struct HeardJob {
+    std::map<PodKey, HeardPod> pods;
+    std::deque<UsePoint> history;
+    Time warned;
+    std::optional<Time> reclaim_at;
+  };
+  struct HeardCard {
+    CardUse use;
+    std::optional<ForeignId> claim;
+    std::optional<Time> idle_since;
+    Time heard;
+    Duration foreign_idle{};  // Up to `heard`.
+
+    [[nodiscard]] Duration foreign_idle_at(Time now) const;
+  };
+
+  void update(NodeId node, const CardUse& use, Time now);
+  void claim(NodeId node, const HeardCard& card);
+  void record(JobId job, Time now);
+  [[nodiscard]] JobUseView sum_of(const Job& job) const;
+
+  Engine& engine_;
+  const NodeRegistry& nodes_;
+  std::function<void(Event)> tell_;
+  std::map<JobId, HeardJob> jobs_;
+  std::deque<JobId> closed_;  // Whose history is still kept.
+  std::map<std::pair<NodeId, int>, HeardCard> cards_;
+  std::uint64_t last_claim_ = std::uint64_t{1} << 48;  // Far above those of stray pods.
+};
+
+}  // namespace quoin

@@ -1,0 +1,161 @@
+#include "sim/job_lifecycle.hpp"
+
+#include <algorithm>
+
+#include "sim/work.hpp"
+
+namespace quoin {
+namespace {
+
+GpuUse cost_of_stopping(StopCause cause) {
+  if (cause == StopCause::gang_incomplete) return GpuUse::gang_wait;
+  return cause == StopCause::node_fault ? GpuUse::lost_to_faults : GpuUse::lost_to_eviction;
+}
+
+Outcome outcome_of_stopping(const Run& run, StopCause cause) {
+  switch (cause) {
+    case StopCause::reclaimed:  // It may have become busy again since the idle reading.
+      return phase_at(*run.job, run.progress).level == MilliGpus() ? Outcome::reclaimed : Outcome::evicted;
+    case StopCause::preempted:
+    case StopCause::moved:
+    case StopCause::owner_returned:
+    case StopCause::window:
+    case StopCause::node_fault:
+      return Outcome::evicted;
+    default:
+      return Outcome::failed;
+  }
+}
+
+}  // namespace
+
+JobLifecycle::JobLifecycle(const Trace& trace, EngineLink& link, RunningJobs& running, History& history)
+    : trace_(trace), link_(link), running_(running), history_(history), jobs_(trace.jobs.size()) {}
+
+Run& JobLifecycle::start(const Start& start) {
+  const std::size_t job = place_in_trace(start.job);
+  const JobProgress& state = jobs_[job];
+  Run* run = running_.find(job);
+  if (run == nullptr) {
+    run = &running_.add(
+        {.job = &trace_.jobs[job],
+         .record = {.job = job, .number = start.attempt, .role = start.role, .resumed_at = state.progress},
+         .overhead = state.restart,
+         .progress = state.progress});
+  }
+  running_.seat(*run, start.pods);
+  if (run->is_whole()) history_.jobs[job].first_run = std::min(history_.jobs[job].first_run, link_.now());
+  return *run;
+}
+
+void JobLifecycle::stop(const Stop& stop) {
+  Run* run = running_.find(place_in_trace(stop.job));
+  if (run == nullptr || run->record.number != stop.attempt || run->told_to_stop) return;
+  const Duration stop_time = run->job->behaviour.stop_time;
+  running_.halt(*run, RunStage::stopping, link_.now() + std::min(stop_time, stop.grace));
+  run->told_to_stop = stop.cause;
+
+  AttemptRecord& record = run->record;
+  record.lost_as = run->overhead = cost_of_stopping(stop.cause);
+  record.outcome = outcome_of_stopping(*run, stop.cause);
+  const bool saves =
+      record.outcome == Outcome::reclaimed ||
+      (record.outcome == Outcome::evicted && run->job->request->checkpoint && stop_time <= stop.grace);
+  record.made = run->progress - record.resumed_at;
+  record.kept = saves ? record.made : last_saved(*run) - record.resumed_at;
+}
+
+Duration JobLifecycle::last_saved(const Run& run) const {
+  return std::max(last_checkpoint(*run.job->request, running_.progress_of(run)), run.record.resumed_at);
+}
+
+void JobLifecycle::leave(Run& run) {
+  if (run.told_to_stop) return end(run, PodOutcome::failed);
+  run.record.outcome = Outcome::finished;
+  run.record.made = run.record.kept = run.progress - run.record.resumed_at;
+  history_.jobs[run.record.job].finished = link_.now();
+  end(run, PodOutcome::succeeded);
+}
+
+void JobLifecycle::fail(Run& run) {
+  AttemptRecord& record = run.record;
+  record.outcome = Outcome::failed;
+  record.lost_as = GpuUse::lost_to_faults;
+  record.made = running_.progress_of(run) - record.resumed_at;
+  record.kept = last_saved(run) - record.resumed_at;
+  end(run, PodOutcome::lost);
+}
+
+void JobLifecycle::end(Run& leaving, PodOutcome outcome) {
+  Run run = running_.remove(leaving);
+  AttemptRecord& attempt = run.record;
+  for (const PodRecord& pod : attempt.pods)
+    link_.tell(PodEnded{id_of_job(attempt.job), attempt.number, pod.pod, outcome});
+
+  const Duration skipped = attempt.outcome == Outcome::reclaimed
+                               ? phase_at(*run.job, run.progress).end - run.progress
+                               : Duration();
+  attempt.made += skipped;
+  attempt.kept += skipped;
+  JobProgress& state = jobs_[attempt.job];
+  state.progress = attempt.resumed_at + attempt.kept;
+  state.restart = attempt.lost_as;
+  if (run.told_to_stop == StopCause::reclaimed) park(attempt.job, skipped);
+  record(std::move(attempt));
+}
+
+void JobLifecycle::park(std::size_t job, Duration idle_left) {
+  JobProgress& state = jobs_[job];
+  if (state.progress == trace_.jobs[job].behaviour.duration) {
+    history_.jobs[job].finished = link_.now();
+    return link_.tell(JobCancelled{id_of_job(job)});
+  }
+  state.parked_until = link_.now() + idle_left;
+  releases_.add(state.parked_until, job);
+}
+
+void JobLifecycle::release_due() {
+  while (releases_.next() <= link_.now()) {
+    const auto [due, job] = releases_.take();
+    if (jobs_[job].parked_until != due) continue;
+    jobs_[job].parked_until = kNever;
+    link_.tell(JobReleased{id_of_job(job)});
+  }
+}
+
+void JobLifecycle::discard_work(std::size_t job, Duration sound) {
+  JobProgress& state = jobs_[job];
+  Run* run = running_.find(job);
+  // A run that starts at this instant does not fail. It resumes from the older checkpoint instead.
+  const bool just_started = run != nullptr && run->record.pods.front().start == link_.now();
+  if (run != nullptr && !just_started) fail(*run);
+  const bool finished = history_.jobs[job].finished != kNever;
+  state.progress = finished ? Duration() : std::min(state.progress, sound);
+  state.restart = GpuUse::lost_to_faults;
+  if (just_started) running_.resume_from(*run, state.progress);
+  if (state.parked_until != kNever) park(job, Duration());
+
+  for (AttemptRecord& attempt : history_.attempts) {
+    if (attempt.job != job) continue;
+    const Duration kept = std::clamp(state.progress - attempt.resumed_at, Duration(), attempt.kept);
+    attempt.discarded += std::exchange(attempt.kept, kept) - kept;
+  }
+}
+
+void JobLifecycle::record_unfinished() {
+  for (const std::size_t job : running_.jobs()) {
+    Run& run = *running_.find(job);
+    if (!run.told_to_stop)
+      run.record.made = run.record.kept = running_.progress_of(run) - run.record.resumed_at;
+    run.record.outcome = Outcome::running;
+    record(running_.remove(run).record);
+  }
+}
+
+void JobLifecycle::record(AttemptRecord attempt) {
+  history_.end = attempt.end = link_.now();
+  history_.metered = running_.meter().account();
+  history_.attempts.push_back(std::move(attempt));
+}
+
+}  // namespace quoin

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/running_jobs.hpp"
+
+namespace quoin {
+
+// Each job from one attempt to the next: how an attempt ends, and what the job keeps of it.
+class JobLifecycle {
+ public:
+  JobLifecycle(const Trace& trace, EngineLink& link, RunningJobs& running, History& history);
+
+  Run& start(const Start& start);
+  void stop(const Stop& stop);
+  // Ends a run that has finished its work, or has finished stopping.
+  void leave(Run& run);
+  // It ends now, through a fault of the hardware.
+  void fail(Run& run);
+  // All that the job did past `sound` was wrong. If it has finished, its whole result is.
+  void discard_work(std::size_t job, Duration sound);
+  // What the run would fall back to if it failed now.
+  [[nodiscard]] Duration last_saved(const Run& run) const;
+
+  [[nodiscard]] Time next_release() const { return releases_.next(); }
+  void release_due();
+  void record_unfinished();
+
+ private:
+  struct JobProgress {
+    Duration progress{};            // Kept so far.
+    Time parked_until = kNever;     // Set while it idles off the cluster.
+    GpuUse restart = GpuUse::idle;  // What its next startup counts as.
+  };
+
+  void end(Run& leaving, PodOutcome outcome);
+  void park(std::size_t job, Duration idle_left);
+  void record(AttemptRecord attempt);
+
+  const Trace& trace_;
+  EngineLink& link_;
+  RunningJobs& running_;
+  History& history_;
+  std::vector<JobProgress> jobs_;
+  EventQueue<std::size_t> releases_;
+};
+
+}  // namespace quoin

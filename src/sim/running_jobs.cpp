@@ -1,0 +1,161 @@
+#include "sim/running_jobs.hpp"
+
+#include <algorithm>
+
+#include "sim/work.hpp"
+
+namespace quoin {
+
+RunningJobs::RunningJobs(const Cluster& cluster, EngineLink& link)
+    : link_(link),
+      stretch_(cluster),
+      contention_(cluster),
+      meter_(contention_.gpus().size()),
+      telemetry_(cluster, link) {}
+
+Run& RunningJobs::add(Run run) {
+  const std::size_t job = run.record.job;
+  run.record.pods.reserve(run.job->request->pods());
+  return runs_.emplace(job, std::move(run)).first->second;
+}
+
+void RunningJobs::seat(Run& run, std::span<const SeatedPod> pods) {
+  for (const SeatedPod& pod : pods) {
+    run.record.pods.push_back({pod.pod, pod.seat, link_.now(), run.job->request->shape_of_pod(pod.pod).gpus});
+    contention_.seat(run);
+  }
+  if (run.stage != RunStage::gathering || !run.is_whole()) return;
+  run.record.pace = stretch_.pace(*run.job, run.record.pods);
+  begin_starting(run);
+}
+
+void RunningJobs::begin_starting(Run& run) {
+  if (run.job->behaviour.startup == Duration()) return enter_phase(run);
+  run.stage = RunStage::starting;
+  set_due(run, link_.now() + run.job->behaviour.startup);
+}
+
+void RunningJobs::enter_phase(Run& run) {
+  const PhaseAhead phase = phase_at(*run.job, run.progress);
+  run.stage = RunStage::working;
+  run.since = link_.now();
+  run.phase_end = phase.end;
+  contention_.set_level(run, phase.level);
+}
+
+void RunningJobs::halt(Run& run, RunStage stage, Time end) {
+  run.progress = progress_of(run);
+  run.stage = stage;
+  contention_.set_level(run, MilliGpus());
+  set_due(run, end);
+}
+
+void RunningJobs::resume_from(Run& run, Duration progress) {
+  run.record.resumed_at = run.progress = progress;
+  if (run.stage == RunStage::working) enter_phase(run);
+}
+
+Run RunningJobs::remove(Run& run) {
+  contention_.unseat(run);
+  meter_gpus_of(run);
+  return std::move(runs_.extract(run.record.job).mapped());
+}
+
+Run* RunningJobs::find(std::size_t job) {
+  const auto entry = runs_.find(job);
+  return entry == runs_.end() ? nullptr : &entry->second;
+}
+
+std::vector<std::size_t> RunningJobs::jobs() const {
+  std::vector<std::size_t> jobs;
+  jobs.reserve(runs_.size());
+  for (const auto& [job, run] : runs_) jobs.push_back(job);
+  std::ranges::sort(jobs);
+  return jobs;
+}
+
+std::vector<std::size_t> RunningJobs::jobs_on(NodeId node, std::optional<int> device) const {
+  const auto is_there = [&](const PodRecord& pod) {
+    return pod.seat.node == node && (!device || pod.seat.devices.contains(*device));
+  };
+  std::vector<std::size_t> there = jobs();
+  std::erase_if(there,
+                [&](std::size_t job) { return std::ranges::none_of(runs_.at(job).record.pods, is_there); });
+  return there;
+}
+
+Duration RunningJobs::progress_of(const Run& run) const {
+  if (run.stage != RunStage::working) return run.progress;
+  return std::min(run.progress + progress_in(link_.now() - run.since, run.pace.overall), run.phase_end);
+}
+
+void RunningJobs::set_speed(NodeId node, int device, double speed) {
+  contention_.set_speed(contention_.gpu_at(node, device), speed);
+}
+
+void RunningJobs::set_withheld(NodeId node, int device, bool withheld) {
+  const std::size_t gpu = contention_.gpu_at(node, device);
+  meter_.set_withheld(gpu, withheld);
+  meter_.look_at(gpu, contention_.gpus()[gpu]);
+}
+
+Time RunningJobs::next_due() {
+  for (; dues_.next() != kNever; dues_.take()) {
+    const Run* run = find(dues_.first());
+    if (run != nullptr && run->due == dues_.next()) break;
+  }
+  return std::min(dues_.next(), telemetry_.next_due());
+}
+
+Run* RunningJobs::next_to_leave() {
+  while (dues_.next() <= link_.now()) {
+    const auto [due, job] = dues_.take();
+    Run* run = find(job);
+    if (run == nullptr || run->due != due) continue;
+    run->due = kNever;
+    if (run->stage == RunStage::stopping || run->stage == RunStage::on_broken_gpu) return run;
+    if (run->stage == RunStage::working) run->progress = run->phase_end;
+    if (run->progress == run->job->behaviour.duration) return run;
+    enter_phase(*run);
+  }
+  return nullptr;
+}
+
+void RunningJobs::deliver_readings() {
+  while (telemetry_.next_due() <= link_.now()) telemetry_.deliver_next(find(telemetry_.next_job()));
+}
+
+void RunningJobs::settle() {
+  std::vector<Run*>& disturbed = contention_.disturbed();
+  for (Run* run : disturbed) set_pace(*run);
+  for (Run* run : disturbed) {
+    meter_gpus_of(*run);
+    telemetry_.measure(*run);
+    run->disturbed = false;
+  }
+  disturbed.clear();
+}
+
+void RunningJobs::set_pace(Run& run) {
+  const Pace pace = contention_.pace_of(run);
+  if (pace.overall != run.pace.overall) {
+    run.progress = progress_of(run);
+    run.since = link_.now();
+  }
+  run.pace = pace;
+  if (run.stage != RunStage::working) return;
+  const Duration needed = time_to_make(run.phase_end - run.progress, pace.overall);
+  set_due(run, std::min(run.since + needed, kNever));
+}
+
+void RunningJobs::set_due(Run& run, Time due) {
+  if (std::exchange(run.due, due) == due || due == kNever) return;
+  dues_.add(due, run.record.job);
+  if (run.is_whole()) works_until_ = std::max(works_until_, due);
+}
+
+void RunningJobs::meter_gpus_of(const Run& run) {
+  contention_.for_each_gpu(run, [&](std::size_t gpu) { meter_.look_at(gpu, contention_.gpus()[gpu]); });
+}
+
+}  // namespace quoin
