@@ -1,4 +1,4 @@
-#include "server/daemon.hpp"
+#include "live/daemon.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

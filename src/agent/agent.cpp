@@ -61,7 +61,9 @@ Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport se
       machine_(std::move(machine)),
       send_report_(std::move(send_report)),
       sampler_(loop, machine_, sensors_of(machine_, [this] { return running_pods(); })),
-      use_(machine_, sampler_, [this] { return running_pods(); }, [this](const PodKey& key) { kill_guest(key); }) {
+      use_(
+          machine_, sampler_, [this] { return running_pods(); },
+          [this](const PodKey& key) { kill_guest(key); }) {
   make_private_folder(pods_folder_);
   make_private_folder(logs_folder_);
   adopt_pods();

@@ -13,7 +13,8 @@ namespace quoin {
 
 // Who is on one card, going by its processes.
 struct CardTenants {
-  std::map<PodKey, GpuSensors> pods;  // Each pod that holds the card. A figure is unset if any process lacks it.
+  std::map<PodKey, GpuSensors>
+      pods;  // Each pod that holds the card. A figure is unset if any process lacks it.
   std::set<std::string> foreign_users;
   bool has_unseen = false;  // A process whose owner cannot be told.
 };

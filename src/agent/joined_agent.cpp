@@ -1,8 +1,7 @@
 #include "agent/joined_agent.hpp"
 
-#include <pwd.h>
-
 #include "api/client.hpp"
+#include "exec/account.hpp"
 #include "net/http_server.hpp"
 
 namespace quoin {
@@ -18,8 +17,7 @@ AgentCredentials credentials_of(const JoinedAgent::Options& options) {
 }
 
 RelayedRequest request_from(uid_t caller, HttpRequest request) {
-  const passwd* account = getpwuid(caller);
-  return {.account = account != nullptr ? account->pw_name : std::to_string(caller),
+  return {.account = account_name(caller),
           .is_root = caller == 0,
           .method = std::move(request.method),
           .target = std::move(request.target),

@@ -4,23 +4,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <set>
 
 #include "gpu/nvml.hpp"
 #include "model/device_set.hpp"
+#include "net/endpoint.hpp"
 
 namespace quoin {
 namespace {
 
 constexpr Bytes kEmulatedGpuMemory = gibibytes(80);
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), HOST_NAME_MAX);
-  return name.data();
-}
 
 MilliCpus usable_cpus() {
   cpu_set_t allowed;
@@ -46,11 +39,11 @@ const LocalNode* Machine::find(std::string_view name) const {
 }
 
 std::string own_node_name() {
-  const std::string host = host_name();
+  const std::string host = this_host_name();
   return host.substr(0, host.find('.'));
 }
 
-Result<Machine> discover_machine(const std::vector<NodeSpec>& described) {
+Result<Machine> discover_machine() {
   const Result<Nvml> nvml = Nvml::load();
   if (!nvml) return tl::unexpected(nvml.error());
   const Result<std::vector<Gpu>> gpus = nvml->gpus();
@@ -58,18 +51,11 @@ Result<Machine> discover_machine(const std::vector<NodeSpec>& described) {
   if (gpus->empty()) return failure("NVML lists none");
   if (std::ssize(*gpus) > kMaxGpusPerNode) return failure("a node may have at most {} GPUs", kMaxGpusPerNode);
 
-  const std::string host = host_name();
   NodeSpec spec{.name = own_node_name(),
                 .gpus = static_cast<int>(gpus->size()),
                 .cpus = usable_cpus(),
                 .memory = Bytes(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
                 .gpu_links = link_sets(nvml->paths().value_or(GpuPaths()))};
-  for (const NodeSpec& entry : described) {
-    if (entry.name != spec.name && entry.name != host) continue;
-    spec.labels = entry.labels;
-    spec.resources = entry.resources;
-    spec.gpu_watts = entry.gpu_watts;
-  }
   Machine machine{.nodes = {{.spec = std::move(spec), .gpus = *gpus}}};
   describe_offered_gpus(machine.nodes.front());
   return machine;

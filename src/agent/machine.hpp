@@ -36,9 +36,8 @@ struct Machine {
 
 std::string own_node_name();  // The host's name, without its domain.
 
-// This machine, as one node. If `described` has a node of this host's name, its labels and resources are
-// added. Fails, and says why, if no GPU is found.
-Result<Machine> discover_machine(const std::vector<NodeSpec>& described);
+// This machine, as one node. Fails, and says why, if no GPU is found.
+Result<Machine> discover_machine();
 
 // Sets the node's GPU model and memory from the cards that are not skipped, since a job gets no other.
 void describe_offered_gpus(LocalNode& node);

@@ -1,6 +1,5 @@
 #include "agent/process_table.hpp"
 
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
+#include "exec/account.hpp"
 #include "exec/lease.hpp"
 
 namespace quoin {
@@ -93,10 +93,7 @@ ProcessTable::Owner ProcessTable::owner_of(const GpuProcess& process) {
 
 const std::string& ProcessTable::name_of_user(uid_t uid) {
   const auto [entry, is_new] = user_names_.try_emplace(uid);
-  if (is_new) {
-    const passwd* account = getpwuid(uid);
-    entry->second = account != nullptr ? account->pw_name : std::to_string(uid);
-  }
+  if (is_new) entry->second = account_name(uid);
   return entry->second;
 }
 

@@ -45,7 +45,8 @@ void tell_if(UseChange least, Use& told, Use now, std::vector<Use>& report) {
 
 }  // namespace
 
-UseTracker::UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods list_pods, KillGuest kill_guest)
+UseTracker::UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods list_pods,
+                       KillGuest kill_guest)
     : machine_(machine),
       list_pods_(std::move(list_pods)),
       kill_guest_(std::move(kill_guest)),
@@ -130,7 +131,8 @@ void UseTracker::digest(Card& card, const CardReading& reading) {
   if (const auto guest = guest_to_kill(card.gpu(), reading, tenants, card.holders)) kill_guest_(*guest);
   if (!tenants.has_unseen) card.unseen_since.reset();
   if (tenants.has_unseen && !card.unseen_since) card.unseen_since = machine_uptime();
-  const bool has_unknown_process = card.unseen_since && machine_uptime() - *card.unseen_since >= kPatienceWithUnseen;
+  const bool has_unknown_process =
+      card.unseen_since && machine_uptime() - *card.unseen_since >= kPatienceWithUnseen;
   card.foreign_users.assign(tenants.foreign_users.begin(), tenants.foreign_users.end());
   if (has_unknown_process && card.holders.empty()) card.foreign_users.emplace_back("(unknown)");
 

@@ -14,8 +14,8 @@
 #include "cli/listen_flags.hpp"
 #include "cli/sampling_flags.hpp"
 #include "config/cluster_file.hpp"
-#include "server/daemon.hpp"
-#include "server/secrets.hpp"
+#include "live/daemon.hpp"
+#include "live/secrets.hpp"
 
 namespace quoin {
 namespace {
@@ -98,7 +98,7 @@ Machine agents_machine(const Membership& membership, const Encoding& encoding) {
     machine = emulate_machine(nodes);
   } else {
     machine =
-        or_input_error(discover_machine({}), "found no GPU to offer (--emulate 1x8 pretends to have some)");
+        or_input_error(discover_machine(), "found no GPU to offer (--emulate 1x8 pretends to have some)");
     machine.nodes.front().spec.name = membership.name;
   }
   for (LocalNode& node : machine.nodes) {

@@ -45,7 +45,8 @@ std::optional<ExecConnection> knock_until(const std::string& pod_name, Time dead
 }
 
 int exec_here(const std::string& pod_name, const ExecOptions& options) {
-  const std::optional<ExecConnection> connection = knock_until(pod_name, wall_clock_now() + kSupervisorStartsWithin);
+  const std::optional<ExecConnection> connection =
+      knock_until(pod_name, wall_clock_now() + kSupervisorStartsWithin);
   if (!connection) throw InputError(fmt::format("pod {} does not run on {}", pod_name, own_node_name()));
   return exec_in_pod(*connection, options.command, options.directory);
 }
@@ -57,7 +58,7 @@ std::string quoted_for_shell(const std::string& word) {
 }
 
 [[noreturn]] void exec_over_ssh(const std::string& host, const std::string& pod_name,
-                                 const ExecOptions& options) {
+                                const ExecOptions& options) {
   std::string remote =
       fmt::format("quoin exec --here {} --chdir {} --", pod_name, quoted_for_shell(options.directory));
   for (const std::string& word : options.command) remote += " " + quoted_for_shell(word);

@@ -93,10 +93,9 @@ GeneratedFiles write_generated(const GenerateFlags& flags) {
   write_trace(trace_file.stream(), trace);
   if (files.faults_path) {
     OutputFile faults_file(*files.faults_path);
-    const std::vector<DrawnFault> faults =
-        generate_faults(cluster.nodes, files.last_submit, files.options.seed);
+    const std::vector<Fault> faults = generate_faults(cluster.nodes, files.last_submit, files.options.seed);
     files.faults = std::ssize(faults);
-    write_drawn_faults(faults_file.stream(), faults);
+    write_drawn_faults(faults_file.stream(), faults, cluster.nodes);
     faults_file.commit();
   }
   trace_file.commit();

@@ -1,4 +1,3 @@
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "cli/use_text.hpp"
 #include "cli/watch.hpp"
 #include "codec/codec.hpp"
+#include "exec/account.hpp"
 #include "exec/posix.hpp"
 #include "report/json_text.hpp"
 #include "report/table.hpp"
@@ -99,15 +99,10 @@ std::string job_table(const std::vector<JobView>& jobs, bool all) {
   return fmt::format("{}--all also shows {} that ended.\n", table.render(), plural(hidden, "older job"));
 }
 
-std::string own_user_name() {
-  const passwd* account = getpwuid(geteuid());
-  return account != nullptr ? account->pw_name : std::to_string(geteuid());
-}
-
 int run_jobs(const JobsOptions& options) {
   if (options.mine && options.user) throw InputError("give --mine or --user, but not both");
   Client client(options.server);
-  const std::optional<std::string> user = options.mine ? own_user_name() : options.user;
+  const std::optional<std::string> user = options.mine ? account_name(geteuid()) : options.user;
   show_or_watch(options.watch, [&]() -> std::string {
     std::vector<JobView> jobs = client.jobs();
     const std::size_t left_out = std::erase_if(jobs, [&](const JobView& job) {

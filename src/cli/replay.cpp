@@ -4,8 +4,8 @@
 
 #include "base/output_file.hpp"
 #include "cli/commands.hpp"
-#include "cli/replay_plans.hpp"
 #include "cli/own_files.hpp"
+#include "cli/replay_plans.hpp"
 #include "cli/report_file.hpp"
 #include "config/policy.hpp"
 #include "report/json_text.hpp"

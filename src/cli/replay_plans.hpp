@@ -28,7 +28,7 @@ enum class Histories { kept, dropped };
 
 // Runs as many at once as there are cores.
 std::vector<Contender> run_planned_replays(const ReplayInput& input, const std::vector<ReplayPlan>& plans,
-                                    Histories histories);
+                                           Histories histories);
 
 // All but its contenders.
 Comparison empty_comparison(const ReplayFlags& flags, const ReplayInput& input);

@@ -3,6 +3,7 @@
 
 #include "api/client.hpp"
 #include "base/parse.hpp"
+#include "cli/built_in_agent.hpp"
 #include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/encoding_flag.hpp"
@@ -47,10 +48,13 @@ Cluster cluster_to_serve(const ServeOptions& options, const Encoding& encoding) 
   return cluster;
 }
 
-Machine machine_to_serve(const ServeOptions& options) {
-  if (options.emulate)
-    return emulate_machine(load_cluster(*options.emulate, {.name = options.encoding.name}).nodes);
-  Result<Machine> machine = discover_machine({});
+Machine machine_to_serve(const ServeOptions& options, const Cluster& cluster) {
+  if (options.emulate) {
+    const bool is_loaded = !options.cluster && !cluster.nodes.empty();
+    return emulate_machine(is_loaded ? cluster.nodes
+                                     : load_cluster(*options.emulate, {.name = options.encoding.name}).nodes);
+  }
+  Result<Machine> machine = discover_machine();
   if (!machine && options.tcp.listen) {
     fmt::print(stderr, "quoin: this machine offers no GPUs of its own: {}\n", machine.error());
     return {};
@@ -67,14 +71,15 @@ Machine machine_to_serve(const ServeOptions& options) {
 
 int run_serve(const ServeOptions& options) {
   const Encoding encoding = options.encoding.read();
-  cluster_to_serve(options, {.name = encoding.name});  // A mistake is found before anything is made.
-  ServerOptions chosen{.load_cluster = [&] { return cluster_to_serve(options, encoding); },
-                       .machine = options.cards.applied_to(machine_to_serve(options)),
-                       .listen = options.tcp.read()};
-  options.sampling.apply_to(chosen.machine);
+  ServerOptions chosen{.cluster = cluster_to_serve(options, encoding),
+                       .reload_cluster = [&] { return cluster_to_serve(options, encoding); }};
+  Machine machine = options.cards.applied_to(machine_to_serve(options, chosen.cluster));
+  chosen.listen = options.tcp.read();
+  options.sampling.apply_to(machine);
+  machine.health = options.health.read(machine);
+  chosen.start_agent = built_in_agent(std::move(machine));
   chosen.observe = options.observe;
   chosen.hook = options.hook;
-  chosen.machine.health = options.health.read(chosen.machine);
   if (options.keep_history)
     chosen.history_kept_for = or_input_error(parse_positive_span(*options.keep_history), "--keep-history");
   chosen.admins = Admins(options.admins);

@@ -21,6 +21,11 @@ std::vector<gid_t> groups_of(const UnixAccount& account) {
 
 }  // namespace
 
+std::string account_name(uid_t uid) {
+  const passwd* account = getpwuid(uid);
+  return account != nullptr ? account->pw_name : std::to_string(uid);
+}
+
 Result<UnixAccount> account_to_run_as(const std::string& name) {
   const passwd* entry = getpwnam(name.c_str());
   if (entry == nullptr) {

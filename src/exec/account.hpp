@@ -19,6 +19,8 @@ struct UnixAccount {
   std::string shell = "/bin/sh";
 };
 
+std::string account_name(uid_t uid);  // Its number, if it has no name.
+
 // Fails if there is no such account, or this process may not become it. It may wait for a directory server.
 Result<UnixAccount> account_to_run_as(const std::string& name);
 

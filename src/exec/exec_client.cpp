@@ -20,7 +20,8 @@ std::optional<ExecReply> reply_unless_refused(const ExecConnection& connection) 
 }
 
 // Relays signals and the terminal until the supervisor replies or hangs up.
-void relay_until_reply(const ExecConnection& connection, const SignalInbox& signals, std::optional<RelayedTerminal>& terminal) {
+void relay_until_reply(const ExecConnection& connection, const SignalInbox& signals,
+                       std::optional<RelayedTerminal>& terminal) {
   constexpr pollfd kUnwatched{.fd = -1};
   while (true) {
     std::array<pollfd, 4> watched = {{{connection.descriptor(), POLLIN, 0},

@@ -15,7 +15,7 @@ namespace quoin {
 namespace {
 
 [[noreturn]] void become_command(const ExecRequest& request, const std::vector<FileDescriptor>& streams,
-                               Program program, const UnixAccount& account) {
+                                 Program program, const UnixAccount& account) {
   setsid();
   for (int stream = 0; stream < std::ssize(streams); ++stream) dup2(streams[stream].get(), stream);
   if (request.terminal) {
@@ -40,7 +40,8 @@ void signal_command(pid_t child, int signal) {
 
 void run_exec_request(const ExecConnection& connection, const Program& program, const UnixAccount& account) {
   std::vector<FileDescriptor> streams;
-  const std::optional<ExecRequest> request = connection.send({}) ? connection.receive_request(streams) : std::nullopt;
+  const std::optional<ExecRequest> request =
+      connection.send({}) ? connection.receive_request(streams) : std::nullopt;
   if (!request) return;
   const SignalInbox signals({SIGCHLD, program.stop_signal});
   const pid_t child = fork();
@@ -50,7 +51,8 @@ void run_exec_request(const ExecConnection& connection, const Program& program, 
 
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
-    std::array<pollfd, 2> watched = {{{connection.descriptor(), POLLIN, 0}, {signals.descriptor(), POLLIN, 0}}};
+    std::array<pollfd, 2> watched = {
+        {{connection.descriptor(), POLLIN, 0}, {signals.descriptor(), POLLIN, 0}}};
     poll(watched.data(), watched.size(), -1);
     // An interactive shell ignores most stop signals, and would hold the GPUs for the whole grace.
     if (signals.take() == program.stop_signal && request->terminal && request->command.empty())

@@ -120,7 +120,9 @@ bool ExecConnection::send(const ExecRequest& request, const std::vector<int>& st
 
 bool ExecConnection::send_signal(int signal) const { return send_packet(descriptor(), to_json(signal)); }
 
-std::optional<ExecReply> ExecConnection::receive_reply() const { return receive_packet<ExecReply>(descriptor()); }
+std::optional<ExecReply> ExecConnection::receive_reply() const {
+  return receive_packet<ExecReply>(descriptor());
+}
 
 std::optional<ExecRequest> ExecConnection::receive_request(std::vector<FileDescriptor>& streams) const {
   return receive_packet<ExecRequest>(descriptor(), &streams);

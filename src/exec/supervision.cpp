@@ -9,9 +9,9 @@
 #include <cstdio>
 #include <set>
 
+#include "exec/exec_server.hpp"
 #include "exec/spawn.hpp"
 #include "exec/supervisor.hpp"
-#include "exec/exec_server.hpp"
 
 namespace quoin {
 namespace {

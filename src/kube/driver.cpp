@@ -3,16 +3,16 @@
 #include <csignal>
 
 #include "kube/client/election.hpp"
+#include "kube/health/node_health.hpp"
+#include "kube/learned/config_map.hpp"
 #include "kube/scheduler.hpp"
 #include "kube/shadow/recorder.hpp"
-#include "kube/health/node_health.hpp"
 #include "kube/status/events.hpp"
 #include "kube/status/pod_status_writer.hpp"
-#include "kube/learned/config_map.hpp"
 #include "kube/status/status_server.hpp"
+#include "live/daemon.hpp"
+#include "live/secrets.hpp"
 #include "net/endpoint.hpp"
-#include "server/daemon.hpp"
-#include "server/secrets.hpp"
 
 namespace quoin {
 namespace {
@@ -31,7 +31,7 @@ class KubeDriver {
                .prometheus = options.prometheus,
                .every = options.scrape_every,
                .log = log_}) {
-    if (options.listen) status_server_.emplace(loop_, *options.listen, options.cluster, cache_, feed_, log_);
+    if (options.listen) status_server_.emplace(loop_, *options.listen, log_);
     for (const int signal : {SIGTERM, SIGINT})
       subscriptions_.push_back(loop_.when_signalled(signal, [this] { finish(); }));
     if (options.shadow_record) {
@@ -87,20 +87,21 @@ class KubeDriver {
     const NotifyPod notify = [this](const KubePod& pod, const PodNotice& notice) {
       events_.notify(pod, notice);
     };
-    scheduler_.emplace(
-        loop_, cache_, writer_,
-        KubeScheduler::Options{.rules = options_.cluster.rules,
-                               .learned = std::move(learned),
-                               .evicts = options_.evicts,
-                               .gang_patience = options_.gang_patience,
-                               .notify = notify,
-                               .on_changes = [this](const CacheChanges& changes) { health_->note(changes); }});
+    scheduler_.emplace(loop_, cache_, writer_,
+                       KubeScheduler::Options{
+                           .rules = options_.cluster.rules,
+                           .learned = std::move(learned),
+                           .evicts = options_.evicts,
+                           .gang_patience = options_.gang_patience,
+                           .notify = notify,
+                           .on_changes = [this](const CacheChanges& changes) { health_->note(changes); }});
+    feed_.on_use([this](const GpuFeed::PodUse& use) { scheduler_->note_use(use); });
     health_.emplace(loop_, api_, cache_, *scheduler_, feed_,
-                  NodeHealthController::Options{.taint = options_.taints, .log = log_});
+                    NodeHealthController::Options{.taint = options_.taints, .log = log_});
     pod_status_.emplace(loop_, api_, cache_, *scheduler_, notify,
-                       options_.cluster.rules.settings.reclaim_after);
+                        options_.cluster.rules.settings.reclaim_after);
     learned_->keep(*scheduler_);
-    if (status_server_) status_server_->show(&*scheduler_);
+    if (status_server_) status_server_->attach(*scheduler_);
     log_(fmt::format("scheduling the pods whose schedulerName is {}", options_.scheduler_name));
   }
 

@@ -25,17 +25,20 @@ PodNotice notice_of_stop(StopCause cause) {
 
 }  // namespace
 
-void Gangs::start(const Start& start) {
+bool Gangs::start(const Start& start) {
   const Gang& gang = gangs_.at(gang_of_job_.at(start.job));
+  const bool is_first = std::ranges::none_of(
+      gang.members, [&](const std::string& uid) { return members_.at(uid).seat.has_value(); });
   for (const auto& [rank, seat] : start.pods) {
     const std::string& uid = gang.uids.at(rank);
     members_.at(uid).seat = seat;
     const auto wanted = [this, uid] {
       return members_.contains(uid) && members_.at(uid).seat && !members_.at(uid).evicted;
     };
-    writer_.bind(*cache_.pod(uid), stage_.node_name(seat.node), wanted,
+    writer_.bind(*cache_.pod(uid), options_.name_of_node(seat.node), wanted,
                  [this, uid](const std::string& cause) { unseat(uid, cause); });
   }
+  return is_first;
 }
 
 void Gangs::unseat(const std::string& uid, const std::string& refusal) {
@@ -44,16 +47,17 @@ void Gangs::unseat(const std::string& uid, const std::string& refusal) {
   if (member == members_.end() || pod == nullptr || !pod->node.empty()) return;
   member->second.seat.reset();
   member->second.obstacle = "its binding was refused: " + refusal;
-  member->second.backs_off_until = stage_.now() + kPauseAfterRefusedBinding;
+  member->second.backs_off_until = driver_.now() + kPauseAfterRefusedBinding;
   options_.notify(*pod, {"BindingRefused", refusal, true});
   review_at(Time(), member->second.gang);
   options_.wake();
 }
 
-void Gangs::stop(const std::vector<Stop>& stops) {
+std::vector<Stop> Gangs::stop(const std::vector<Stop>& stops) {
+  std::vector<Stop> carried_out;
   std::map<JobId, std::vector<Stop>> plans;
   for (const Stop& stop : stops) {
-    const Job* job = stage_.engine().find(stop.job);
+    const Job* job = driver_.engine().find(stop.job);
     if (job != nullptr && job->attempt && job->attempt->stopping)
       plans[job->attempt->stopping->for_job.value_or(stop.job)].push_back(stop);
   }
@@ -69,10 +73,11 @@ void Gangs::stop(const std::vector<Stop>& stops) {
     }
     for (const Stop& stop : plan) {
       const std::string& key = gang_of_job_.at(stop.job);
-      const auto refuse = [this, stop] { stage_.tell(StopRefused{stop.job, stop.attempt}); };
+      const auto refuse = [this, stop] { driver_.tell(StopRefused{stop.job, stop.attempt}); };
       review_at(Time(), key);
       if (protected_jobs.empty()) {
         evict(gangs_.at(key), notice_of_stop(stop.cause), refuse);
+        carried_out.push_back(stop);
         continue;
       }
       refuse();
@@ -83,6 +88,7 @@ void Gangs::stop(const std::vector<Stop>& stops) {
       }
     }
   }
+  return carried_out;
 }
 
 void Gangs::note_changed_budgets() {
@@ -91,11 +97,11 @@ void Gangs::note_changed_budgets() {
 
 // A refused stop spares a job for some minutes. This ends that now.
 void Gangs::expose(JobId id) {
-  const Job* job = stage_.engine().find(id);
+  const Job* job = driver_.engine().find(id);
   if (job == nullptr || !job->attempt || !job->attempt->spared_until) return;
   Job exposed = *job;
-  exposed.attempt->spared_until = stage_.now();
-  stage_.tell(JobRestated{std::move(exposed)});
+  exposed.attempt->spared_until = driver_.now();
+  driver_.tell(JobRestated{std::move(exposed)});
 }
 
 std::vector<const KubePod*> Gangs::pods_to_evict(const Gang& gang) const {
@@ -130,7 +136,7 @@ std::optional<RankedPod> Gangs::seat_of(const std::string& uid) const {
   const auto member = members_.find(uid);
   if (member == members_.end() || !member->second.seat) return std::nullopt;
   const Gang& gang = gangs_.at(member->second.gang);
-  const Job* job = gang.job ? stage_.engine().find(*gang.job) : nullptr;
+  const Job* job = gang.job ? driver_.engine().find(*gang.job) : nullptr;
   const int rank = member->second.rank;
   if (job == nullptr || rank < 0 || rank >= std::ssize(gang.uids) || gang.uids[rank] != uid)
     return std::nullopt;
@@ -140,7 +146,7 @@ std::optional<RankedPod> Gangs::seat_of(const std::string& uid) const {
 std::vector<JobId> Gangs::jobs() const {
   std::vector<JobId> ids;
   for (const auto& [id, key] : gang_of_job_) {
-    if (stage_.engine().find(id) != nullptr) ids.push_back(id);
+    if (driver_.engine().find(id) != nullptr) ids.push_back(id);
   }
   return ids;
 }
@@ -172,7 +178,7 @@ Explanation Gangs::why_waiting(const std::string& uid) {
   if (!member->second.obstacle.empty()) return {.reason = member->second.obstacle};
   const Gang& gang = gangs_.at(member->second.gang);
   if (!gang.obstacle.empty() || !gang.job) return {.reason = gang.obstacle};
-  Explanation explanation = stage_.engine().explain(stage_.now(), *gang.job);
+  Explanation explanation = driver_.engine().explain(driver_.now(), *gang.job);
   if (explanation.reason.empty())
     explanation.reason = "the rest of its gang runs, and there is no room for it yet";
   return explanation;

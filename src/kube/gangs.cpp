@@ -28,12 +28,12 @@ void adopt_missing_limits(JobRequest& request, const JobRequest& other) {
 
 }  // namespace
 
-Gangs::Gangs(KubeStage& stage, const KubeCache& cache, PodWriter& writer, Options options)
-    : stage_(stage), cache_(cache), writer_(writer), options_(std::move(options)) {}
+Gangs::Gangs(LiveDriver& driver, const KubeCache& cache, PodWriter& writer, Options options)
+    : driver_(driver), cache_(cache), writer_(writer), options_(std::move(options)) {}
 
 void Gangs::note_pod(const std::string& uid) {
   const KubePod* pod = cache_.pod(uid);
-  const std::string key = pod != nullptr && pod->ours ? cache_.plan_of(*pod).gang : "";
+  const std::string key = pod != nullptr && pod->ours ? cache_.gang_of(*pod) : "";
   const auto known = members_.find(uid);
   if (known != members_.end() && known->second.gang != key) {
     gangs_.at(known->second.gang).members.erase(uid);
@@ -51,11 +51,11 @@ void Gangs::note_pod(const std::string& uid) {
     if (!member.seat || member.seat->node != node) member.seat = Seat{.node = node};
   }
   // Older gangs are reviewed first, so that job ids rise in order of arrival.
-  review_at(std::min(pod->created, stage_.now()), key);
+  review_at(std::min(pod->created, driver_.now()), key);
 }
 
 void Gangs::review_changed() {
-  const Time now = stage_.now();
+  const Time now = driver_.now();
   std::vector<std::string> due;
   while (!reviews_.empty() && reviews_.begin()->first <= now)
     due.push_back(std::move(reviews_.extract(reviews_.begin()).value().second));
@@ -71,7 +71,7 @@ void Gangs::review(const std::string& key) {
   Gang& gang = gangs_.at(key);
   GangStatus present = status_of(key, gang);
   report_ends(gang, present);
-  const Job* job = gang.job ? stage_.engine().find(*gang.job) : nullptr;
+  const Job* job = gang.job ? driver_.engine().find(*gang.job) : nullptr;
   const bool has_run = job != nullptr && job->attempts > 0;
   if (job == nullptr || (has_run && (!job->attempt || present.seated.empty())) ||
       (job->attempt && present.live() > 0 && lost_a_pod_to_a_fault(*job->attempt))) {
@@ -89,7 +89,7 @@ void Gangs::review(const std::string& key) {
 
 Gangs::GangStatus Gangs::status_of(const std::string& key, Gang& gang) {
   GangStatus status;
-  const Time now = stage_.now();
+  const Time now = driver_.now();
   Time oldest = kNever;
   for (const std::string& uid : gang.members) {
     const KubePod& pod = *cache_.pod(uid);
@@ -128,7 +128,7 @@ Gangs::GangStatus Gangs::status_of(const std::string& key, Gang& gang) {
 
 // The engine learns run times from these, and finishes its stops.
 void Gangs::report_ends(Gang& gang, const GangStatus& status) {
-  const Job* job = gang.job ? stage_.engine().find(*gang.job) : nullptr;
+  const Job* job = gang.job ? driver_.engine().find(*gang.job) : nullptr;
   if (job == nullptr || !job->attempt) return;
   const bool stopping = job->attempt->stopping.has_value();
   std::vector<PodEnded> ends;
@@ -144,15 +144,15 @@ void Gangs::report_ends(Gang& gang, const GangStatus& status) {
     } else if (!uid.empty() && (ran || last_seen == nullptr)) {
       gang.vacancies.push_back(
           {{.shape = job->request->groups[pod.group].shape, .seat = pod.seat, .seated = job->attempt->began},
-           stage_.now() + options_.patience});
+           driver_.now() + options_.patience});
     }
   }
-  for (PodEnded& end : ends) stage_.tell(std::move(end));
+  for (PodEnded& end : ends) driver_.tell(std::move(end));
 }
 
 // A controller takes some seconds to replace a failed member, and others would take its seat meanwhile.
 void Gangs::keep_vacancies(const std::string& key, Gang& gang, const GangStatus& status) {
-  std::erase_if(gang.vacancies, [&](const Vacancy& vacancy) { return vacancy.until <= stage_.now(); });
+  std::erase_if(gang.vacancies, [&](const Vacancy& vacancy) { return vacancy.until <= driver_.now(); });
   const int awaited = status.live() == 0 ? 0
                                          : status.minimum - status.succeeded - status.live() -
                                                static_cast<int>(status.ready.size());
@@ -171,10 +171,10 @@ void Gangs::hold_back_if_incomplete(const std::string& key, Gang& gang, GangStat
   } else if (status.essential_is_blocked) {
     gang.obstacle = "the head of its gang cannot be scheduled yet";
   } else if (ready < status.minimum && (ready + status.succeeded < status.minimum || status.blocked > 0 ||
-                                        stage_.now() < complete_at)) {
+                                        driver_.now() < complete_at)) {
     gang.obstacle = fmt::format("its gang needs {}, and {} can be scheduled so far",
                                 plural(status.minimum, "pod"), ready);
-    if (stage_.now() < complete_at) review_at(complete_at, key);
+    if (driver_.now() < complete_at) review_at(complete_at, key);
   }
   if (!gang.obstacle.empty()) status.ready.clear();
 }
@@ -200,7 +200,7 @@ void Gangs::roll_back_if_stuck(const std::string& key, Gang& gang, const GangSta
     return cache_.pod(pod.uid)->deleting && !members_.at(pod.uid).evicted;
   });
   if (!is_half || seats_are_coming_free) return gang.short_since.reset();
-  const Time now = stage_.now();
+  const Time now = driver_.now();
   if (!gang.short_since) gang.short_since = now;
   // The timer starts only now, so even after a pause the gang gets one pass in which to finish binding.
   if (now >= *gang.short_since + options_.patience) {
@@ -226,7 +226,7 @@ void Gangs::restate(const std::string& key, Gang& gang, GangStatus status) {
   for (const Vacancy& vacancy : gang.vacancies) pods.push_back(vacancy.seat);
   if (pods.empty()) return forget_job(gang);
 
-  const Job* known = gang.job ? stage_.engine().find(*gang.job) : nullptr;
+  const Job* known = gang.job ? driver_.engine().find(*gang.job) : nullptr;
   const Time submitted = std::ranges::min(pods, {}, [](const GangPod& pod) {
                            return std::pair(pod.uid.empty(), pod.created);
                          }).created;
@@ -244,12 +244,12 @@ void Gangs::restate(const std::string& key, Gang& gang, GangStatus status) {
     if (!gang.uids[rank].empty()) members_.at(gang.uids[rank]).rank = rank;
   }
   if (known == nullptr || *known->request != *facts.job.request || known->attempt != facts.job.attempt)
-    stage_.tell(JobRestated{std::move(facts.job)});
+    driver_.tell(JobRestated{std::move(facts.job)});
 }
 
 void Gangs::forget_job(Gang& gang) {
   if (!gang.job) return;
-  stage_.tell(JobForgotten{*gang.job});
+  driver_.tell(JobForgotten{*gang.job});
   gang_of_job_.erase(*gang.job);
   shielded_.erase(*gang.job);
   gang.job.reset();

@@ -7,12 +7,20 @@
 #include <unordered_map>
 #include <vector>
 
+#include "kube/cache/cache.hpp"
 #include "kube/gang_facts.hpp"
 #include "kube/pod_events.hpp"
 #include "kube/pod_writer.hpp"
-#include "kube/stage.hpp"
+#include "live/driver.hpp"
 
 namespace quoin {
+
+// One of a gang's pods, as the engine knows it.
+struct RankedPod {
+  JobId job;
+  int attempt = 0;
+  int rank = 0;
+};
 
 // Keeps one job in the engine for each gang of our pods, and carries out what is decided for it. Whenever a
 // member changes, the job is worked out afresh from its pods, so a new leader needs no memory of the last.
@@ -23,23 +31,26 @@ class Gangs {
     Duration patience = 30s;  // How long a partly bound gang, or a failed pod's seat, is kept.
     NotifyPod notify;
     std::function<NodeId(const std::string& name)> id_of_node;
+    std::function<std::string(NodeId)> name_of_node;
     Task wake;  // There is a gang to review.
   };
 
-  Gangs(KubeStage& stage, const KubeCache& cache, PodWriter& writer, Options options);
+  Gangs(LiveDriver& driver, const KubeCache& cache, PodWriter& writer, Options options);
 
   void note_pod(const std::string& uid);  // It changed or went, and may not be ours.
   void review_changed();
   [[nodiscard]] Time next_review() const;
 
-  void start(const Start& start);
-  // The stops that make room for one job are carried out all together or not at all.
-  void stop(const std::vector<Stop>& stops);
+  // Returns whether it begins an attempt, and does not only add pods to one.
+  bool start(const Start& start);
+  // The stops that make room for one job are carried out all together or not at all. Returns those that were.
+  std::vector<Stop> stop(const std::vector<Stop>& stops);
   void note_changed_budgets();
 
   [[nodiscard]] std::optional<RankedPod> seat_of(const std::string& uid) const;
-  [[nodiscard]] std::vector<JobId> jobs() const;
-  [[nodiscard]] std::vector<std::string> pods_of(JobId job) const;
+  [[nodiscard]] std::vector<JobId> jobs() const;                    // All that the engine has.
+  [[nodiscard]] std::vector<std::string> pods_of(JobId job) const;  // Their uids.
+  // Our pods that are not bound and not being bound, by uid, oldest first.
   [[nodiscard]] std::vector<std::string> waiting_pods() const;
   [[nodiscard]] Explanation why_waiting(const std::string& uid);
 
@@ -96,7 +107,7 @@ class Gangs {
   void evict(const Gang& gang, const PodNotice& notice, const Task& on_refused);
   void review_at(Time time, const std::string& key) { reviews_.emplace(time, key); }
 
-  KubeStage& stage_;
+  LiveDriver& driver_;
   const KubeCache& cache_;
   PodWriter& writer_;
   Options options_;

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "kube/client/api_server.hpp"
 #include "kube/cache/objects.hpp"
+#include "kube/client/api_server.hpp"
 
 namespace quoin {
 

@@ -17,16 +17,17 @@ Rules rules_on_kubernetes(Rules rules, bool evicts) {
 }  // namespace
 
 KubeScheduler::KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& writer, Options options)
-    : loop_(loop),
+    : LiveDriver({.rules = rules_on_kubernetes(std::move(options.rules), options.evicts)},
+                 {.enforces_time_limits = options.evicts, .probes = false, .lends = false}, Time()),
+      loop_(loop),
       cache_(cache),
       on_changes_(std::move(options.on_changes)),
-      engine_(rules_on_kubernetes(std::move(options.rules), options.evicts),
-              {.enforces_time_limits = options.evicts, .probes = false, .lends = false}),
       gangs_(*this, cache, writer,
              {.evicts = options.evicts,
               .patience = options.gang_patience,
               .notify = std::move(options.notify),
               .id_of_node = [this](const std::string& name) { return id_of_node(name); },
+              .name_of_node = [this](NodeId id) { return node_name(id); },
               .wake = [this] { settle_soon(); }}) {
   engine_.apply(clock_.now(), LearnedRestored{std::move(options.learned)});
   settle_soon();
@@ -35,6 +36,13 @@ KubeScheduler::KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& write
 void KubeScheduler::tell(Event event) {
   engine_.apply(clock_.now(), std::move(event));
   settle_soon();
+}
+
+void KubeScheduler::note_use(const GpuFeed::PodUse& use) {
+  if (use.reading) uses_[use.uid] = use;
+  if (!use.reading) uses_.erase(use.uid);
+  if (const std::optional<RankedPod> pod = gangs_.seat_of(use.uid))
+    tell(PodMeasured{pod->job, pod->attempt, pod->rank, use.reading});
 }
 
 std::optional<NodeId> KubeScheduler::node_id(const std::string& name) const {
@@ -110,12 +118,18 @@ void KubeScheduler::hear_foreign_pod(const std::string& uid) {
 }
 
 void KubeScheduler::act_on(const std::vector<Decision>& decisions) {
+  const auto announce = [this](const Decision& decision) {
+    if (const std::optional<JobNotice> notice = notice_of(decision, now())) count(*notice);
+  };
   std::vector<Stop> stops;
   for (const Decision& decision : decisions) {
-    if (const auto* start = std::get_if<Start>(&decision)) gangs_.start(*start);
-    if (const auto* stop = std::get_if<Stop>(&decision)) stops.push_back(*stop);
+    if (const auto* stop = std::get_if<Stop>(&decision)) {
+      stops.push_back(*stop);
+    } else if (const auto* start = std::get_if<Start>(&decision); start == nullptr || gangs_.start(*start)) {
+      announce(decision);
+    }
   }
-  gangs_.stop(stops);
+  for (const Stop& stop : gangs_.stop(stops)) announce(stop);
   for (const Decision& decision : decisions) {
     for (const auto& observer : observers_) observer(decision);
   }

@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "kube/gangs.hpp"
-#include "server/live_clock.hpp"
+#include "kube/telemetry/gpu_feed.hpp"
 
 namespace quoin {
 
 // Drives the engine from the API server's facts. All that changed in one turn of the loop is settled
 // together.
-class KubeScheduler : public KubeStage {
+class KubeScheduler final : public LiveDriver {
  public:
   struct Options {
     Rules rules;
@@ -28,22 +28,22 @@ class KubeScheduler : public KubeStage {
   KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& writer, Options options);
 
   void settle_soon();
-
-  Time now() override { return clock_.now(); }
-  Engine& engine() override { return engine_; }
   void tell(Event event) override;
-  [[nodiscard]] std::optional<NodeId> node_id(const std::string& name) const override;
-  [[nodiscard]] const std::string& node_name(NodeId id) const override { return node_names_.at(id.value()); }
-  [[nodiscard]] std::optional<RankedPod> seat_of(const std::string& uid) const override {
-    return gangs_.seat_of(uid);
-  }
-  [[nodiscard]] std::vector<JobId> jobs() const override { return gangs_.jobs(); }
-  [[nodiscard]] std::vector<std::string> pods_of(JobId job) const override { return gangs_.pods_of(job); }
-  [[nodiscard]] std::vector<std::string> waiting_pods() const override { return gangs_.waiting_pods(); }
-  Explanation why_waiting(const std::string& uid) override { return gangs_.why_waiting(uid); }
-  void on_decision(std::function<void(const Decision&)> observer) override {
+  void note_use(const GpuFeed::PodUse& use);
+  // The observer is called with each decision after it has been acted on.
+  void on_decision(std::function<void(const Decision&)> observer) {
     observers_.push_back(std::move(observer));
   }
+
+  [[nodiscard]] Gangs& gangs() { return gangs_; }
+  [[nodiscard]] std::optional<NodeId> node_id(const std::string& name) const;
+  [[nodiscard]] const std::string& node_name(NodeId id) const { return node_names_.at(id.value()); }
+
+  // These are defined in status/views.cpp.
+  [[nodiscard]] std::vector<const Job*> open_jobs() override;
+  [[nodiscard]] std::optional<JobStatus> find_job(JobId id) override;
+  [[nodiscard]] Explanation explain(const Job& job) override;
+  [[nodiscard]] std::vector<NodeView> describe_nodes() override;
 
  private:
   NodeId id_of_node(const std::string& name);
@@ -51,17 +51,18 @@ class KubeScheduler : public KubeStage {
   void hear_nodes(const CacheChanges& changes);
   void hear_foreign_pod(const std::string& uid);
   void act_on(const std::vector<Decision>& decisions);
+  [[nodiscard]] JobUseView measured_use_of(const Job& job);
+  void add_devices_in_use(std::map<std::string, NodeView>& nodes) const;
 
   EventLoop& loop_;
   KubeCache& cache_;
   std::function<void(const CacheChanges&)> on_changes_;
-  LiveClock clock_{Time()};
-  Engine engine_;
   Gangs gangs_;
   std::vector<std::string> node_names_;
   std::unordered_map<std::string, NodeId> node_ids_;
   std::unordered_map<std::string, ForeignClaimed> foreign_;
   ForeignId last_foreign_;
+  std::map<std::string, GpuFeed::PodUse> uses_;  // By uid.
   std::vector<std::function<void(const Decision&)>> observers_;
   bool picture_complete_ = false;
   bool settle_due_ = false;

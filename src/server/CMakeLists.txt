@@ -1,9 +1,7 @@
-find_package(OpenSSL REQUIRED)
-find_package(spdlog REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 
-quoin_library(server quoin_agent quoin_config quoin_core)
-target_link_libraries(quoin_server PRIVATE OpenSSL::Crypto SQLiteCpp spdlog::spdlog)
+quoin_library(server quoin_config quoin_live)
+target_link_libraries(quoin_server PRIVATE SQLiteCpp)
 
 # The API's description is built in.
 set(openapi_file ${PROJECT_SOURCE_DIR}/docs/openapi.yaml)

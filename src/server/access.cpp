@@ -19,28 +19,17 @@ std::string runs_only_as_itself() {
 }
 
 Caller bearer_of_token(const ServerContext& server, const HttpRequest& request) {
-  constexpr std::string_view kScheme = "bearer ";
-  const auto header = request.headers.find("authorization");
-  if (header == request.headers.end() ||
-      !equal_ignoring_case(header->second.substr(0, kScheme.size()), kScheme)) {
+  const std::optional<std::string_view> secret = bearer_token_of(request);
+  if (!secret) {
     return unidentified(HttpStatus::unauthorized,
-                    "this needs a token: make one with `quoin token create`, and put it in QUOIN_TOKEN");
+                        "this needs a token: make one with `quoin token create`, and put it in QUOIN_TOKEN");
   }
-  const Result<TokenView> token =
-      server.tokens.verify(trim(std::string_view(header->second).substr(kScheme.size())), wall_clock_now());
+  const Result<TokenView> token = server.tokens.verify(*secret, wall_clock_now());
   if (!token) return unidentified(HttpStatus::unauthorized, token.error());
   return {.account = token->account,
           .clearance = clearance_of(token->role),
           .expires = token->expires,
           .read_only = token->read_only};
-}
-
-void require_clearance(const Caller& caller, Clearance needed) {
-  if (needed == Clearance::node ? caller.clearance == needed : caller.clearance >= needed) return;
-  if (caller.clearance == Clearance::anyone) throw Refused(caller.refusal_status, caller.refusal);
-  throw Refused(HttpStatus::forbidden,
-                fmt::format("this needs the role {}, and {} has the role {}", to_string(needed),
-                            caller.account, to_string(caller.clearance)));
 }
 
 void require_owner(const Caller& caller, const Job& job) {

@@ -27,11 +27,6 @@ bool is_in_group(const std::string& account, const std::string& group_name) {
 
 }  // namespace
 
-std::string account_name(uid_t uid) {
-  const passwd* account = getpwuid(uid);
-  return account != nullptr ? account->pw_name : std::to_string(uid);
-}
-
 bool account_exists(const std::string& account) {
   const passwd* found = getpwnam(account.c_str());
   return found != nullptr && account == found->pw_name;

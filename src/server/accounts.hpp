@@ -1,15 +1,13 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <string>
 #include <vector>
+
+#include "exec/account.hpp"
 
 // What this machine knows of its users.
 namespace quoin {
 
-// Its number, if it has no name.
-std::string account_name(uid_t uid);
 bool account_exists(const std::string& account);
 
 // Root, the server's own user, and those named as NAME or @GROUP. Groups are looked up at each question, so

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "api/agent_protocol.hpp"
+#include "api/use_report.hpp"
 #include "base/error.hpp"
 
 namespace quoin {
@@ -19,6 +20,18 @@ class AgentLink {
 
   virtual void send(const Orders& orders) = 0;
   virtual void read_log(const LogQuery& query, LogReply reply) = 0;
+};
+
+// The agent for the server's own machine, which runs on the server's event loop.
+class LocalAgentLink : public AgentLink {
+ public:
+  struct Reports {
+    std::function<void(const Report&)> pods;
+    std::function<void(const UseReport&)> use;
+  };
+
+  [[nodiscard]] virtual Hello hello() = 0;
+  [[nodiscard]] virtual UseReport current_use() = 0;
 };
 
 }  // namespace quoin

@@ -1,7 +1,7 @@
 #include "server/agent_registry.hpp"
 
 #include "codec/codec.hpp"
-#include "server/secrets.hpp"
+#include "live/secrets.hpp"
 #include "server/store.hpp"
 
 namespace quoin {
@@ -49,7 +49,7 @@ bool AgentRegistry::knows(const std::string& name, const std::string& credential
 }
 
 Result<void> AgentRegistry::enrol(const std::string& name, const std::string& credential,
-                              const std::string& invitation, Time now) {
+                                  const std::string& invitation, Time now) {
   const auto found = invitations_.find(digest_of(invitation));
   if (found == invitations_.end()) return failure("this server does not know the join token");
   const Invitation& open = found->second;

@@ -48,7 +48,7 @@ std::string ListenOptions::public_host() const {
 }
 
 ApiListener::ApiListener(EventLoop& loop, const Path& state_folder, const ListenOptions& options,
-                 OnAccepted on_accepted)
+                         OnAccepted on_accepted)
     : url_file_(state_folder / "url") {
   const auto identity = [this, state_folder, options] {
     TlsIdentity current = current_identity(state_folder, options);

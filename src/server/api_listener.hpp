@@ -22,7 +22,8 @@ struct ListenOptions {
 // The server's TCP port. It writes its address to STATE/url, and an authority of its own to STATE/ca.pem.
 class ApiListener {
  public:
-  ApiListener(EventLoop& loop, const Path& state_folder, const ListenOptions& options, OnAccepted on_accepted);
+  ApiListener(EventLoop& loop, const Path& state_folder, const ListenOptions& options,
+              OnAccepted on_accepted);
   ApiListener(const ApiListener&) = delete;
   ApiListener& operator=(const ApiListener&) = delete;
   ~ApiListener();

@@ -1,7 +1,6 @@
 #include "server/controller.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -16,26 +15,14 @@ constexpr Duration kStoreLearnedEvery = 1min;  // At most: it may be megabytes.
 constexpr Duration kWaitForAgents = 10s;
 constexpr Duration kTryStoreAgainAfter = 1s;
 constexpr std::size_t kEarlierAttemptsKept = 100;
-constexpr DriverTraits kProbingLiveDriver = [] {
-  DriverTraits traits = kLiveDriver;
-  traits.probes = true;
-  return traits;
-}();
 
 }  // namespace
 
-std::string_view to_string(JobNotice::Kind kind) {
-  static constexpr std::array kNames = {"started", "ended", "evicted", "warning", "doubt"};
-  return kNames.at(static_cast<std::size_t>(kind));
-}
-
-Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, Log log)
-    : loop_(loop),
+Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, DaemonLog log)
+    : LiveDriver(std::move(cluster), kLiveDriver, store.last_commit()),
+      loop_(loop),
       store_(store),
-      cluster_(std::move(cluster)),
       log_(std::move(log)),
-      clock_(store.last_commit()),
-      engine_(cluster_.rules, kProbingLiveDriver),
       jobs_(store),
       fleet_(store, engine_, jobs_, clock_.now(),
              {.tell = [this](Event event) { tell(std::move(event)); },
@@ -49,7 +36,7 @@ Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, Log log)
 
 // Makes a new engine from the facts.
 void Controller::restore(std::string learned) {
-  engine_ = Engine(cluster_.rules, kProbingLiveDriver);
+  engine_ = Engine(cluster_.rules, kLiveDriver);
   ports_ = {};
   tell(LearnedRestored{std::move(learned)});
   for (const auto& [id, record] : jobs_.open()) {
@@ -192,6 +179,7 @@ void Controller::settle() {
   }
   for (const auto& task : tasks) task(stored);
   for (const JobNotice& notice : notices) {
+    count(notice);
     for (const auto& observer : observers_) observer(notice);
   }
 }
@@ -248,6 +236,10 @@ void Controller::try_store_again() {
   settle_soon();
 }
 
+void Controller::announce(const Decision& decision) {
+  if (auto notice = notice_of(decision, clock_.now())) notices_.push_back(*std::move(notice));
+}
+
 void Controller::note(const Start& start) {
   StoredJob& record = jobs_.edit(start.job);
   const NodeRegistry& nodes = fleet_.nodes();
@@ -263,7 +255,7 @@ void Controller::note(const Start& start) {
         .longest_grace = grace,
         .started_whole = record.job.request->pods() == 1};
     log_(fmt::format("job {} starts attempt {}", start.job.value(), start.attempt));
-    notices_.push_back({JobNotice::Kind::started, start.job, ""});
+    announce(start);
   }
   for (const auto& [pod, seat] : start.pods)
     record.latest->places.push_back({.pod = pod, .node = nodes[seat.node].spec.name, .gpus = seat.devices});
@@ -274,10 +266,7 @@ void Controller::note(const Stop& stop) {
   attempt.grace = stop.grace;
   attempt.longest_grace = std::max(attempt.longest_grace, stop.grace);
   log_(fmt::format("job {} is told to stop: {}", stop.job.value(), to_string(stop.cause)));
-  const bool is_own_doing = stop.cause == StopCause::cancelled || stop.cause == StopCause::time_limit ||
-                            stop.cause == StopCause::pod_failed || stop.cause == StopCause::start_refused;
-  if (!is_own_doing)
-    notices_.push_back({JobNotice::Kind::evicted, stop.job, std::string(to_string(stop.cause))});
+  announce(stop);
 }
 
 void Controller::note(const Close& close) {
@@ -287,14 +276,12 @@ void Controller::note(const Close& close) {
   use_.note_close(close.job.id);
   learned_due_ = learned_stored_ + kStoreLearnedEvery;
   log_(fmt::format("job {} is over: {}", close.job.id.value(), to_string(close.job.state)));
-  notices_.push_back({JobNotice::Kind::ended, close.job.id, std::string(to_string(close.job.state))});
+  announce(close);
 }
 
 void Controller::note(const Warn& warning) {
   use_.note(warning, clock_.now());
-  notices_.push_back({JobNotice::Kind::warning, warning.job,
-                      fmt::format("its GPUs are idle, and will be reclaimed in {} unless it wakes",
-                                  describe_span(warning.reclaim_at - clock_.now()))});
+  announce(warning);
 }
 
 void Controller::note(const Doubt& doubt) {
@@ -302,7 +289,7 @@ void Controller::note(const Doubt& doubt) {
   if (record == nullptr || (record->doubt && record->doubt->since <= doubt.since)) return;
   record->doubt = {doubt.since, doubt.evidence};
   log_(fmt::format("the results of job {} are in doubt: {}", doubt.about.value(), doubt.evidence));
-  notices_.push_back({JobNotice::Kind::doubt, doubt.about, doubt.evidence});
+  announce(doubt);
 }
 
 }  // namespace quoin

@@ -5,29 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "api/messages.hpp"
 #include "base/error.hpp"
-#include "core/engine.hpp"
+#include "live/daemon.hpp"
+#include "live/driver.hpp"
 #include "net/event_loop.hpp"
 #include "server/fleet.hpp"
 #include "server/job_table.hpp"
-#include "server/live_clock.hpp"
 #include "server/rendezvous_ports.hpp"
 #include "server/submit_terms.hpp"
 #include "server/usage_table.hpp"
 
 namespace quoin {
-
-// Something that a job's user would want to be told.
-struct JobNotice {
-  enum class Kind { started, ended, evicted, warning, doubt };
-
-  Kind kind = Kind::started;
-  JobId job;
-  std::string detail;
-};
-
-std::string_view to_string(JobNotice::Kind kind);
 
 // Drives the engine in real time. Whatever happens in one turn of the loop is settled together:
 //
@@ -35,14 +23,10 @@ std::string_view to_string(JobNotice::Kind kind);
 //
 // Nothing leaves before the commit, so a crash at any point loses only what nobody has heard of. A commit
 // that fails is met as a crash is, by going back to what the store holds.
-class Controller {
+class Controller final : public LiveDriver {
  public:
-  using Log = std::function<void(const std::string&)>;
-
   // The cluster's nodes only add labels and resources to those that agents report.
-  Controller(EventLoop& loop, Store& store, Cluster cluster, Log log);
-  Controller(const Controller&) = delete;
-  Controller& operator=(const Controller&) = delete;
+  Controller(EventLoop& loop, Store& store, Cluster cluster, DaemonLog log);
 
   // Scheduling starts once every known agent has connected, or after a timeout. The link must last until
   // disconnect(), or the next connect() of that agent.
@@ -64,12 +48,10 @@ class Controller {
   Result<void> remove(NodeId node);
   void reconfigure(Cluster cluster);
   // A job that the event changes must also be edited in jobs(), so that it is stored.
-  void tell(Event event);
+  void tell(Event event) override;
 
   // Runs `task` once all that has happened so far is stored, or could not be. Only then may views be shown.
   void when_stored(std::function<void(const Result<void>&)> task);
-  // Set while the store cannot be written. Nothing is decided then, and nothing may be asked but views.
-  [[nodiscard]] const std::optional<std::string>& store_trouble() const { return store_trouble_; }
   // The observer is called after the commit.
   void on_notice(std::function<void(const JobNotice&)> observer) {
     observers_.push_back(std::move(observer));
@@ -77,9 +59,12 @@ class Controller {
   // For a clean exit. What the engine has learned is otherwise stored only now and then.
   void store_everything();
 
-  [[nodiscard]] Time now() { return clock_.now(); }
-  [[nodiscard]] Engine& engine() { return engine_; }  // To ask, never to tell.
-  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  // These are defined in views.cpp.
+  [[nodiscard]] std::vector<const Job*> open_jobs() override;
+  [[nodiscard]] std::optional<JobStatus> find_job(JobId id) override;
+  [[nodiscard]] std::vector<NodeView> describe_nodes() override;
+
+  [[nodiscard]] std::optional<std::string> store_trouble() const override { return store_trouble_; }
   [[nodiscard]] JobTable& jobs() { return jobs_; }
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
   [[nodiscard]] const UsageTable& use() const { return use_; }
@@ -96,6 +81,7 @@ class Controller {
   void handle_store_failure(const std::string& cause);
   void try_store_again();
 
+  void announce(const Decision& decision);
   void note(const Start& start);
   void note(const Stop& stop);
   void note(const Close& close);
@@ -109,10 +95,7 @@ class Controller {
 
   EventLoop& loop_;
   Store& store_;
-  Cluster cluster_;
-  Log log_;
-  LiveClock clock_;
-  Engine engine_;
+  DaemonLog log_;
   JobTable jobs_;
   Fleet fleet_;
   UsageTable use_{engine_, fleet_.nodes(), [this](Event event) { tell(std::move(event)); }};

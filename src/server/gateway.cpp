@@ -21,7 +21,7 @@ tl::unexpected<HttpResponse> refuse_channel(HttpStatus status, std::string cause
 
 }  // namespace
 
-Gateway::Gateway(EventLoop& loop, ServerContext& server, Store& store, Log log)
+Gateway::Gateway(EventLoop& loop, ServerContext& server, Store& store, DaemonLog log)
     : loop_(loop), server_(server), log_(std::move(log)), registry_(store) {}
 
 const std::string& Gateway::listen(const Path& state_folder, const ListenOptions& options) {
@@ -42,7 +42,7 @@ std::string Gateway::url_for_browser(const std::string& host) {
 
 HttpService Gateway::api_over_tcp() {
   const auto handle = [this, api = api_handler(server_)](const Peer& peer, HttpRequest request,
-                                                       const Respond& respond) {
+                                                         const Respond& respond) {
     const Result<void> same_site = check_same_site(peer, request, own_names_);
     if (!same_site) return respond(reply(Refusal{same_site.error()}, HttpStatus::forbidden));
     api(peer, std::move(request), respond);
@@ -54,7 +54,8 @@ HttpService Gateway::api_over_tcp() {
 }
 
 IssuedInvitation Gateway::invite(const InvitationOrder& order) {
-  if (!listener_) throw InputError("no other machine can reach this server: start it with --listen HOST:PORT");
+  if (!listener_)
+    throw InputError("no other machine can reach this server: start it with --listen HOST:PORT");
   if (order.valid <= 0s || order.valid > kLongestInvitation)
     throw InputError("valid: give a span of up to a year");
   if (order.uses < 1) throw InputError("uses: give at least 1");
@@ -89,7 +90,7 @@ tl::expected<HttpService::TakeChannel, HttpResponse> Gateway::admit(const HttpRe
   if (!registry_.knows(agent, credential)) {
     if (invitation.empty() || credential.size() < kShortestCredential) {
       return refuse_channel(HttpStatus::unauthorized,
-                       "this machine's credential is not known; `quoin invite` lets it join");
+                            "this machine's credential is not known; `quoin invite` lets it join");
     }
     try {
       const Result<void> enrolled = registry_.enrol(agent, credential, invitation, wall_clock_now());
@@ -100,7 +101,8 @@ tl::expected<HttpService::TakeChannel, HttpResponse> Gateway::admit(const HttpRe
     log_(fmt::format("agent {} joined", agent));
   }
   return [this, agent, credential](std::shared_ptr<Channel> channel) {
-    if (registry_.knows(agent, credential)) take(agent, std::move(channel));  // It may just have been revoked.
+    if (registry_.knows(agent, credential))
+      take(agent, std::move(channel));  // It may just have been revoked.
   };
 }
 

@@ -5,19 +5,18 @@
 #include <optional>
 #include <string>
 
+#include "live/daemon.hpp"
 #include "net/http_server.hpp"
 #include "server/agent_registry.hpp"
-#include "server/remote_agent.hpp"
 #include "server/api_listener.hpp"
+#include "server/remote_agent.hpp"
 
 namespace quoin {
 
 // The TCP side of the server: it issues invitations, authenticates agents, and holds their connections.
 class Gateway {
  public:
-  using Log = std::function<void(const std::string&)>;
-
-  Gateway(EventLoop& loop, ServerContext& server, Store& store, Log log);
+  Gateway(EventLoop& loop, ServerContext& server, Store& store, DaemonLog log);
 
   // Serves the API, and agents' channels, on a TCP port. Returns its URL.
   const std::string& listen(const Path& state_folder, const ListenOptions& options);
@@ -39,7 +38,7 @@ class Gateway {
 
   EventLoop& loop_;
   ServerContext& server_;
-  Log log_;
+  DaemonLog log_;
   AgentRegistry registry_;
   Duration silence_{};
   std::map<std::string, std::unique_ptr<RemoteAgent>> agents_;

@@ -56,7 +56,8 @@ void HealthTracker::act_on(NodeId node, const HealthNote& note, const Report& re
     case HealthNote::Kind::check_failed:
       if (std::ranges::count(nodes_[node].gates, note.finding.evidence, &Gate::evidence) == 0)
         log(node, note.finding.evidence);
-      if (note.finding.action != XidAction::suspect) note_affected_pods(node, note.finding, note.time, report);
+      if (note.finding.action != XidAction::suspect)
+        note_affected_pods(node, note.finding, note.time, report);
       return outputs_.tell(CheckFailed{node, note.finding});
     case HealthNote::Kind::check_cleared:
       return outputs_.tell(CheckCleared{node, note.finding.check});
@@ -76,7 +77,8 @@ void HealthTracker::end_probe(NodeId node, const HealthNote& note) {
     outputs_.tell(ProbeEnded{node, note.device, note.result});
 }
 
-void HealthTracker::note_affected_pods(NodeId node, const CheckFinding& finding, Time time, const Report& report) {
+void HealthTracker::note_affected_pods(NodeId node, const CheckFinding& finding, Time time,
+                                       const Report& report) {
   if (finding.action == XidAction::ignore || finding.action == XidAction::application) return;
   std::erase_if(affected_, [&](const auto& entry) { return seat_of(engine_, entry.first) == nullptr; });
   for (const PodStatus& pod : report.pods) {
@@ -91,7 +93,9 @@ PodEnd HealthTracker::attribute_failure(const PodKey& key, PodEnd end) {
   const auto fault = affected_.extract(key);
   if (!fault || end.outcome != PodOutcome::failed || end.time - fault.mapped().time > kFaultKillsWithin)
     return end;
-  if (std::ranges::count_if(jobs_.find_open(key.job)->earlier, was_blamed_on_hardware) >= kMostHardwareRetries) return end;
+  if (std::ranges::count_if(jobs_.find_open(key.job)->earlier, was_blamed_on_hardware) >=
+      kMostHardwareRetries)
+    return end;
   end.outcome = PodOutcome::lost;
   end.reason = "its hardware failed: " + fault.mapped().cause;
   return end;

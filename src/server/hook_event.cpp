@@ -6,7 +6,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "codec/codec.hpp"
-#include "server/views.hpp"
+#include "live/views.hpp"
 
 namespace quoin {
 namespace {
@@ -33,8 +33,8 @@ std::string describe_event(const JobNotice& notice, const JobView& job) {
 
 }  // namespace
 
-std::string hook_event(const JobNotice& notice, const StoredJob& record, Time now) {
-  const JobView job = view_of(record);
+std::string hook_event(const JobNotice& notice, const JobStatus& status, Time now) {
+  const JobView job = view_of(status);
   std::set<std::string> nodes;
   for (const PodPlace& place : job.places) nodes.insert(place.node);
   const std::string title = job.name.empty() ? "" : fmt::format(" ({})", job.name);

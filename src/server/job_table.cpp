@@ -14,7 +14,7 @@ void JobTable::load() {
 }
 
 StoredJob& JobTable::add(std::shared_ptr<const JobRequest> request, std::shared_ptr<const LaunchSpec> launch,
-                        std::string submit_key, Time now) {
+                         std::string submit_key, Time now) {
   last_id_ = next_id();
   StoredJob& record = open_[last_id_];
   record.job = {.id = last_id_, .request = std::move(request), .submitted = now};

@@ -32,7 +32,8 @@ Result<void> check_hello(const Hello& hello) {
 
 }  // namespace
 
-RemoteAgent::RemoteAgent(EventLoop& loop, ServerContext& server, std::shared_ptr<Channel> channel, Terms terms)
+RemoteAgent::RemoteAgent(EventLoop& loop, ServerContext& server, std::shared_ptr<Channel> channel,
+                         Terms terms)
     : loop_(loop), server_(server), channel_(std::move(channel)), terms_(std::move(terms)) {}
 
 void RemoteAgent::start() {

@@ -1,15 +1,13 @@
 #include "server/server.hpp"
 
-#include "agent/agent.hpp"
 #include "api/client.hpp"
 #include "base/format.hpp"
+#include "live/daemon.hpp"
 #include "server/controller.hpp"
-#include "server/daemon.hpp"
 #include "server/gateway.hpp"
 #include "server/history_pruner.hpp"
 #include "server/hook.hpp"
 #include "server/hook_event.hpp"
-#include "server/meter.hpp"
 #include "server/routes/table.hpp"
 #include "server/store_file.hpp"
 #include "server/tokens.hpp"
@@ -26,35 +24,25 @@ std::string describe_machine(const Hello& hello) {
 
 }  // namespace
 
-class BuiltInLink : public AgentLink {
- public:
-  explicit BuiltInLink(Agent& agent) : agent_(agent) {}
-
-  void send(const Orders& orders) override { agent_.obey(orders); }
-  void read_log(const LogQuery& query, LogReply reply) override { reply(agent_.read_log(query)); }
-
- private:
-  Agent& agent_;
-};
-
 struct Server::Parts {
   explicit Parts(ServerOptions options)
       : lock(lock_state_folder(options.state_folder)),
         log(make_daemon_log(options.quiet)),
-        load_cluster(std::move(options.load_cluster)),
+        reload_cluster(std::move(options.reload_cluster)),
         admins(std::move(options.admins)),
         store(store_in(options.state_folder)),
         history_pruner(loop, store, options.history_kept_for),
-        controller(loop, store, load_cluster(), log),
-        agent(loop, options.state_folder, std::move(options.machine),
-              [this](const Report& report) { controller.hear(kBuiltInAgent, report); }) {
+        controller(loop, store, std::move(options.cluster), log),
+        agent(options.start_agent(
+            loop, options.state_folder,
+            {.pods = [this](const Report& report) { controller.hear(kBuiltInAgent, report); },
+             .use = [this](const UseReport& use) { controller.hear(kBuiltInAgent, use); }})) {
     if (options.hook) start_hook(*options.hook);
     if (options.observe) controller.only_observe();
-    Hello hello = agent.hello();
+    Hello hello = agent->hello();
     if (options.listen) hello.host = options.listen->public_host();
-    or_input_error(controller.connect(kBuiltInAgent, hello, built_in_link), "this machine");
-    controller.hear(kBuiltInAgent, agent.use().everything());
-    agent.use().on_change([this](const UseReport& use) { controller.hear(kBuiltInAgent, use); });
+    or_input_error(controller.connect(kBuiltInAgent, hello, *agent), "this machine");
+    controller.hear(kBuiltInAgent, agent->current_use());
     if (options.listen) log("listening at " + gateway.listen(options.state_folder, *options.listen));
     subscriptions.push_back(listen_locally(loop, socket_in(options.state_folder),
                                            serve_http(loop, {.handle = api_handler(server)})));
@@ -65,36 +53,33 @@ struct Server::Parts {
   void start_hook(const std::string& program) {
     hook.emplace(program, log);
     controller.on_notice([this](const JobNotice& notice) {
-      if (const auto record = controller.jobs().find(notice.job))
-        hook->send(hook_event(notice, *record, controller.now()));
+      if (auto record = controller.jobs().find(notice.job))
+        hook->send(hook_event(notice, status_of(*std::move(record)), controller.now()));
     });
   }
 
   void reload() {
-    controller.reconfigure(load_cluster());
+    controller.reconfigure(reload_cluster());
     log("the cluster file is reloaded");
   }
 
   FileDescriptor lock;
   DaemonLog log;
   std::optional<Hook> hook;
-  std::function<Cluster()> load_cluster;
+  std::function<Cluster()> reload_cluster;
   Admins admins;
   EventLoop loop;
   Store store;
   HistoryPruner history_pruner;
   Controller controller;
-  Meter meter{controller};
   Tokens tokens{store};
-  Agent agent;
-  BuiltInLink built_in_link{agent};
+  std::unique_ptr<LocalAgentLink> agent;
   ServerContext server{.controller = controller,
-            .store = store,
-            .admins = admins,
-            .tokens = tokens,
-            .meter = meter,
-            .gateway = gateway,
-            .reload = [this] { reload(); }};
+                       .store = store,
+                       .admins = admins,
+                       .tokens = tokens,
+                       .gateway = gateway,
+                       .reload = [this] { reload(); }};
   Gateway gateway{loop, server, store, log};
   std::vector<Subscription> subscriptions;
   Subscription reload_signal;

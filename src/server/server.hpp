@@ -6,17 +6,21 @@
 #include <optional>
 #include <string>
 
-#include "agent/machine.hpp"
 #include "model/cluster.hpp"
 #include "server/accounts.hpp"
+#include "server/agent_link.hpp"
 #include "server/api_listener.hpp"
 
 namespace quoin {
 
+using StartAgent = std::function<std::unique_ptr<LocalAgentLink>(EventLoop& loop, const Path& state_folder,
+                                                                 LocalAgentLink::Reports reports)>;
+
 struct ServerOptions {
-  std::filesystem::path state_folder;     // Absolute.
-  std::function<Cluster()> load_cluster;  // Called again at each reload. Throws InputError.
-  Machine machine;
+  std::filesystem::path state_folder;  // Absolute.
+  Cluster cluster;
+  std::function<Cluster()> reload_cluster;  // Throws InputError.
+  StartAgent start_agent;
   std::optional<ListenOptions> listen;
   Duration history_kept_for = 180 * 24h;
   Admins admins{};

@@ -156,4 +156,13 @@ const PodPlace* StoredJob::place_of(int attempt, int pod) const {
   return place == places.end() ? nullptr : &*place;
 }
 
+JobStatus status_of(StoredJob record) {
+  JobStatus status{std::move(record.job), std::move(record.command), record.ended, std::move(record.doubt)};
+  if (!record.latest) return status;
+  status.started = record.latest->started;
+  status.places = std::move(record.latest->places);
+  status.first_failure = std::move(record.latest->first_failure);
+  return status;
+}
+
 }  // namespace quoin

@@ -6,16 +6,9 @@
 #include <vector>
 
 #include "api/agent_protocol.hpp"
-#include "api/messages.hpp"
-#include "model/job.hpp"
+#include "live/job_status.hpp"
 
 namespace quoin {
-
-struct PodFailure {
-  int pod = 0;
-  std::optional<int> status;
-  std::string reason;  // If it has no status.
-};
 
 // What the server knows of an attempt, and the engine does not. It outlives the attempt.
 struct StoredAttempt {
@@ -44,6 +37,7 @@ struct StoredJob {
   [[nodiscard]] const PodPlace* place_of(int attempt, int pod) const;  // Null if it had none.
 };
 
+JobStatus status_of(StoredJob record);
 void map_fields(Fields& field, StoredJob& record);
 
 }  // namespace quoin

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "codec/codec.hpp"
-#include "server/secrets.hpp"
+#include "live/secrets.hpp"
 #include "server/store.hpp"
 
 namespace quoin {

@@ -1,10 +1,10 @@
 #include "server/usage_table.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "base/format.hpp"
+#include "live/views.hpp"
 #include "server/stray_pods.hpp"
 
 namespace quoin {
@@ -13,7 +13,6 @@ namespace {
 constexpr std::size_t kUsePointsKept = 360;
 constexpr std::size_t kEndedHistoriesKept = 200;
 constexpr double kGpusAreFedAbove = 0.8;
-constexpr std::array kActivityNames = {"unknown", "busy", "idle", "starved", "hung"};
 
 template <typename T>
 void add_pods_part(std::optional<T>& sum, const std::optional<T>& part) {
@@ -159,9 +158,7 @@ std::optional<JobUseView> UsageTable::view_of(const Job& job) const {
       view.gpus_used && *view.gpus_used < kGpusAreFedAbove * in_gpus(job.request->gpus());
   if (verdict.activity == Activity::busy && is_underfed && !view.starved_by.empty())
     verdict = {.activity = Activity::starved, .starved_by = view.starved_by};
-  view.activity = kActivityNames.at(static_cast<std::size_t>(verdict.activity));
-  view.starved_by = verdict.starved_by;
-  view.idle_since = verdict.idle_since;
+  show_verdict(view, verdict);
   view.guest = job.attempt->role == Role::guest;
   const auto heard = jobs_.find(job.id);
   if (heard != jobs_.end() && view.idle_since && *view.idle_since <= heard->second.warned)

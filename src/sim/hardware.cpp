@@ -10,8 +10,8 @@ constexpr Duration kLeastTimeToCrash = 60s;
 
 }  // namespace
 
-Hardware::Hardware(const Cluster& cluster, std::span<const Fault> faults, EngineLink& link, RunningJobs& running,
-                   JobLifecycle& lifecycle)
+Hardware::Hardware(const Cluster& cluster, std::span<const Fault> faults, EngineLink& link,
+                   RunningJobs& running, JobLifecycle& lifecycle)
     : faults_(faults),
       link_(link),
       running_(running),
@@ -28,11 +28,12 @@ void Hardware::receive(Run& run, std::span<const SeatedPod> pods) {
     for (const std::size_t number : nodes_[pod.seat.node.value()].faults) {
       const Fault& fault = faults_[number];
       if (!pod.seat.devices.contains(fault.device)) continue;
-      if (fault.kind == FaultKind::silent) tainted_[number].emplace(run.record.job, lifecycle_.last_saved(run));
+      if (fault.kind == FaultKind::silent)
+        tainted_[number].emplace(run.record.job, lifecycle_.last_saved(run));
       if (fault.kind != FaultKind::xid || run.stage == RunStage::on_broken_gpu) continue;
       run.overhead = GpuUse::lost_to_faults;
       running_.halt(run, RunStage::on_broken_gpu,
-                  link_.now() + std::max(run.job->behaviour.startup, kLeastTimeToCrash));
+                    link_.now() + std::max(run.job->behaviour.startup, kLeastTimeToCrash));
     }
   }
 }
@@ -155,7 +156,8 @@ ProbeResult Hardware::examine(NodeId node, int device) {
       link_.tell(XidRaised{node, device, fault.xid});
       return ProbeResult::inconclusive;
     }
-    if (fault.kind == FaultKind::silent && random_.chance(fault.detection)) result = ProbeResult::wrong_answer;
+    if (fault.kind == FaultKind::silent && random_.chance(fault.detection))
+      result = ProbeResult::wrong_answer;
     if (fault.kind == FaultKind::slow && result == ProbeResult::passed) result = ProbeResult::slow;
   }
   return result;
@@ -169,7 +171,7 @@ void Hardware::update_gpus(NodeId node, DeviceSet devices) {
       speed *= faults_[number].device == device ? faults_[number].speed : 1;
     running_.set_speed(node, device, speed);
     running_.set_withheld(node, device,
-                        health.service != Service::in || (health.gated | health.probed).contains(device));
+                          health.service != Service::in || (health.gated | health.probed).contains(device));
   }
 }
 

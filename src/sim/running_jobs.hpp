@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/event_queue.hpp"
 #include "sim/contention.hpp"
+#include "sim/event_queue.hpp"
 #include "sim/gpu_meter.hpp"
 #include "sim/stretch.hpp"
 #include "sim/telemetry.hpp"

@@ -34,23 +34,31 @@ std::vector<Time> draw_fault_times(std::size_t nodes, Time end, Random& random) 
 }
 
 // A fault that reports nothing takes a person days to notice.
-void draw_gpu_fault(DrawnFault& fault, Random& random) {
+void draw_gpu_fault(Fault& fault, Random& random) {
   const int kind = random.between(0, 9);
   if (kind < 6) {
-    fault.fault = fmt::format("xid:{}", random.pick<int>({48, 74, 79, 79, 95, 119}));
+    fault.kind = FaultKind::xid;
+    fault.xid = random.pick<int>({48, 74, 79, 79, 95, 119});
     fault.noticed = random.between(1, 12) * 1h;
     return;
   }
-  fault.fault = kind < 8 ? fmt::format("slow:0.{}", random.between(5, 9))
-                         : fmt::format("silent:0.{}", random.between(2, 8));
+  fault.kind = kind < 8 ? FaultKind::slow : FaultKind::silent;
+  if (fault.kind == FaultKind::slow) fault.speed = random.between(5, 9) / 10.0;
+  if (fault.kind == FaultKind::silent) fault.detection = random.between(2, 8) / 10.0;
   fault.noticed = random.between(48, 144) * 1h;
+}
+
+std::string fault_cell(const Fault& fault) {
+  if (fault.kind == FaultKind::xid) return fmt::format("xid:{}", fault.xid);
+  if (fault.kind == FaultKind::slow) return fmt::format("slow:{}", fault.speed);
+  return fault.kind == FaultKind::silent ? fmt::format("silent:{}", fault.detection) : "down";
 }
 
 }  // namespace
 
-std::vector<DrawnFault> generate_faults(std::span<const NodeSpec> nodes, Time end, std::uint64_t seed) {
+std::vector<Fault> generate_faults(std::span<const NodeSpec> nodes, Time end, std::uint64_t seed) {
   Random random(~seed);  // Not the draws that made the jobs.
-  std::vector<DrawnFault> faults;
+  std::vector<Fault> faults;
   std::vector<std::size_t> struck;
   std::vector<Time> mended(nodes.size());
   for (const Time time : draw_fault_times(nodes.size(), end, random)) {
@@ -61,25 +69,26 @@ std::vector<DrawnFault> generate_faults(std::span<const NodeSpec> nodes, Time en
     }
     if (mended[node] > time) continue;
 
-    DrawnFault fault{.time = time, .node = nodes[node].name, .fault = "down"};
+    Fault fault{.time = time, .node = NodeId(node)};
     fault.repair = scaled(1h, draw_from(kRepairHours, random));
     if (random.chance(kFaultsOfAGpu)) {
-      fault.gpu = random.between(0, nodes[node].gpus - 1);
+      fault.device = random.between(0, nodes[node].gpus - 1);
       draw_gpu_fault(fault, random);
     }
     mended[node] = time + fault.noticed + fault.repair;
     struck.push_back(node);
-    faults.push_back(std::move(fault));
+    faults.push_back(fault);
   }
   return faults;
 }
 
-void write_drawn_faults(std::ostream& out, std::span<const DrawnFault> faults) {
+void write_drawn_faults(std::ostream& out, std::span<const Fault> faults, std::span<const NodeSpec> nodes) {
   out << "# Synthetic: these faults were made up, and struck no real cluster.\n";
   out << "time,node,gpu,fault,noticed,repair\n";
-  for (const auto& [time, node, gpu, fault, noticed, repair] : faults) {
-    out << fmt::format("{},{},{},{},{},{}\n", format_seconds(time), csv_cell(node), gpu, fault,
-                       format_seconds(noticed), format_seconds(repair));
+  for (const Fault& fault : faults) {
+    out << fmt::format("{},{},{},{},{},{}\n", format_seconds(fault.time),
+                       csv_cell(nodes[fault.node.value()].name), fault.device, fault_cell(fault),
+                       format_seconds(fault.noticed), format_seconds(fault.repair));
   }
 }
 

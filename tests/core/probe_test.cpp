@@ -20,7 +20,7 @@ TEST(Probe, VisitsIdleCardsOnceAPeriodAndNodesInTurn) {
 }
 
 TEST(Probe, IsNeverAskedOfADriverThatHasNone) {
-  Scenario s{cluster_of({nodes(1)}), kLiveDriver};
+  Scenario s{cluster_of({nodes(1)}), DriverTraits{.probes = false}};
   s.run_until(72h);
   EXPECT_THAT(s.probes(1, 0), IsEmpty());
 }

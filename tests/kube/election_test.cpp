@@ -22,11 +22,11 @@ class KubeElection : public KubeClientTest {
     const std::string in_namespace = std::filesystem::path(path).parent_path().filename();
     candidate.election.emplace(loop_, *candidate.api,
                                ElectionOptions{.lease_namespace = in_namespace,
-                                         .lease_name = "quoin",
-                                         .identity = identity,
-                                         .lease = lease,
-                                         .on_lost_lease = [&] { candidate.lost_lease = true; },
-                                         .log = logger()});
+                                               .lease_name = "quoin",
+                                               .identity = identity,
+                                               .lease = lease,
+                                               .on_lost_lease = [&] { candidate.lost_lease = true; },
+                                               .log = logger()});
     return candidate;
   }
   [[nodiscard]] std::string lease_path() const {

@@ -52,9 +52,9 @@ TEST(KubeRequestOfPod, HoldsTheLargerSizeUnlessAResizeIsInfeasible) {
   const auto cpus = [](const std::string& wanted, const std::string& reason) {
     const boost::json::object pod =
         FilledCache::json("'spec':{'containers':[" + container_asking("'cpu':'" + wanted + "'") +
-                        "]},'status':{'containerStatuses':[{'name':'c','allocatedResources':{'cpu':'4'}}],"
-                        "'conditions':[{'type':'PodResizePending','reason':'" +
-                        reason + "'}]}");
+                          "]},'status':{'containerStatuses':[{'name':'c','allocatedResources':{'cpu':'4'}}],"
+                          "'conditions':[{'type':'PodResizePending','reason':'" +
+                          reason + "'}]}");
     return effective_request(KubeJson(pod)).at("cpu");
   };
   EXPECT_EQ(cpus("2", "Deferred"), 4000);

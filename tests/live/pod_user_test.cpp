@@ -86,7 +86,7 @@ TEST_F(PodUser, AloneMayEnterThePod) {
   pod.program.account = "nobody";
   pod.start();
   const Words exec = {pod.binary, "exec", "--here", pod.program.pod_name, "--chdir", pod.open,
-                       "--",       "sh",   "-c",     "id -un; touch go"};
+                      "--",       "sh",   "-c",     "id -un; touch go"};
   const ProgramResult stranger = run_program(as("daemon", exec));
   EXPECT_EQ(stranger.status, 2);
   EXPECT_THAT(stranger.err, HasSubstr("only its own user may enter"));

@@ -167,7 +167,8 @@ TEST_F(HtmlReport, AnonymizingHidesEveryNameAndKeepsCounts) {
   trace.notes = {
       "Secret Person ran 2 jobs, job 2 too, on secret[1-2] of /secret/dir; 'secret's' isn't read."};
   schedule("fifo", ComparisonRole::baseline, {0h, 0h});
-  schedule("quoin", ComparisonRole::candidate, {1h, 0h}).result.notes = {"secret-job in secret-queue, secret.csv"};
+  schedule("quoin", ComparisonRole::candidate, {1h, 0h}).result.notes = {
+      "secret-job in secret-queue, secret.csv"};
 
   EXPECT_THAT(page(), HasSubstr("secret-node"));
   EXPECT_THAT(page({.anonymize = true}), Not(HasSubstr("ecret")));

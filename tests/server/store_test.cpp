@@ -5,7 +5,7 @@
 #include <linux/magic.h>
 
 #include "codec/codec.hpp"
-#include "server/live_clock.hpp"
+#include "live/clock.hpp"
 #include "server/store_file.hpp"
 #include "support/files.hpp"
 

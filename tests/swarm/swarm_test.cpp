@@ -13,6 +13,13 @@ namespace {
 constexpr Duration kStorm = 6h;
 constexpr int kJobs = 30;
 
+// Runs with the replay driver cover probes, so these cover a driver that has none.
+constexpr DriverTraits kLiveDriverWithoutProbes = [] {
+  DriverTraits traits = kLiveDriver;
+  traits.probes = false;
+  return traits;
+}();
+
 // One run, all derived from a seed: a storm of arrivals and mishaps, and then a calm in which all must
 // finish.
 class Swarm {
@@ -21,7 +28,7 @@ class Swarm {
       : random_(seed),
         features_(random_features(random_)),
         cluster_(random_cluster(random_, features_)),
-        scenario_(cluster_, features_.live ? kLiveDriver : kReplayDriver),
+        scenario_(cluster_, features_.live ? kLiveDriverWithoutProbes : kReplayDriver),
         node_count_(cluster_.nodes.size()) {}
 
   void run() {

@@ -64,16 +64,16 @@ TEST(MixedGenerator, MakesOnlyJobsThatFitEvenOneNode) {
 
 TEST(FaultGenerator, KeepsToThePublishedRateAndRepairTimes) {
   const Cluster cluster = generate_mixed({.nodes = 1000, .jobs = 1}).cluster;
-  std::vector<DrawnFault> faults = generate_faults(cluster.nodes, Time(1000 * 24h), 1);
-  EXPECT_TRUE(std::ranges::is_sorted(faults, {}, &DrawnFault::time));
+  std::vector<Fault> faults = generate_faults(cluster.nodes, Time(1000 * 24h), 1);
+  EXPECT_TRUE(std::ranges::is_sorted(faults, {}, &Fault::time));
   const auto count = static_cast<double>(faults.size());
   EXPECT_NEAR(count, 4200, 250);
-  EXPECT_NEAR(static_cast<double>(std::ranges::count(faults, "down", &DrawnFault::fault)) / count, 0.73,
+  EXPECT_NEAR(static_cast<double>(std::ranges::count(faults, FaultKind::down, &Fault::kind)) / count, 0.73,
               0.03);
 
-  std::ranges::sort(faults, {}, &DrawnFault::repair);
+  std::ranges::sort(faults, {}, &Fault::repair);
   double hours = 0;
-  for (const DrawnFault& fault : faults) hours += in_seconds(fault.repair) / 3600;
+  for (const Fault& fault : faults) hours += in_seconds(fault.repair) / 3600;
   EXPECT_NEAR(hours / count, 133, 15);
   EXPECT_NEAR(in_seconds(faults[faults.size() / 2].repair) / 3600, 20, 4);
 }

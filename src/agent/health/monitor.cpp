@@ -13,7 +13,7 @@ constexpr Duration kReadKernelLogEvery = 500ms;
 }  // namespace
 
 HealthMonitor::HealthMonitor(EventLoop& loop, const Path& folder, const Machine& machine, Sampler& sampler,
-                         Task on_news)
+                             Task on_news)
     : loop_(loop),
       machine_(machine),
       on_news_(std::move(on_news)),

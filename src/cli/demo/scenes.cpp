@@ -21,7 +21,7 @@ void gangs_take_turns(Demo& demo) {
 
 void one_failure_stops_the_gang(Demo& demo) {
   const JobId id = demo.submit({{"name", "gamma"}, {"pods", "4"}, {"gpus", "4"}},
-                                "[ $QUOIN_POD = 2 ] || exec sleep 600; sleep 1; echo loss is NaN; exit 3");
+                               "[ $QUOIN_POD = 2 ] || exec sleep 600; sleep 1; echo loss is NaN; exit 3");
   const JobView job = demo.follow({id}).front();
   expect_in_scene(job.exit_status == 3, "the job ends with its failed pod's status");
   demo.show_log(id, 2);
@@ -47,15 +47,14 @@ void urgent_job_preempts(Demo& demo) {
 bool is_measured_busy(const JobView& job) { return job.use && job.use->activity == "busy"; }
 
 void idle_gpus_are_lent(Demo& demo) {
-  const JobId owner =
-      demo.submit({{"name", "notebook"}, {"pods", "2"}, {"gpus", "8"}},
-                   "echo 0 >$QUOIN_EMULATED_GPU; until [ -e wake ]; do sleep 0.1; done\n"
-                   "      echo 1 >$QUOIN_EMULATED_GPU; until [ -e rest ]; do sleep 0.1; done");
+  const JobId owner = demo.submit({{"name", "notebook"}, {"pods", "2"}, {"gpus", "8"}},
+                                  "echo 0 >$QUOIN_EMULATED_GPU; until [ -e wake ]; do sleep 0.1; done\n"
+                                  "      echo 1 >$QUOIN_EMULATED_GPU; until [ -e rest ]; do sleep 0.1; done");
   demo.await_job(owner, [](const JobView& job) { return job.use && job.use->activity == "idle"; });
   demo.tell("notebook holds all 16 GPUs, and is measured to use none");
   const JobId guest =
       demo.submit({{"name", "sweep"}, {"gpus", "8"}, {"gpu_memory", "20Gi"}, {"checkpoint", "10m"}},
-                   "echo 0.9 >$QUOIN_EMULATED_GPU; until [ -e rest ]; do sleep 0.1; done");
+                  "echo 0.9 >$QUOIN_EMULATED_GPU; until [ -e rest ]; do sleep 0.1; done");
   const JobUseView use = *demo.await_job(guest, is_measured_busy).use;
   expect_in_scene(use.guest, "the second job runs as a guest");
   demo.tell(fmt::format("sweep runs as its guest, and uses {:.1f} GPUs", use.gpus_used.value_or(0)));
@@ -79,8 +78,8 @@ void silent_job_is_left_alone(Demo& demo) {
 
 void dead_gpu_drains_its_node(Demo& demo) {
   const JobId id = demo.submit({{"name", "unlucky"}, {"gpus", "8"}, {"checkpoint", "10m"}},
-                                "[ -e saved ] && { echo resuming at step $(cat saved); sleep 1; exit; }\n"
-                                "      sleep 1; echo 40 >saved; echo xid 79 >$QUOIN_EMULATED_GPU; exit 1");
+                               "[ -e saved ] && { echo resuming at step $(cat saved); sleep 1; exit; }\n"
+                               "      sleep 1; echo 40 >saved; echo xid 79 >$QUOIN_EMULATED_GPU; exit 1");
   const JobView job = demo.follow({id}).front();
   demo.show_log(id, 0);
   const std::vector<std::string> drained = demo.show_nodes();
@@ -92,8 +91,7 @@ void dead_gpu_drains_its_node(Demo& demo) {
 void own_bug_drains_nothing(Demo& demo) {
   const JobId id = demo.submit({{"name", "buggy"}}, "sleep 1; echo xid 13 >$QUOIN_EMULATED_GPU; exit 1");
   const JobView job = demo.follow({id}).front();
-  expect_in_scene(job.exit_status == 1 && demo.show_nodes().empty(),
-                  "the job fails, and no node is drained");
+  expect_in_scene(job.exit_status == 1 && demo.show_nodes().empty(), "the job fails, and no node is drained");
 }
 
 void impossible_job_is_refused(Demo& demo) {

@@ -9,6 +9,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "cli/built_in_agent.hpp"
 #include "config/cluster_file.hpp"
 #include "exec/posix.hpp"
 
@@ -62,8 +63,9 @@ ServerOptions demo_server_options(const Path& folder, const std::string& shortha
   Machine machine = emulate_machine(cluster.nodes);
   machine.sampling.every = kDemoSampleEvery;
   return {.state_folder = folder,
-          .load_cluster = [cluster] { return cluster; },
-          .machine = std::move(machine),
+          .cluster = cluster,
+          .reload_cluster = [cluster] { return cluster; },
+          .start_agent = built_in_agent(std::move(machine)),
           .quiet = true};
 }
 
@@ -152,7 +154,7 @@ void Demo::tell(std::string_view event) const {
 }
 
 JobId Demo::submit(const std::vector<std::pair<std::string, std::string>>& fields,
-                    const std::string& script) {
+                   const std::string& script) {
   std::string flags;
   for (auto [name, value] : fields) {
     std::ranges::replace(name, '_', '-');

@@ -120,7 +120,7 @@ bool is_known_to_be_idle(const CardReading& reading) {
 }  // namespace
 
 Checkup check_driver(Duration patience, std::vector<Gpu>& gpus) {
-  const auto machine = BoundedAttempt<Result<Machine>>(patience, [] { return discover_machine({}); }).await();
+  const auto machine = BoundedAttempt<Result<Machine>>(patience, [] { return discover_machine(); }).await();
   if (!machine) {
     return {{"driver", CheckupState::fault, "NVML did not list the cards in " + describe_span(patience),
              "a card may be hung: look for Xids in the kernel log, and reboot"}};

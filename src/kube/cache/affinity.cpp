@@ -49,13 +49,9 @@ PodTies AffinityTerms::ties_of(const KubePod& pod) const {
   const std::vector<AffinityTerm>& own = pod.details->common->terms;
   for (const auto& [term, use] : terms_) {
     if (use.mark.empty()) continue;
-    if (matches(term, pod)) {
-      ties.marks.push_back(use.mark);
-      if (term.repels) ties.avoids.push_back({use.mark + " holder", term.topology_key});
-    }
+    if (matches(term, pod)) ties.marks.push_back(use.mark);
     if (!term_is_in_force(term, pod) || std::ranges::find(own, term) == own.end()) continue;
     (term.repels ? ties.avoids : ties.seeks).push_back({use.mark, term.topology_key});
-    if (term.repels) ties.marks.push_back(use.mark + " holder");
   }
   std::ranges::sort(ties.marks);
   return ties;

@@ -330,6 +330,10 @@ PodPlan KubeCache::plan_of(const KubePod& pod) const {
   return plan;
 }
 
+std::string KubeCache::gang_of(const KubePod& pod) const {
+  return parts_->gangs.gang_of(gang_membership(pod)).value_or(pod.uid);
+}
+
 std::optional<std::string> KubeCache::budget_against(std::span<const KubePod* const> pods) const {
   return first_broken_budget(parts_->budgets, pods);
 }

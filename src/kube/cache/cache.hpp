@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "kube/client/api_server.hpp"
 #include "kube/cache/objects.hpp"
+#include "kube/client/api_server.hpp"
 
 namespace quoin {
 
@@ -49,6 +49,7 @@ class KubeCache {
 
   // As of the last take_changes().
   [[nodiscard]] PodPlan plan_of(const KubePod& pod) const;
+  [[nodiscard]] std::string gang_of(const KubePod& pod) const;  // As in its plan, but cheaper.
   // The disruption budget that evicting all these together would break, if there is one.
   [[nodiscard]] std::optional<std::string> budget_against(std::span<const KubePod* const> pods) const;
 

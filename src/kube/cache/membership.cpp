@@ -106,6 +106,13 @@ std::optional<int> GangDirectory::minimum_of(const GangMembership& member) const
   return static_cast<int>(std::clamp<std::int64_t>(minimum, 1, kMaxPodsPerJob));
 }
 
+std::optional<std::string> GangDirectory::gang_of(const GangMembership& member) const {
+  const GangOwner* owner = owners_.find(member.owner);
+  if (member.gang.empty() || (member.if_owner_opts_in && (owner == nullptr || !owner->opted_in)))
+    return std::nullopt;
+  return owner == nullptr || owner->whole ? member.gang : member.gang + " " + member.stage;
+}
+
 void GangDirectory::complete(PodPlan& plan, const GangMembership& member) const {
   if (member.gang.empty()) return;
   const GangOwner* owner = owners_.find(member.owner);
@@ -114,8 +121,9 @@ void GangDirectory::complete(PodPlan& plan, const GangMembership& member) const 
   if (!member.owner.empty() && owner == nullptr && (sees_jobs_ || !member.if_owner_opts_in)) {
     plan.obstacle = fmt::format("its {} is missing, or Quoin may not read it", member.owner);
   }
-  if (member.if_owner_opts_in && (owner == nullptr || !owner->opted_in)) return;
-  plan.gang = owner == nullptr || owner->whole ? member.gang : member.gang + " " + member.stage;
+  std::optional<std::string> gang = gang_of(member);
+  if (!gang) return;
+  plan.gang = *std::move(gang);
   plan.minimum = minimum_of(member).value_or(member.size);
   plan.essential = member.essential;
 }

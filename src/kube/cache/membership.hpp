@@ -32,6 +32,8 @@ class GangDirectory {
   std::optional<std::string> erase(const std::string& uid) { return owners_.erase(uid); }
   std::optional<std::string> count_success(const GangMembership& member, int change);
 
+  [[nodiscard]] std::optional<std::string> gang_of(
+      const GangMembership& member) const;  // Unset: it is alone.
   void complete(PodPlan& plan, const GangMembership& member) const;
 
  private:

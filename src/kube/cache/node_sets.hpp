@@ -6,9 +6,9 @@
 #include <set>
 #include <string>
 
+#include "kube/cache/cache.hpp"
 #include "kube/cache/named_store.hpp"
 #include "kube/cache/nodes.hpp"
-#include "kube/cache/cache.hpp"
 
 namespace quoin {
 

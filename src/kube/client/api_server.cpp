@@ -29,8 +29,9 @@ struct ApiServer::Parts {
 
 ApiServer::ApiServer(EventLoop& loop, Options options) {
   const KubeAccess access = find_kube_access(options.kubeconfig, options.context);
-  parts_ = std::make_unique<Parts>(Parts{loop, std::move(options.log), access.own_namespace,
-                                         std::make_shared<KubeRequestQueue>(loop, access, options.read_only)});
+  parts_ =
+      std::make_unique<Parts>(Parts{loop, std::move(options.log), access.own_namespace,
+                                    std::make_shared<KubeRequestQueue>(loop, access, options.read_only)});
 }
 
 ApiServer::~ApiServer() = default;

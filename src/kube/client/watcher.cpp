@@ -27,7 +27,8 @@ bool says_kind_is_absent(const KubeReply& reply) { return reply.status == 403 ||
 
 }  // namespace
 
-KubeWatcher::KubeWatcher(EventLoop& loop, std::weak_ptr<KubeRequestQueue> requests, KubeWatch watch, KubeLog log)
+KubeWatcher::KubeWatcher(EventLoop& loop, std::weak_ptr<KubeRequestQueue> requests, KubeWatch watch,
+                         KubeLog log)
     : loop_(loop),
       requests_(std::move(requests)),
       watch_(std::move(watch)),
@@ -176,10 +177,10 @@ void KubeWatcher::ask(const std::string& query, bool streams) {
   const char joint = watch_.path.find('?') == std::string::npos ? '?' : '&';
   asked_at_ = KubeClock::now();
   request_ = requests->send({.method = "GET",
-                            .path = watch_.path + joint + query,
-                            .express = true,
-                            .timeout = kLongestWatchSilence},
-                           std::move(listener));
+                             .path = watch_.path + joint + query,
+                             .express = true,
+                             .timeout = kLongestWatchSilence},
+                            std::move(listener));
 }
 
 void KubeWatcher::hang_up() {

@@ -24,9 +24,7 @@ void GateTaints::want(const std::string& node, std::optional<std::string> value)
   if (state.wanted == state.seen || std::exchange(state.busy, true)) return;
   // A patch replaces the whole list, so the other taints must be copied from the latest version.
   api_.send({.method = "GET", .path = "/api/v1/nodes/" + node},
-            [weak = weak_from_this(), node](const KubeReply& reply) {
-              if (const auto self = weak.lock()) self->patch(node, reply);
-            });
+            [this, node](const KubeReply& reply) { patch(node, reply); });
 }
 
 void GateTaints::patch(const std::string& node, const KubeReply& fetched) {
@@ -61,9 +59,7 @@ void GateTaints::patch(const std::string& node, const KubeReply& fetched) {
              .path = "/api/v1/nodes/" + node,
              .body = boost::json::serialize(change),
              .content_type = "application/merge-patch+json"},
-            [weak = weak_from_this(), node](const KubeReply& reply) {
-              if (const auto self = weak.lock()) self->finish(node, reply);
-            });
+            [this, node](const KubeReply& reply) { finish(node, reply); });
 }
 
 void GateTaints::finish(const std::string& node, const KubeReply& reply) {

@@ -1,17 +1,16 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 
-#include "kube/client/api_server.hpp"
 #include "kube/cache/objects.hpp"
+#include "kube/client/api_server.hpp"
 
 namespace quoin {
 
 // Reconciles each node's quoin/gated taint, and distinguishes an operator's changes from its own.
-class GateTaints : public std::enable_shared_from_this<GateTaints> {
+class GateTaints {
  public:
   enum class Change { none, found, removed };  // By somebody else, or before a restart.
 

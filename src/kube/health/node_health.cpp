@@ -35,25 +35,25 @@ struct NodeHealthController::Parts {
 
   void update(const std::string& name) {
     const KubeNode* node = cache.node(name);
-    const std::optional<NodeId> id = stage.node_id(name);
+    const std::optional<NodeId> id = scheduler.node_id(name);
     if (node == nullptr || !node->managed || !id) return forget(name);
     NodeRecord& record = records[name];
     record.id = *id;
-    const auto change = options.taint ? taints->see(*node) : GateTaints::Change::none;
+    const auto change = options.taint ? taints.see(*node) : GateTaints::Change::none;
     const bool uncordoned = std::exchange(record.cordoned, node->cordoned) && !node->cordoned;
     if (change == GateTaints::Change::found) restore(record, *gate_taint_of(*node));
     if ((change == GateTaints::Change::removed || uncordoned) && !record.gates.empty()) {
       options.log(fmt::format("{} is taken as repaired, since {}", name,
                               uncordoned ? "it was uncordoned" : "its taint was removed"));
       record.gates.clear();
-      stage.tell(NodeRepaired{*id});
+      scheduler.tell(NodeRepaired{*id});
     }
     auto conditions = faulty_conditions_of(*node);
     // A node without GPUs is left to Kubernetes, unless losing them is the trouble.
     if (node->spec.gpus == 0 && record.conditions.empty()) conditions.clear();
     std::swap(conditions, record.conditions);
     for (const auto& [check, evidence] : conditions) {
-      if (!record.conditions.contains(check)) stage.tell(CheckCleared{*id, check});
+      if (!record.conditions.contains(check)) scheduler.tell(CheckCleared{*id, check});
     }
     reconcile(name, record);
   }
@@ -61,25 +61,25 @@ struct NodeHealthController::Parts {
   // A node that comes back under the name is another machine.
   void forget(const std::string& name) {
     const auto record = records.extract(name);
-    taints->forget(name);
-    if (record && !record.mapped().gates.empty()) stage.tell(NodeRepaired{record.mapped().id});
+    taints.forget(name);
+    if (record && !record.mapped().gates.empty()) scheduler.tell(NodeRepaired{record.mapped().id});
   }
 
   void restore(NodeRecord& record, const std::string& check) {
     const Gate gate{.node = record.id,
                     .whole_node = true,
                     .cause = GateCause::check,
-                    .since = stage.now(),
+                    .since = scheduler.now(),
                     .evidence = fmt::format("it has the taint {}={}", kGateTaintKey, check),
                     .check = check};
     if (lifts_by_itself(gate)) record.conditions[check] = gate.evidence;
     record.gates.push_back(gate);
-    stage.tell(GateRestored{gate});
+    scheduler.tell(GateRestored{gate});
   }
 
   // The device plugin picks the GPU, so only a whole node can be avoided.
   void gate_node(NodeId id, const std::string& check, const std::string& evidence) {
-    stage.tell(CheckFailed{id, {.check = check, .action = XidAction::gate_node, .evidence = evidence}});
+    scheduler.tell(CheckFailed{id, {.check = check, .action = XidAction::gate_node, .evidence = evidence}});
   }
 
   void reconcile(const std::string& name, const NodeRecord& record) {
@@ -90,7 +90,7 @@ struct NodeHealthController::Parts {
     const auto of_one_card = std::ranges::find(gates, false, &Gate::whole_node);
     if (of_one_card != gates.end() && std::ranges::count(gates, "xid", &Gate::check) == 0)
       gate_node(record.id, "xid", of_one_card->evidence);
-    if (options.taint) taints->want(name, taint_value_for(record.gates));
+    if (options.taint) taints.want(name, taint_value_for(record.gates));
   }
 
   void reconcile_all_after(Duration delay) {
@@ -102,7 +102,7 @@ struct NodeHealthController::Parts {
 
   void hear(const Decision& decision) {
     const auto* regate = std::get_if<Regate>(&decision);
-    const auto record = regate == nullptr ? records.end() : records.find(stage.node_name(regate->node));
+    const auto record = regate == nullptr ? records.end() : records.find(scheduler.node_name(regate->node));
     if (record == records.end()) return;
     record->second.gates = regate->gates;
     options.log(regate->gates.empty()
@@ -114,39 +114,30 @@ struct NodeHealthController::Parts {
   void hear(const GpuFeed::NodeXid& raised) {
     const auto record = records.find(raised.node);
     if (record == records.end()) return;
-    const XidAction action = stage.engine().xid_action(raised.xid);
+    const XidAction action = scheduler.engine().xid_action(raised.xid);
     if (action == XidAction::gate_gpu || action == XidAction::gate_node) {
       gate_node(record->second.id, fmt::format("xid-{}", raised.xid),
                 fmt::format("Xid {} on GPU {}", raised.xid, raised.device));
     } else {
-      stage.tell(XidRaised{record->second.id, raised.device, raised.xid});
+      scheduler.tell(XidRaised{record->second.id, raised.device, raised.xid});
     }
-  }
-
-  void hear(const GpuFeed::PodUse& use) {
-    if (const std::optional<RankedPod> seat = stage.seat_of(use.uid))
-      stage.tell(PodMeasured{seat->job, seat->attempt, seat->rank, use.reading});
   }
 
   EventLoop& loop;
   KubeCache& cache;
-  KubeStage& stage;
+  KubeScheduler& scheduler;
   Options options;
-  std::shared_ptr<GateTaints> taints;
+  GateTaints taints;
   std::map<std::string, NodeRecord> records;
   Subscription timer;
 };
 
-NodeHealthController::NodeHealthController(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeStage& stage, GpuFeed& feed,
-                         Options options) {
-  if (!options.log) options.log = [](const std::string&) {};
-  auto taints = std::make_shared<GateTaints>(api, options.log);
-  parts_ = std::make_shared<Parts>(Parts{loop, cache, stage, std::move(options), std::move(taints)});
-  const auto hear = [weak = std::weak_ptr(parts_)](const auto& news) {
-    if (const auto parts = weak.lock()) parts->hear(news);
-  };
-  stage.on_decision(hear);
-  feed.on_use(hear);
+NodeHealthController::NodeHealthController(EventLoop& loop, ApiServer& api, KubeCache& cache,
+                                           KubeScheduler& scheduler, GpuFeed& feed, Options options) {
+  GateTaints taints(api, options.log);
+  parts_ = std::make_unique<Parts>(Parts{loop, cache, scheduler, std::move(options), std::move(taints)});
+  const auto hear = [this](const auto& news) { parts_->hear(news); };
+  scheduler.on_decision(hear);
   feed.on_xid(hear);
   parts_->reconcile_all_after(kReconcileEvery);
 }

@@ -2,12 +2,12 @@
 
 #include <memory>
 
+#include "kube/scheduler.hpp"
 #include "kube/telemetry/gpu_feed.hpp"
-#include "kube/stage.hpp"
 
 namespace quoin {
 
-// Tells the engine what pods use and which nodes are unwell, and mirrors its gates in a taint.
+// Tells the engine of node conditions and Xids, and mirrors the engine's gates in a taint.
 class NodeHealthController {
  public:
   struct Options {
@@ -15,8 +15,8 @@ class NodeHealthController {
     KubeLog log;
   };
 
-  NodeHealthController(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeStage& stage, GpuFeed& feed,
-              Options options);
+  NodeHealthController(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeScheduler& scheduler,
+                       GpuFeed& feed, Options options);
   NodeHealthController(const NodeHealthController&) = delete;
   NodeHealthController& operator=(const NodeHealthController&) = delete;
   ~NodeHealthController();
@@ -26,7 +26,7 @@ class NodeHealthController {
 
  private:
   struct Parts;
-  std::shared_ptr<Parts> parts_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace quoin

@@ -23,103 +23,72 @@ Result<std::string> snapshot_in_config_map(const KubeReply& reply) {
 
 }  // namespace
 
-struct LearnedConfigMap::Parts : std::enable_shared_from_this<Parts> {
-  Parts(EventLoop& event_loop, ApiServer& server, std::string maps, std::string map, KubeLog say)
-      : loop(event_loop),
-        api(server),
-        collection(std::move(maps)),
-        name(std::move(map)),
-        log(std::move(say)) {}
-
-  void finish_loading(const Result<std::string>& snapshot) {
-    if (!loaded) return;
-    if (!snapshot)
-      log(fmt::format("what was learned cannot be read from ConfigMap {}: {}", name, snapshot.error()));
-    std::exchange(loaded, nullptr)(snapshot.value_or(""));
-  }
-
-  // The first job's end is stored at once, and later ones are batched.
-  void note_job_end(KubeStage& stage) {
-    unstored = true;
-    if (!store_timer) store_after(0s, stage);
-  }
-
-  void store_after(Duration delay, KubeStage& stage) {
-    store_timer = loop.after(delay, [this, &stage] {
-      if (!unstored) return store_timer.reset();
-      store_after(kStoreLearnedEvery, stage);
-      if (!writing) store(stage.engine().learned(stage.now()));
-    });
-  }
-
-  void store(const std::string& snapshot) {
-    unstored = false;
-    const Result<std::string> packed = pack_snapshot(snapshot);
-    if (!packed) return note_trouble(packed.error());
-    boost::json::object map = {{"apiVersion", "v1"}, {"kind", "ConfigMap"}};
-    map["metadata"].emplace_object()["name"] = name;
-    map["binaryData"].emplace_object()["learned.zst"] = *packed;
-    write({.method = "PUT",
-           .path = collection + "/" + name,
-           .body = boost::json::serialize(map),
-           .urgent = false});
-  }
-
-  void write(const KubeRequest& request) {
-    writing = true;
-    api.send(request, [weak = weak_from_this(), request](const KubeReply& reply) {
-      const auto self = weak.lock();
-      if (!self) return;
-      if (reply.status == 404 && request.method == "PUT")
-        return self->write(
-            {.method = "POST", .path = self->collection, .body = request.body, .urgent = false});
-      self->writing = false;
-      self->unstored |= !reply.ok();
-      self->note_trouble(reply.ok() ? "" : reply.message());
-    });
-  }
-
-  void note_trouble(const std::string& cause) {
-    if (std::exchange(trouble, cause) != cause && !cause.empty())
-      log(fmt::format("what was learned is not stored in ConfigMap {}: {}", name, cause));
-  }
-
-  EventLoop& loop;
-  ApiServer& api;
-  std::string collection;
-  std::string name;
-  KubeLog log;
-  std::function<void(std::string)> loaded;
-  bool unstored = false;
-  bool writing = false;
-  std::string trouble;
-  Subscription load_timer;
-  Subscription store_timer;
-};
-
-LearnedConfigMap::LearnedConfigMap(EventLoop& loop, ApiServer& api, std::string in_namespace, std::string name,
-                       KubeLog log)
-    : parts_(std::make_shared<Parts>(loop, api,
-                                     "/api/v1/namespaces/" + std::move(in_namespace) + "/configmaps",
-                                     std::move(name), std::move(log))) {}
-
-LearnedConfigMap::~LearnedConfigMap() = default;
+LearnedConfigMap::LearnedConfigMap(EventLoop& loop, ApiServer& api, const std::string& in_namespace,
+                                   std::string name, KubeLog log)
+    : loop_(loop),
+      api_(api),
+      collection_("/api/v1/namespaces/" + in_namespace + "/configmaps"),
+      name_(std::move(name)),
+      log_(std::move(log)) {}
 
 void LearnedConfigMap::load(std::function<void(std::string snapshot)> done) {
-  parts_->loaded = std::move(done);
-  parts_->load_timer =
-      parts_->loop.after(kPatienceWithLearned, [this] { parts_->finish_loading(failure("no answer came")); });
-  parts_->api.send({.method = "GET", .path = parts_->collection + "/" + parts_->name},
-                   [weak = std::weak_ptr(parts_)](const KubeReply& reply) {
-                     if (const auto parts = weak.lock()) parts->finish_loading(snapshot_in_config_map(reply));
-                   });
+  loaded_ = std::move(done);
+  load_timer_ = loop_.after(kPatienceWithLearned, [this] { finish_loading(failure("no answer came")); });
+  api_.send({.method = "GET", .path = collection_ + "/" + name_},
+            [this](const KubeReply& reply) { finish_loading(snapshot_in_config_map(reply)); });
 }
 
-void LearnedConfigMap::keep(KubeStage& stage) {
-  stage.on_decision([weak = std::weak_ptr(parts_), &stage](const Decision& decision) {
-    const auto parts = weak.lock();
-    if (parts && std::holds_alternative<Close>(decision)) parts->note_job_end(stage);
+void LearnedConfigMap::finish_loading(const Result<std::string>& snapshot) {
+  if (!loaded_) return;
+  if (!snapshot)
+    log_(fmt::format("what was learned cannot be read from ConfigMap {}: {}", name_, snapshot.error()));
+  std::exchange(loaded_, nullptr)(snapshot.value_or(""));
+}
+
+// The first job's end is stored at once, and later ones are batched.
+void LearnedConfigMap::keep(KubeScheduler& scheduler) {
+  scheduler.on_decision([this, &scheduler](const Decision& decision) {
+    if (!std::holds_alternative<Close>(decision)) return;
+    unstored_ = true;
+    if (!store_timer_) store_after(0s, scheduler);
   });
+}
+
+void LearnedConfigMap::store_after(Duration delay, LiveDriver& driver) {
+  store_timer_ = loop_.after(delay, [this, &driver] {
+    if (!unstored_) return store_timer_.reset();
+    store_after(kStoreLearnedEvery, driver);
+    if (!writing_) store(driver.engine().learned(driver.now()));
+  });
+}
+
+void LearnedConfigMap::store(const std::string& snapshot) {
+  unstored_ = false;
+  const Result<std::string> packed = pack_snapshot(snapshot);
+  if (!packed) return note_trouble(packed.error());
+  boost::json::object map = {{"apiVersion", "v1"}, {"kind", "ConfigMap"}};
+  map["metadata"].emplace_object()["name"] = name_;
+  map["binaryData"].emplace_object()["learned.zst"] = *packed;
+  write({.method = "PUT",
+         .path = collection_ + "/" + name_,
+         .body = boost::json::serialize(map),
+         .urgent = false});
+}
+
+void LearnedConfigMap::write(const KubeRequest& request) {
+  writing_ = true;
+  api_.send(request, [this, request](const KubeReply& reply) {
+    if (reply.status == 404 && request.method == "PUT")
+      return write({.method = "POST", .path = collection_, .body = request.body, .urgent = false});
+    writing_ = false;
+    unstored_ |= !reply.ok();
+    note_trouble(reply.ok() ? "" : reply.message());
+  });
+}
+
+void LearnedConfigMap::note_trouble(const std::string& cause) {
+  if (std::exchange(trouble_, cause) != cause && !cause.empty())
+    log_(fmt::format("what was learned is not stored in ConfigMap {}: {}", name_, cause));
 }
 
 }  // namespace quoin

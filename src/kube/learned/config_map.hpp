@@ -1,29 +1,43 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
 
-#include "kube/stage.hpp"
+#include "kube/scheduler.hpp"
 
 namespace quoin {
 
 // What the engine has learned, kept across restarts in one ConfigMap.
 class LearnedConfigMap {
  public:
-  LearnedConfigMap(EventLoop& loop, ApiServer& api, std::string in_namespace, std::string name, KubeLog log);
+  LearnedConfigMap(EventLoop& loop, ApiServer& api, const std::string& in_namespace, std::string name,
+                   KubeLog log);
   LearnedConfigMap(const LearnedConfigMap&) = delete;
   LearnedConfigMap& operator=(const LearnedConfigMap&) = delete;
-  ~LearnedConfigMap();
 
   // Always calls back. The snapshot is empty if there is none, or if it cannot be read.
   void load(std::function<void(std::string snapshot)> done);
   // From now on, stores it when jobs end, at most once a minute.
-  void keep(KubeStage& stage);
+  void keep(KubeScheduler& scheduler);
 
  private:
-  struct Parts;
-  std::shared_ptr<Parts> parts_;
+  void finish_loading(const Result<std::string>& snapshot);
+  void store_after(Duration delay, LiveDriver& driver);
+  void store(const std::string& snapshot);
+  void write(const KubeRequest& request);
+  void note_trouble(const std::string& cause);
+
+  EventLoop& loop_;
+  ApiServer& api_;
+  std::string collection_;
+  std::string name_;
+  KubeLog log_;
+  std::function<void(std::string)> loaded_;
+  bool unstored_ = false;
+  bool writing_ = false;
+  std::string trouble_;
+  Subscription load_timer_;
+  Subscription store_timer_;
 };
 
 }  // namespace quoin

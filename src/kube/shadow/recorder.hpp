@@ -7,9 +7,9 @@
 #include <string>
 
 #include "exec/posix.hpp"
+#include "kube/cache/cache.hpp"
 #include "kube/shadow/record_folder.hpp"
 #include "kube/telemetry/gpu_feed.hpp"
-#include "kube/cache/cache.hpp"
 
 namespace quoin {
 

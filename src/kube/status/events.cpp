@@ -43,7 +43,7 @@ std::string event_time_of(Time time) {
 
 }  // namespace
 
-struct KubeEvents::Parts : std::enable_shared_from_this<Parts> {
+struct KubeEvents::Parts {
   struct Told {
     std::size_t note = 0;  // Its hash.
     Time when;
@@ -52,8 +52,6 @@ struct KubeEvents::Parts : std::enable_shared_from_this<Parts> {
     std::size_t topic = 0;
     KubeRequest request;
   };
-
-  Parts(ApiServer& server, std::string name) : api(server), instance(std::move(name)) {}
 
   bool is_news(std::size_t topic, const Told& now) {
     if (recent.size() >= kNoticesRemembered) older = std::exchange(recent, {});
@@ -100,14 +98,11 @@ struct KubeEvents::Parts : std::enable_shared_from_this<Parts> {
       Unsent next = std::move(backlog.front());
       backlog.pop_front();
       ++in_flight;
-      api.send(std::move(next.request),
-               [weak = weak_from_this(), topic = next.topic](const KubeReply& reply) {
-                 const auto self = weak.lock();
-                 if (!self) return;
-                 --self->in_flight;
-                 if (reply.status == 0 || reply.status >= 500) self->forget(topic);
-                 self->send_some();
-               });
+      api.send(std::move(next.request), [this, topic = next.topic](const KubeReply& reply) {
+        --in_flight;
+        if (reply.status == 0 || reply.status >= 500) forget(topic);
+        send_some();
+      });
     }
   }
 
@@ -119,10 +114,8 @@ struct KubeEvents::Parts : std::enable_shared_from_this<Parts> {
   std::int64_t serial = 0;
 };
 
-KubeEvents::KubeEvents(ApiServer& api, std::string instance)
-    : parts_(std::make_shared<Parts>(api, std::move(instance))) {
-  parts_->instance.resize(std::min(parts_->instance.size(), kLongestEventInstance));
-}
+KubeEvents::KubeEvents(ApiServer& api, const std::string& instance)
+    : parts_(std::make_unique<Parts>(Parts{api, instance.substr(0, kLongestEventInstance)})) {}
 
 KubeEvents::~KubeEvents() = default;
 

@@ -12,7 +12,7 @@ namespace quoin {
 // queued the oldest are dropped.
 class KubeEvents {
  public:
-  KubeEvents(ApiServer& api, std::string instance);
+  KubeEvents(ApiServer& api, const std::string& instance);
   KubeEvents(const KubeEvents&) = delete;
   KubeEvents& operator=(const KubeEvents&) = delete;
   ~KubeEvents();
@@ -21,7 +21,7 @@ class KubeEvents {
 
  private:
   struct Parts;
-  std::shared_ptr<Parts> parts_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace quoin

@@ -21,8 +21,7 @@ constexpr int kExplanationsInFlight = 32;
 // The first few changes are told at once, and then ever more seldom.
 Duration pause_after_explanations(int times) {
   constexpr int kPromptOnes = 4;
-  return times < kPromptOnes ? 0s
-                               : std::min<Duration>(1s * (1 << std::min(times - kPromptOnes, 6)), 1min);
+  return times < kPromptOnes ? 0s : std::min<Duration>(1s * (1 << std::min(times - kPromptOnes, 6)), 1min);
 }
 
 // The patch carries the resourceVersion, or a late one could mark a bound pod as unscheduled.
@@ -45,22 +44,13 @@ KubeRequest unscheduled_patch(const KubePod& pod, bool for_want_of_nodes, const 
 
 }  // namespace
 
-struct PodStatusWriter::Parts : std::enable_shared_from_this<Parts> {
+struct PodStatusWriter::Parts {
   struct Written {
     std::optional<Time> start;
     int times = 0;
     Time quiet_until;  // kNever while a patch is under way.
     std::string patched_version;
   };
-
-  Parts(EventLoop& event_loop, ApiServer& server, KubeCache& cluster, KubeStage& scheduler, NotifyPod tell,
-        Duration idle)
-      : loop(event_loop),
-        api(server),
-        cache(cluster),
-        stage(scheduler),
-        notify(std::move(tell)),
-        long_idle(idle) {}
 
   [[nodiscard]] const KubePod* waiting_pod(const std::string& uid) const {
     const KubePod* pod = cache.pod(uid);
@@ -82,16 +72,16 @@ struct PodStatusWriter::Parts : std::enable_shared_from_this<Parts> {
   }
 
   void begin_round() {
-    round = stage.waiting_pods();
+    round = scheduler.gangs().waiting_pods();
     next = 0;
     std::erase_if(written, [&](const auto& entry) { return waiting_pod(entry.first) == nullptr; });
   }
 
   void explain(const KubePod& pod) {
-    const Time now = stage.now();
+    const Time now = scheduler.now();
     Written& last = written[pod.uid];
     if (now < last.quiet_until || (last.times > 0 && last.patched_version == pod.resource_version)) return;
-    const Explanation why = stage.why_waiting(pod.uid);
+    const Explanation why = scheduler.gangs().why_waiting(pod.uid);
     if (why.reason.empty()) return;
     const std::string message = waiting_message_for(why, now);
     if (gist_of_message(message) == gist_of_message(pod.waiting_message) &&
@@ -102,12 +92,11 @@ struct PodStatusWriter::Parts : std::enable_shared_from_this<Parts> {
     const PodNotice notice{lacks_nodes ? "FailedScheduling" : "Waiting", message, lacks_nodes};
     last.quiet_until = kNever;
     ++in_flight;
+    const Written now_written{
+        .start = why.start, .times = last.times + 1, .patched_version = pod.resource_version};
     api.send(unscheduled_patch(pod, lacks_nodes, message, now),
-             [weak = weak_from_this(), uid = pod.uid, notice,
-              now_written =
-                  Written{.start = why.start, .times = last.times + 1, .patched_version = pod.resource_version}](
-                 const KubeReply& reply) {
-               if (const auto self = weak.lock()) self->note_reply(uid, reply, now_written, notice);
+             [this, uid = pod.uid, now_written, notice](const KubeReply& reply) {
+               note_reply(uid, reply, now_written, notice);
              });
   }
 
@@ -119,27 +108,27 @@ struct PodStatusWriter::Parts : std::enable_shared_from_this<Parts> {
     Written& last = written[uid];
     if (reply.ok()) last = now_written;
     last.times = now_written.times;
-    last.quiet_until = stage.now() + pause_after_explanations(last.times);
+    last.quiet_until = scheduler.now() + pause_after_explanations(last.times);
     // `kubectl describe` shows no condition's message, but it does show events.
     if (reply.ok()) notify(*pod, notice);
   }
 
   void notify_job(JobId job, const PodNotice& notice) const {
-    for (const std::string& uid : stage.pods_of(job)) {
+    for (const std::string& uid : scheduler.gangs().pods_of(job)) {
       const KubePod* pod = cache.pod(uid);
       if (pod != nullptr && !pod->node.empty() && !pod->is_over()) notify(*pod, notice);
     }
   }
 
   void report_idle_jobs() {
-    const Time now = stage.now();
-    for (const JobId id : stage.jobs()) {
-      const Job* job = stage.engine().find(id);
-      if (job == nullptr || !job->attempt) continue;
-      const std::optional<Time> since = stage.engine().usage(id).idle_since;
+    const Time now = scheduler.now();
+    for (const Job* job : scheduler.open_jobs()) {
+      if (!job->attempt) continue;
+      const std::optional<Time> since = scheduler.engine().usage(job->id).idle_since;
       if (!since || now - *since < long_idle) continue;
-      notify_job(id, {"GpusIdle",
-                      fmt::format("Its job's GPUs have been idle since {}.", describe_time(*since)), true});
+      notify_job(
+          job->id,
+          {"GpusIdle", fmt::format("Its job's GPUs have been idle since {}.", describe_time(*since)), true});
     }
     idle_survey = loop.after(std::clamp<Duration>(long_idle / 2, 1s, 1min), [this] { report_idle_jobs(); });
   }
@@ -157,7 +146,7 @@ struct PodStatusWriter::Parts : std::enable_shared_from_this<Parts> {
   EventLoop& loop;
   ApiServer& api;
   KubeCache& cache;
-  KubeStage& stage;
+  KubeScheduler& scheduler;
   NotifyPod notify;
   Duration long_idle;
   std::vector<std::string> round;  // The pods that waited when it began.
@@ -168,14 +157,12 @@ struct PodStatusWriter::Parts : std::enable_shared_from_this<Parts> {
   Subscription idle_survey;
 };
 
-PodStatusWriter::PodStatusWriter(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeStage& stage, NotifyPod notify,
-                     Duration long_idle)
-    : parts_(std::make_shared<Parts>(loop, api, cache, stage, std::move(notify), long_idle)) {
+PodStatusWriter::PodStatusWriter(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeScheduler& scheduler,
+                                 NotifyPod notify, Duration long_idle)
+    : parts_(std::make_unique<Parts>(Parts{loop, api, cache, scheduler, std::move(notify), long_idle})) {
   parts_->turn = loop.after(kExplainEvery, [this] { parts_->take_turn(); });
   parts_->idle_survey = loop.after(kExplainEvery, [this] { parts_->report_idle_jobs(); });
-  stage.on_decision([weak = std::weak_ptr(parts_)](const Decision& decision) {
-    if (const auto parts = weak.lock()) parts->hear(decision);
-  });
+  scheduler.on_decision([this](const Decision& decision) { parts_->hear(decision); });
 }
 
 PodStatusWriter::~PodStatusWriter() = default;

@@ -3,22 +3,22 @@
 #include <memory>
 
 #include "kube/pod_events.hpp"
-#include "kube/stage.hpp"
+#include "kube/scheduler.hpp"
 
 namespace quoin {
 
 // Keeps `kubectl describe pod` saying why a pod waits and when it should start, and tells idle pods so.
 class PodStatusWriter {
  public:
-  PodStatusWriter(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeStage& stage, NotifyPod notify,
-            Duration long_idle = Settings().reclaim_after);
+  PodStatusWriter(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeScheduler& scheduler,
+                  NotifyPod notify, Duration long_idle);
   PodStatusWriter(const PodStatusWriter&) = delete;
   PodStatusWriter& operator=(const PodStatusWriter&) = delete;
   ~PodStatusWriter();
 
  private:
   struct Parts;
-  std::shared_ptr<Parts> parts_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace quoin

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <string>
 
-#include "kube/telemetry/gpu_feed.hpp"
-#include "kube/stage.hpp"
+#include "live/daemon.hpp"
+#include "live/status_api.hpp"
+#include "net/stream.hpp"
 
 namespace quoin {
 
@@ -12,17 +12,19 @@ namespace quoin {
 class StatusServer {
  public:
   // Throws InputError if `listen` is not HOST:PORT.
-  StatusServer(EventLoop& loop, const std::string& listen, const Cluster& cluster, KubeCache& cache, GpuFeed& feed,
-          KubeLog log);
+  StatusServer(EventLoop& loop, const std::string& listen, const DaemonLog& log);
   StatusServer(const StatusServer&) = delete;
   StatusServer& operator=(const StatusServer&) = delete;
-  ~StatusServer();
 
-  void show(KubeStage* stage);  // Null while this process does not schedule.
+  void attach(LiveDriver& driver) { status_.attach(driver); }
 
  private:
-  struct Parts;
-  std::shared_ptr<Parts> parts_;
+  [[nodiscard]] Caller identify(const HttpRequest& request) const;
+  void serve(const Peer& peer, const HttpRequest& request, const Respond& respond);
+
+  StatusApi status_{nullptr, {"why"}};
+  std::string token_;
+  TcpListener listener_;
 };
 
 }  // namespace quoin

@@ -1,8 +1,6 @@
-#include <array>
-
+#include "live/views.hpp"
 #include "server/routes/route.hpp"
 #include "server/submit_terms.hpp"
-#include "server/views.hpp"
 
 namespace quoin {
 namespace {
@@ -32,7 +30,7 @@ ArrayView describe_array(const JobTable& table, const Job& first) {
   for (const JobId id : tasks) {
     const std::optional<StoredJob> record = table.find(id);
     if (!record || record->job.state == JobState::finished) continue;
-    if (++*view.unfinished == 1) view.exit_status = view_of(*record).exit_status;
+    if (++*view.unfinished == 1) view.exit_status = view_of(status_of(*record)).exit_status;
   }
   return view;
 }
@@ -53,15 +51,15 @@ Answer act_on_array(const Call& call) {
   return answer_with_array(call.server.controller, first);
 }
 
-constexpr std::array kArrayRoutes = {
-    Route{"GET", "/v1/arrays/*", Clearance::viewer, show_array},
-    Route{"POST", "/v1/arrays/*/cancel", Clearance::user, act_on_array<JobAction::cancel>},
-    Route{"POST", "/v1/arrays/*/hold", Clearance::user, act_on_array<JobAction::hold>},
-    Route{"POST", "/v1/arrays/*/release", Clearance::user, act_on_array<JobAction::release>},
-};
-
 }  // namespace
 
-std::span<const Route> array_routes() { return kArrayRoutes; }
+std::vector<Route> array_routes() {
+  return {
+      {"GET", "/v1/arrays/*", Clearance::viewer, show_array},
+      {"POST", "/v1/arrays/*/cancel", Clearance::user, act_on_array<JobAction::cancel>},
+      {"POST", "/v1/arrays/*/hold", Clearance::user, act_on_array<JobAction::hold>},
+      {"POST", "/v1/arrays/*/release", Clearance::user, act_on_array<JobAction::release>},
+  };
+}
 
 }  // namespace quoin

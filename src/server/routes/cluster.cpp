@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <array>
 
+#include "live/views.hpp"
 #include "server/gateway.hpp"
-#include "server/queries.hpp"
 #include "server/routes/route.hpp"
 
 namespace quoin {
@@ -13,7 +12,7 @@ Answer list_queues(const Call& call) {
 }
 
 Answer list_nodes(const Call& call) {
-  return answer_with([&controller = call.server.controller] { return describe_nodes(controller); });
+  return answer_with([&controller = call.server.controller] { return controller.describe_nodes(); });
 }
 
 Answer list_open_breakers(const Call& call) {
@@ -23,7 +22,7 @@ Answer list_open_breakers(const Call& call) {
 
 Answer answer_with_node(const Call& call) {
   return answer_with([&controller = call.server.controller, name = call.subject()] {
-    const std::vector<NodeView> nodes = describe_nodes(controller);
+    const std::vector<NodeView> nodes = controller.describe_nodes();
     const auto node = std::ranges::find(nodes, name, &NodeView::name);
     return node != nodes.end() ? *node
                                : NodeView{.name = name, .state = NodeState::down, .reason = "removed"};
@@ -57,24 +56,30 @@ Answer remove_node(const Call& call) {
   return answer_with_node(call);
 }
 
+Answer make_invitation(const Call& call) {
+  const InvitationOrder order = call.body.empty() ? InvitationOrder() : from_json<InvitationOrder>(call.body);
+  return answer_with([issued = call.server.gateway.invite(order)] { return issued; }, HttpStatus::created);
+}
+
 Answer reload_cluster_file(const Call& call) {
   call.server.reload();
   return list_queues(call);
 }
 
-constexpr std::array kClusterRoutes = {
-    Route{"GET", "/v1/queues", Clearance::viewer, list_queues},
-    Route{"GET", "/v1/nodes", Clearance::viewer, list_nodes},
-    Route{"GET", "/v1/breakers", Clearance::viewer, list_open_breakers},
-    Route{"POST", "/v1/nodes/*/drain", Clearance::admin, set_node_drained<true>},
-    Route{"POST", "/v1/nodes/*/resume", Clearance::admin, set_node_drained<false>},
-    Route{"POST", "/v1/nodes/*/dead", Clearance::admin, confirm_node_dead},
-    Route{"POST", "/v1/nodes/*/remove", Clearance::admin, remove_node},
-    Route{"POST", "/v1/reload", Clearance::admin, reload_cluster_file},
-};
-
 }  // namespace
 
-std::span<const Route> cluster_routes() { return kClusterRoutes; }
+std::vector<Route> cluster_routes() {
+  return {
+      {"GET", "/v1/queues", Clearance::viewer, list_queues},
+      {"GET", "/v1/nodes", Clearance::viewer, list_nodes},
+      {"GET", "/v1/breakers", Clearance::viewer, list_open_breakers},
+      {"POST", "/v1/nodes/*/drain", Clearance::admin, set_node_drained<true>},
+      {"POST", "/v1/nodes/*/resume", Clearance::admin, set_node_drained<false>},
+      {"POST", "/v1/nodes/*/dead", Clearance::admin, confirm_node_dead},
+      {"POST", "/v1/nodes/*/remove", Clearance::admin, remove_node},
+      {"POST", "/v1/invitations", Clearance::admin, make_invitation},
+      {"POST", "/v1/reload", Clearance::admin, reload_cluster_file},
+  };
+}
 
 }  // namespace quoin

@@ -1,6 +1,5 @@
 #include "api/history.hpp"
 
-#include <array>
 #include <limits>
 #include <sstream>
 
@@ -52,13 +51,13 @@ Answer show_cluster_file(const Call& call) {
   };
 }
 
-constexpr std::array kHistoryRoutes = {
-    Route{"GET", "/v1/history", Clearance::viewer, show_history},
-    Route{"GET", "/v1/history/cluster", Clearance::viewer, show_cluster_file},
-};
-
 }  // namespace
 
-std::span<const Route> history_routes() { return kHistoryRoutes; }
+std::vector<Route> history_routes() {
+  return {
+      {"GET", "/v1/history", Clearance::viewer, show_history},
+      {"GET", "/v1/history/cluster", Clearance::viewer, show_cluster_file},
+  };
+}
 
 }  // namespace quoin

@@ -1,13 +1,11 @@
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "base/format.hpp"
+#include "live/views.hpp"
 #include "server/admission.hpp"
 #include "server/entitlement.hpp"
-#include "server/queries.hpp"
 #include "server/routes/route.hpp"
-#include "server/views.hpp"
 
 namespace quoin {
 namespace {
@@ -16,11 +14,6 @@ constexpr std::int64_t kLargestNumber = std::numeric_limits<std::int64_t>::max()
 // Submissions are refused while there is still room to record the ends of running jobs.
 constexpr Bytes kSpaceKeptFree = mebibytes(16);
 constexpr Bytes kLargestArray = mebibytes(64);
-
-Answer answer_with_job(Controller& controller, JobId id) {
-  return answer_with(
-      [&controller, id] { return describe_job(controller, controller.jobs().find(id).value()); });
-}
 
 Answer submit_job(const Call& call) {
   auto submission = from_json<Submission>(call.body);
@@ -46,7 +39,7 @@ Answer submit_job(const Call& call) {
   const Result<JobId> id = controller.submit(std::move(request), submission.launch, key, terms);
   if (!id) throw Refused(HttpStatus::unprocessable, id.error());
   // Without the reason that it waits, which costs far more than the submit.
-  return answer_with([&controller, id = *id] { return view_of(controller.jobs().find(id).value()); },
+  return answer_with([&controller, id = *id] { return view_of(controller.find_job(id).value()); },
                      HttpStatus::created);
 }
 
@@ -56,16 +49,8 @@ Answer list_jobs(const Call& call) {
   return answer_with([&server = call.server, after, limit] {
     std::vector<JobView> views;
     for (const JobId id : server.store.job_ids(after, limit))
-      views.push_back(describe_job(server.controller, server.controller.jobs().find(id).value()));
+      views.push_back(describe_job(server.controller, server.controller.find_job(id).value()));
     return views;
-  });
-}
-
-Answer show_job(const Call& call) { return answer_with_job(call.server.controller, named_job(call).job.id); }
-
-Answer show_why(const Call& call) {
-  return answer_with([&controller = call.server.controller, id = named_job(call).job.id] {
-    return describe_why(controller, controller.jobs().find(id).value());
   });
 }
 
@@ -83,7 +68,9 @@ Answer act_on_job(const Call& call) {
     throw Refused(HttpStatus::unprocessable,
                   fmt::format("job {} is running, and only a waiting job can be held", id.value()));
   act_on_jobs(call, action, {id});
-  return answer_with_job(call.server.controller, id);
+  return answer_with([&controller = call.server.controller, id] {
+    return describe_job(controller, controller.find_job(id).value());
+  });
 }
 
 HttpResponse log_reply(Result<std::string> text) {
@@ -110,20 +97,18 @@ Answer show_log(const Call& call) {
   };
 }
 
-constexpr std::array kJobRoutes = {
-    Route{"POST", "/v1/jobs", Clearance::user, submit_job},
-    Route{"GET", "/v1/jobs", Clearance::viewer, list_jobs},
-    Route{"GET", "/v1/jobs/*", Clearance::viewer, show_job},
-    Route{"GET", "/v1/jobs/*/why", Clearance::viewer, show_why},
-    Route{"GET", "/v1/jobs/*/usage", Clearance::viewer, show_usage},
-    Route{"POST", "/v1/jobs/*/cancel", Clearance::user, act_on_job<JobAction::cancel>},
-    Route{"POST", "/v1/jobs/*/hold", Clearance::user, act_on_job<JobAction::hold>},
-    Route{"POST", "/v1/jobs/*/release", Clearance::user, act_on_job<JobAction::release>},
-    Route{"GET", "/v1/jobs/*/logs", Clearance::user, show_log},
-};
-
 }  // namespace
 
-std::span<const Route> job_routes() { return kJobRoutes; }
+std::vector<Route> job_routes() {
+  return {
+      {"POST", "/v1/jobs", Clearance::user, submit_job},
+      {"GET", "/v1/jobs", Clearance::viewer, list_jobs},
+      {"GET", "/v1/jobs/*/usage", Clearance::viewer, show_usage},
+      {"POST", "/v1/jobs/*/cancel", Clearance::user, act_on_job<JobAction::cancel>},
+      {"POST", "/v1/jobs/*/hold", Clearance::user, act_on_job<JobAction::hold>},
+      {"POST", "/v1/jobs/*/release", Clearance::user, act_on_job<JobAction::release>},
+      {"GET", "/v1/jobs/*/logs", Clearance::user, show_log},
+  };
+}
 
 }  // namespace quoin

@@ -1,7 +1,6 @@
 #include "api/reservations.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/hostlist.hpp"
 #include "base/parse.hpp"
@@ -100,14 +99,14 @@ Answer remove_reservation(const Call& call) {
   throw Refused(HttpStatus::not_found, "there is no reservation " + call.subject());
 }
 
-constexpr std::array kReservationRoutes = {
-    Route{"GET", "/v1/reservations", Clearance::viewer, list_reservations},
-    Route{"POST", "/v1/reservations", Clearance::admin, make_reservation},
-    Route{"POST", "/v1/reservations/*/remove", Clearance::admin, remove_reservation},
-};
-
 }  // namespace
 
-std::span<const Route> reservation_routes() { return kReservationRoutes; }
+std::vector<Route> reservation_routes() {
+  return {
+      {"GET", "/v1/reservations", Clearance::viewer, list_reservations},
+      {"POST", "/v1/reservations", Clearance::admin, make_reservation},
+      {"POST", "/v1/reservations/*/remove", Clearance::admin, remove_reservation},
+  };
+}
 
 }  // namespace quoin

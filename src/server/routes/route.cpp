@@ -1,34 +1,17 @@
 #include "server/routes/route.hpp"
 
 #include <array>
-#include <limits>
-
-#include "base/parse.hpp"
 
 namespace quoin {
-
-std::string_view to_string(Clearance clearance) {
-  constexpr std::array<std::string_view, 5> kNames = {"anyone", "node", "viewer", "user", "admin"};
-  return kNames.at(static_cast<std::size_t>(clearance));
-}
 
 Clearance clearance_of(TokenRole role) {
   constexpr std::array kByRole = {Clearance::viewer, Clearance::user, Clearance::admin};
   return kByRole.at(static_cast<std::size_t>(role));
 }
 
-std::int64_t Call::number(std::string_view key, std::int64_t least, std::int64_t most,
-                          std::int64_t absent) const {
-  const auto given = target.query.find(key);
-  return given == target.query.end() ? absent
-                                     : or_input_error(parse_integer(given->second, least, most), key);
-}
-
 StoredJob named_job(const Call& call) {
-  const Result<std::int64_t> number =
-      parse_integer(call.subject(), 1, std::numeric_limits<std::int64_t>::max() / 2);
-  std::optional<StoredJob> job = number ? call.server.controller.jobs().find(JobId(*number)) : std::nullopt;
-  if (!job) throw Refused(HttpStatus::not_found, fmt::format("there is no job {}", call.subject()));
+  std::optional<StoredJob> job = call.server.controller.jobs().find(call.job_id());
+  if (!job) throw call.no_such_job();
   return *std::move(job);
 }
 

@@ -1,72 +1,52 @@
 #include "server/routes/table.hpp"
 
-#include <algorithm>
-
 #include "server/access.hpp"
 
 namespace quoin {
+
+const char* openapi_text();  // The build makes it from docs/openapi.yaml.
+
 namespace {
 
-const Route& route_for(std::string_view method, const HttpTarget& target) {
-  const auto fits = [](std::string_view wanted, const std::string& given) {
-    return wanted == "*" || wanted == given;
-  };
-  bool path_exists = false;
-  for (const Route& route : all_routes()) {
-    if (!std::ranges::equal(split_list(route.pattern, "/"), target.path, fits)) continue;
-    if (route.method == method) return route;
-    path_exists = true;
-  }
-  if (path_exists)
-    throw Refused(HttpStatus::method_not_allowed, fmt::format("this path does not take {}", method));
-  throw Refused(HttpStatus::not_found, "there is no such path; the API is under /v1");
+Answer show_description(const Call& /*call*/) {
+  return
+      [](const Respond& respond) { respond({.body = openapi_text(), .content_type = "application/yaml"}); };
 }
 
-void refusing_on_error(const Respond& respond, const Task& task) {
-  try {
-    task();
-  } catch (const Refused& refused) {
-    HttpResponse response = reply(Refusal{refused.what()}, refused.status);
-    if (refused.status == HttpStatus::unauthorized) response.headers["www-authenticate"] = "Bearer";
-    respond(std::move(response));
-  } catch (const InputError& error) {
-    respond(reply(Refusal{error.what()}, HttpStatus::bad_request));
-  } catch (const StoreError& error) {
-    respond(reply(Refusal{error.what()}, HttpStatus::storage_full));
-  } catch (const std::exception& error) {
-    respond(reply(Refusal{error.what()}, HttpStatus::server_error));
-  }
+void refusing_on_store_error(const Respond& respond, const Task& task) {
+  refusing_on_error(respond, [&] {
+    try {
+      task();
+    } catch (const StoreError& error) {
+      throw Refused(HttpStatus::storage_full, error.what());
+    }
+  });
 }
 
 }  // namespace
 
 const std::vector<Route>& all_routes() {
   static const std::vector<Route> routes = [] {
-    std::vector<Route> all;
-    const auto add = [&](std::span<const Route> some) { all.insert(all.end(), some.begin(), some.end()); };
-    add(job_routes());
-    add(array_routes());
-    add(history_routes());
-    add(cluster_routes());
-    add(reservation_routes());
-    add(token_routes());
-    add(status_routes());
-    add(machine_routes());
-    add(dashboard_routes());
+    std::vector<Route> all = {{"GET", "/v1/openapi.yaml", Clearance::anyone, show_description}};
+    for (const auto& [method, pattern, clearance, handle] : status_routes())
+      all.push_back({method, pattern, clearance, handle});
+    for (const auto& some : {job_routes(), array_routes(), history_routes(), cluster_routes(),
+                             reservation_routes(), token_routes()})
+      all.insert(all.end(), some.begin(), some.end());
     return all;
   }();
   return routes;
 }
 
 void serve_api(ServerContext& server, const Caller& caller, HttpRequest request, const Respond& respond) {
-  refusing_on_error(respond, [&] {
-    const Call call{server, caller, parse_target(request.target), std::move(request.body)};
-    const Route& route = route_for(request.method, call.target);
+  refusing_on_store_error(respond, [&] {
+    const Call call{{server.status, caller, parse_target(request.target), std::move(request.body)}, server};
+    const Route& route = route_for(all_routes(), request.method, call, Clearance::anyone);
     authorize(call, route);
-    if (const auto& trouble = server.controller.store_trouble(); trouble && request.method != "GET")
+    if (const auto trouble = server.controller.store_trouble(); trouble && request.method != "GET")
       throw StoreError(*trouble);
     server.controller.when_stored([respond, answer = route.handle(call)](const Result<void>& stored) {
-      refusing_on_error(respond, [&] {
+      refusing_on_store_error(respond, [&] {
         if (!stored) throw StoreError(stored.error());
         answer(respond);
       });

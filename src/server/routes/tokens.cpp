@@ -1,8 +1,8 @@
 #include "server/tokens.hpp"
 
-#include <array>
-
+#include "api/dashboard.hpp"
 #include "exec/posix.hpp"
+#include "server/gateway.hpp"
 #include "server/routes/route.hpp"
 
 namespace quoin {
@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::size_t kLongestTokenText = 256;
 constexpr Duration kLongestTokenLife = std::chrono::years(100);
+constexpr Duration kLongestSignIn = 24h;
+constexpr std::size_t kSignInsPerAccount = 20;
 
 bool may_manage(const Caller& caller, const TokenView& token) {
   return caller.clearance == Clearance::admin || caller.account == token.account;
@@ -58,14 +60,47 @@ Answer revoke_token(const Call& call) {
   return answer_with([revoked = *token] { return revoked; });
 }
 
-constexpr std::array kTokenRoutes = {
-    Route{"POST", "/v1/tokens", Clearance::user, create_token},
-    Route{"GET", "/v1/tokens", Clearance::user, list_tokens},
-    Route{"DELETE", "/v1/tokens/*", Clearance::user, revoke_token},
-};
+// Nobody revokes these by hand, and they must not use up an account's tokens.
+void make_room_for_sign_in(Tokens& tokens, const std::string& account, Time now) {
+  std::vector<TokenView> earlier = tokens.all();
+  std::erase_if(earlier,
+                [&](const TokenView& token) { return !token.read_only || token.account != account; });
+  std::size_t left = earlier.size();
+  for (const TokenView& token : earlier) {
+    if (left < kSignInsPerAccount && token.expires > now) continue;
+    tokens.revoke(token.id);
+    --left;
+  }
+}
+
+Answer sign_in_to_dashboard(const Call& call) {
+  const SignInOrder order = call.body.empty() ? SignInOrder() : from_json<SignInOrder>(call.body);
+  if (order.lifetime <= Duration() || order.lifetime > kLongestSignIn)
+    throw InputError("lifetime: it must be more than 0, and at most 24h");
+  const Time now = wall_clock_now();
+  SignIn sign_in{.url = call.server.gateway.url_for_browser(order.host),
+                 .expires = std::min(now + order.lifetime, call.caller.expires.value_or(kNever))};
+  make_room_for_sign_in(call.server.tokens, call.caller.account, now);
+  const TokenView token{
+      .account = call.caller.account,
+      .role = call.caller.clearance == Clearance::admin ? TokenRole::admin : TokenRole::user,
+      .note = "dashboard (read only)",
+      .created = now,
+      .expires = sign_in.expires,
+      .read_only = true};
+  sign_in.secret = call.server.tokens.issue(token).secret;
+  return answer_with([sign_in] { return sign_in; }, HttpStatus::created);
+}
 
 }  // namespace
 
-std::span<const Route> token_routes() { return kTokenRoutes; }
+std::vector<Route> token_routes() {
+  return {
+      {"POST", "/v1/tokens", Clearance::user, create_token},
+      {"GET", "/v1/tokens", Clearance::user, list_tokens},
+      {"DELETE", "/v1/tokens/*", Clearance::user, revoke_token},
+      {"POST", "/v1/tokens/dashboard", Clearance::user, sign_in_to_dashboard},
+  };
+}
 
 }  // namespace quoin

@@ -5,7 +5,7 @@
 
 #include "exec/posix.hpp"
 
-// What `serve` and `agent` both do as they start.
+// What the daemons do as they start.
 namespace quoin {
 
 // Makes the folder. Throws if a server or an agent has it.

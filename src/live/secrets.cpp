@@ -1,4 +1,4 @@
-#include "server/secrets.hpp"
+#include "live/secrets.hpp"
 
 #include <fmt/format.h>
 #include <openssl/crypto.h>

@@ -1,0 +1,33 @@
+#include "cli/built_in_agent.hpp"
+
+#include "agent/agent.hpp"
+
+namespace quoin {
+namespace {
+
+class BuiltInAgent : public LocalAgentLink {
+ public:
+  BuiltInAgent(EventLoop& loop, const Path& state_folder, const Machine& machine, Reports reports)
+      : agent_(loop, state_folder, machine, std::move(reports.pods)) {
+    agent_.use().on_change(std::move(reports.use));
+  }
+
+  Hello hello() override { return agent_.hello(); }
+  UseReport current_use() override { return agent_.use().everything(); }
+  void send(const Orders& orders) override { agent_.obey(orders); }
+  void read_log(const LogQuery& query, LogReply reply) override { reply(agent_.read_log(query)); }
+
+ private:
+  Agent agent_;
+};
+
+}  // namespace
+
+StartAgent built_in_agent(Machine machine) {
+  return
+      [machine = std::move(machine)](EventLoop& loop, const Path& folder, LocalAgentLink::Reports reports) {
+        return std::make_unique<BuiltInAgent>(loop, folder, machine, std::move(reports));
+      };
+}
+
+}  // namespace quoin

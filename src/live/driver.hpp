@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/engine.hpp"
+#include "live/clock.hpp"
+#include "live/job_notice.hpp"
+#include "live/job_status.hpp"
+
+namespace quoin {
+
+// Runs an engine in real time. Views and metrics are written once, against this class.
+class LiveDriver {
+ public:
+  LiveDriver(const LiveDriver&) = delete;
+  LiveDriver& operator=(const LiveDriver&) = delete;
+  virtual ~LiveDriver() = default;
+
+  [[nodiscard]] Time now() { return clock_.now(); }
+  [[nodiscard]] Engine& engine() { return engine_; }  // For queries. Events go through tell().
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] const JobEventCounts& job_events() const { return job_events_; }
+
+  // Applies the event, and arranges for a scheduling pass.
+  virtual void tell(Event event) = 0;
+
+  [[nodiscard]] virtual std::vector<const Job*> open_jobs() = 0;  // By id. Valid until the next event.
+  [[nodiscard]] virtual std::optional<JobStatus> find_job(JobId id) = 0;
+  [[nodiscard]] virtual Explanation explain(const Job& job) { return engine_.explain(now(), job.id); }
+  [[nodiscard]] virtual std::vector<NodeView> describe_nodes() = 0;
+  // Set while the driver's store cannot be written. Nothing is decided then, and only views are served.
+  [[nodiscard]] virtual std::optional<std::string> store_trouble() const { return std::nullopt; }
+
+ protected:
+  LiveDriver(Cluster cluster, DriverTraits traits, Time not_before)
+      : cluster_(std::move(cluster)), clock_(not_before), engine_(cluster_.rules, traits) {}
+
+  void count(const JobNotice& notice) { ++job_events_[std::string(to_string(notice.kind))]; }
+
+  Cluster cluster_;
+  LiveClock clock_;
+  Engine engine_;
+
+ private:
+  JobEventCounts job_events_ = no_job_events();
+};
+
+}  // namespace quoin

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/messages.hpp"
+#include "model/job.hpp"
+
+namespace quoin {
+
+struct PodFailure {
+  int pod = 0;
+  std::optional<int> status;
+  std::string reason;  // If it has no status.
+};
+
+// The engine's facts about a job, and as much more as its driver knows.
+struct JobStatus {
+  Job job;
+  std::vector<std::string> command;
+  std::optional<Time> ended;
+  std::optional<JobDoubt> doubt;
+  // These are of its latest attempt.
+  std::optional<Time> started;
+  std::vector<PodPlace> places;
+  std::optional<PodFailure> first_failure;
+  std::optional<JobUseView> use;
+  std::optional<std::string> lost_because;  // Set while one of its nodes is silent.
+};
+
+}  // namespace quoin

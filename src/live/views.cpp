@@ -1,0 +1,214 @@
+#include "live/views.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/format.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr Duration kLongestForecast = 365 * 24h;
+constexpr std::array kActivityNames = {"unknown", "busy", "idle", "starved", "hung"};
+
+std::string describe_failure(const PodFailure& failure) {
+  if (failure.status && failure.reason.empty())
+    return fmt::format("pod {} exited with status {}", failure.pod, *failure.status);
+  return fmt::format("pod {} ended: {}", failure.pod, failure.reason);
+}
+
+std::string describe_stop(const JobStatus& status, std::optional<StopCause> cause) {
+  const std::optional<Duration>& limit = status.job.request->time_limit;
+  if (cause == StopCause::time_limit && limit) return "reached its time limit of " + describe_span(*limit);
+  if (cause == StopCause::window) return "its nodes are reserved";
+  const bool pod_is_the_cause = !cause || cause == StopCause::pod_failed || cause == StopCause::node_fault;
+  if (pod_is_the_cause && status.first_failure) {
+    return describe_failure(*status.first_failure);
+  }
+  std::string words(cause ? to_string(*cause) : "");
+  std::ranges::replace(words, '_', ' ');
+  return words;
+}
+
+std::string reason_for(const JobStatus& status) {
+  const Job& job = status.job;
+  if (job.let_down_by)
+    return fmt::format("job {}, which it was to follow, did not finish", job.let_down_by->value());
+  if (job.state == JobState::failed) return describe_stop(status, job.last_stop);
+  if (!job.attempt || !job.attempt->stopping) return "";
+  const Stopping& stopping = *job.attempt->stopping;
+  if (is_eviction(stopping.cause) && stopping.for_job) {
+    return fmt::format("stopping: {} for job {}", to_string(stopping.cause), stopping.for_job->value());
+  }
+  return "stopping: " + describe_stop(status, stopping.cause);
+}
+
+// A job that did not finish never reports 0, even if it exited politely when told to stop.
+std::optional<int> exit_status_of(const JobStatus& status) {
+  if (!status.ended) return std::nullopt;
+  if (status.job.state == JobState::finished) return 0;
+  return status.first_failure ? status.first_failure->status.value_or(1) : 1;
+}
+
+}  // namespace
+
+JobView view_of(const JobStatus& status) {
+  const JobRequest& request = *status.job.request;
+  JobView view{.id = status.job.id,
+               .name = request.name,
+               .user = request.user,
+               .queue = request.queue,
+               .state = status.job.state,
+               .reason = reason_for(status),
+               .attempts = status.job.attempts,
+               .pods = request.pods(),
+               .gpus = request.gpus(),
+               .gpu_memory = request.groups.front().shape.gpu_memory,
+               .priority = request.priority,
+               .command = status.command,
+               .submitted = status.job.submitted,
+               .started = status.started,
+               .ended = status.ended,
+               .exit_status = exit_status_of(status),
+               .places = status.places,
+               .use = status.use,
+               .doubt = status.doubt};
+  view.held = !status.ended && (status.job.conditions.withheld || status.job.parked);
+  if (const auto& task = status.job.task) {
+    view.array = task->array;
+    view.array_index = task->index;
+  }
+  if (const auto& attempt = status.job.attempt) {
+    view.pods_running = static_cast<int>(std::ranges::count(attempt->pods, PodState::placed, &Pod::state));
+  }
+  if (status.lost_because) {
+    view.lost = true;
+    view.reason = *status.lost_because + (view.reason.empty() ? "" : "; ") + view.reason;
+  }
+  return view;
+}
+
+JobView describe_job(LiveDriver& driver, const JobStatus& status) {
+  JobView view = view_of(status);
+  if (view.state != JobState::waiting) return view;
+  Explanation explanation = driver.explain(status.job);
+  view.reason = driver.store_trouble().value_or(std::move(explanation.reason));
+  view.expected_start = explanation.start;
+  return view;
+}
+
+WhyView describe_why(LiveDriver& driver, const JobStatus& status) {
+  const Explanation explanation = driver.explain(status.job);
+  WhyView view{.id = status.job.id,
+               .state = status.job.state,
+               .reason = explanation.reason.empty() ? reason_for(status) : explanation.reason,
+               .remedy = explanation.remedy,
+               .never_fits = explanation.never_fits,
+               .expected_start = explanation.start,
+               .started = status.started,
+               .ended = status.ended,
+               .gpus = status.job.request->gpus(),
+               .use = status.use,
+               .doubt = status.doubt};
+  if (status.lost_because) {
+    view.reason = "it is lost: " + *status.lost_because;
+    view.remedy =
+        "it may still run there, so it keeps its GPUs until the node's agent reports, or an admin runs "
+        "`quoin dead`";
+  }
+  // A policy that goes by time limits takes a job without one to run for a year, which is no forecast.
+  if (const auto& ladder = status.job.forecast.ladder; ladder[0] < kLongestForecast) {
+    view.run_time_p50 = ladder[0];
+    view.run_time_p75 = ladder[1];
+  }
+  return view;
+}
+
+NodeView view_of(const NodeSummary& node, const Stranding& stranding) {
+  const NodeStranding& stranded = stranding.nodes[node.id.value()];
+  NodeView view{.name = node.spec.name,
+                .state = node.state,
+                .gpu_model = node.spec.gpu_model,
+                .gpus = node.spec.gpus,
+                .gpus_held = node.gpus_held,
+                .gpu_memory = node.spec.gpu_memory,
+                .gpu_memory_held = node.gpu_memory_held,
+                .cpus = node.spec.cpus,
+                .cpus_held = node.cpus_held,
+                .memory = node.spec.memory,
+                .memory_held = node.memory_held,
+                .resources = node.spec.resources,
+                .labels = node.spec.labels,
+                .fragmented = stranded.fragmented};
+  for (std::size_t cause = 0; cause < stranded.gpus.size(); ++cause)
+    view.stranded_gpus.emplace(kStrandCauseNames.at(cause), stranded.gpus.at(cause));
+  return view;
+}
+
+void show_health(NodeView& view, const std::vector<Gate>& gates, DeviceSet being_probed) {
+  const auto append = [](std::string& text, const std::string& more) {
+    text += (text.empty() ? "" : "; ") + more;
+  };
+  view.devices.resize(view.gpus);
+  const DeviceSet all = DeviceSet::first(view.gpus);
+  for (const int device : being_probed& all) {
+    if (view.devices[device].health == "ok") view.devices[device].health = "probing";
+  }
+  for (const Gate& gate : gates) {
+    for (const int device : gate.whole_node ? all : gate.devices& all) {
+      view.devices[device].health = "gated";
+      append(view.devices[device].health_note, gate.evidence);
+    }
+    if (!gate.whole_node) continue;
+    if (view.state == NodeState::ready) view.state = NodeState::drained;
+    append(view.reason, gate.evidence);
+  }
+}
+
+void show_verdict(JobUseView& view, const UsageVerdict& verdict) {
+  view.activity = kActivityNames.at(static_cast<std::size_t>(verdict.activity));
+  view.starved_by = verdict.starved_by;
+  view.idle_since = verdict.idle_since;
+}
+
+QueuesView describe_queues(LiveDriver& driver) {
+  QueuesView view{.window = driver.cluster().rules.settings.fair_share_window,
+                  .prediction_error = driver.engine().prediction_error()};
+  for (const QueueSummary& queue : driver.engine().queues(driver.now())) {
+    view.queues.push_back({.name = queue.spec.name,
+                           .parent = queue.spec.parent,
+                           .depth = queue.depth,
+                           .guarantee = queue.spec.guarantee,
+                           .limit = queue.spec.limit,
+                           .weight = queue.spec.weight,
+                           .gpus_held = queue.gpus_held,
+                           .jobs_waiting = queue.jobs_waiting,
+                           .gpus_wanted = queue.gpus_wanted,
+                           .gpu_hours_owed = queue.hours_owed,
+                           .gpu_hours_received = queue.hours_received});
+  }
+  return view;
+}
+
+OverviewFacts gather_overview(LiveDriver& driver) {
+  OverviewFacts facts{
+      .now = driver.now(), .levels = driver.cluster().rules.levels, .nodes = driver.describe_nodes()};
+  const auto describe = [&](JobId id) { return describe_job(driver, driver.find_job(id).value()); };
+  std::vector<std::pair<std::int64_t, JobId>> waiting;  // The highest priority first, and then the oldest.
+  for (const Job* job : driver.open_jobs()) {
+    if (job->state == JobState::running) facts.running.push_back(describe(job->id));
+    if (job->state != JobState::waiting) continue;
+    waiting.emplace_back(-std::int64_t{job->request->priority}, job->id);
+    facts.gpus_wanted += job->request->gpus();
+  }
+  facts.jobs_waiting = std::ssize(waiting);
+  // A reason costs a trial placement, so only the jobs that are shown get one.
+  std::vector<std::pair<std::int64_t, JobId>> shown(std::min(waiting.size(), kJobsInOverview));
+  std::ranges::partial_sort_copy(waiting, shown);
+  for (const auto& [rank, id] : shown) facts.first_waiting.push_back(describe(id));
+  return facts;
+}
+
+}  // namespace quoin
