@@ -172,7 +172,7 @@ void Agent::kill_guest(const PodKey& guest) {
 // An Xid is reported first, so that the job is not blamed for the failure that it caused.
 void Agent::note_end(const PodKey& key) {
   if (const auto pod = describe(key, pods_.at(key)); pod && machine_.emulated)
-    sampler_.pass_on(EmulatedSensors::last_words_of(*pod));
+    sampler_.pass_on(EmulatedSensors::pending_xid_of(*pod));
   report_soon();
 }
 

@@ -63,7 +63,7 @@ SensorNews EmulatedSensors::take_news() {
   return news;
 }
 
-SensorNews EmulatedSensors::last_words_of(const RunningPod& pod) {
+SensorNews EmulatedSensors::pending_xid_of(const RunningPod& pod) {
   SensorNews news;
   raise_once(pod, read_emulated_gpu_file(*pod.folder / kEmulatedGpuFileName), news);
   return news;

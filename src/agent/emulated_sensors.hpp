@@ -19,7 +19,7 @@ class EmulatedSensors final : public SensorSource {
   [[nodiscard]] std::string name() const override { return "emulated"; }
 
   // An Xid that the pod has written, and that has not been raised. A pod may write one and exit at once.
-  [[nodiscard]] static SensorNews last_words_of(const RunningPod& pod);
+  [[nodiscard]] static SensorNews pending_xid_of(const RunningPod& pod);
 
  private:
   const Machine& machine_;

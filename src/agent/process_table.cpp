@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "exec/account.hpp"
 #include "exec/lease.hpp"
+#include "exec/process.hpp"
 
 namespace quoin {
 namespace {
@@ -19,12 +20,6 @@ constexpr uid_t kFirstPersonsUid = 1000;
 constexpr std::array kSystemPrograms = {"X",          "Xorg",          "Xwayland",       "gnome-shell",
                                         "kwin_x11",   "kwin_wayland",  "plasmashell",    "dcgm-exporter",
                                         "nvidia-smi", "nv-hostengine", "nvidia-persiste"};
-
-struct ProcessFigures {
-  pid_t parent = 0;
-  Duration cpu_time{};  // With that of the children that it has reaped.
-  Bytes resident;
-};
 
 std::string proc_text(pid_t pid, std::string_view file) {
   return read_file(fmt::format("/proc/{}/{}", pid, file), 0, kProcFileBytes).value_or("");
@@ -40,20 +35,6 @@ std::optional<std::int64_t> number_labelled(std::string_view label, std::string_
   const std::size_t at = text.find(label);
   if (at == std::string_view::npos) return std::nullopt;
   return leading_number(trim(text.substr(at + label.size())));
-}
-
-std::optional<ProcessFigures> figures_of(pid_t pid) {
-  // Numbered as in proc(5).
-  enum Field : std::size_t { state = 3, ppid = 4, utime = 14, stime, cutime, cstime, rss = 24 };
-  const std::string stat = proc_text(pid, "stat");
-  const std::vector<std::string_view> words =
-      split_list(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
-  if (words.size() <= rss - state) return std::nullopt;
-  const auto field = [&](Field number) { return leading_number(words[number - state]); };
-  const std::int64_t ticks = field(utime) + field(stime) + field(cutime) + field(cstime);
-  return ProcessFigures{.parent = static_cast<pid_t>(field(ppid)),
-                        .cpu_time = Duration(1s) * ticks / sysconf(_SC_CLK_TCK),
-                        .resident = Bytes(field(rss) * sysconf(_SC_PAGESIZE))};
 }
 
 Bytes storage_io_of(pid_t pid) {
@@ -73,7 +54,7 @@ ProcessTable::Owner ProcessTable::lineage_of(pid_t pid) {
   if (pid <= 1) return {.kind = Owner::Kind::user};
   if (const auto known = owners_.find(pid); known != owners_.end()) return known->second;
   if (pid == getpid()) return {.kind = Owner::Kind::system};
-  const std::optional<ProcessFigures> figures = figures_of(pid);
+  const std::optional<ProcessEntry> figures = read_process_entry(pid);
   Owner owner = figures ? lineage_of(figures->parent) : Owner();
   if (owner.kind != Owner::Kind::unseen) owners_.emplace(pid, owner);
   return owner;
@@ -105,7 +86,7 @@ void ProcessTable::count() {
     const auto pid = static_cast<pid_t>(leading_number(entry.path().filename().native()));
     const Owner owner = lineage_of(pid);
     if (owner.kind != Owner::Kind::unseen) alive.emplace(pid, owner);
-    const auto figures = owner.kind == Owner::Kind::pod ? figures_of(pid) : std::nullopt;
+    const auto figures = owner.kind == Owner::Kind::pod ? read_process_entry(pid) : std::nullopt;
     if (!figures) continue;
     Tally& tally = tallies[owner.pod];
     tally.cpu_time += figures->cpu_time;

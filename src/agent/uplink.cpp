@@ -66,7 +66,7 @@ void Uplink::connect() {
                                      {kCredentialHeader, credentials_.credential}}};
   if (!credentials_.invitation.empty()) request.headers.emplace(kInvitationHeader, credentials_.invitation);
   silence_ = kPatienceBeforeWelcome;
-  expect_word();
+  reset_watchdog();
   opening_ = open_channel(loop_, request, [this](auto opened) {
     if (opened) return greet(*std::move(opened));
     start_over({.cause = cause_in_refusal(opened.error().cause), .refused = opened.error().refused});
@@ -96,7 +96,7 @@ void Uplink::hear(const ServerMessage& message) {
     handlers_.on_welcome();
     ping();
   }
-  expect_word();
+  reset_watchdog();
   if (message.orders) handlers_.obey(*message.orders);
   if (message.pong) {
     backoff_ = kShortestBackoff;
@@ -121,7 +121,7 @@ void Uplink::ping() {
   next_step_ = loop_.after(std::min(silence_ / kPingsPerSilence, kLongestBetweenPings), [this] { ping(); });
 }
 
-void Uplink::expect_word() {
+void Uplink::reset_watchdog() {
   watchdog_ =
       loop_.after(silence_, [this] { start_over({.cause = "silent for " + describe_span(silence_)}); });
 }

@@ -48,7 +48,7 @@ class Uplink {
   void greet(std::shared_ptr<Channel> channel);
   void hear(const ServerMessage& message);
   void ping();
-  void expect_word();
+  void reset_watchdog();
   void start_over(const DialFailure& why);
 
   EventLoop& loop_;

@@ -19,15 +19,6 @@ namespace {
 constexpr Duration kLongestHelperPause = 50ms;
 constexpr off_t kLargestHelperOutput = off_t{4} << 20;
 
-std::vector<char*> helper_pointers(std::vector<std::string>& words, char** more = nullptr) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size());
-  for (std::string& word : words) pointers.push_back(word.data());
-  for (; more != nullptr && *more != nullptr; ++more) pointers.push_back(*more);
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // One that is stuck in a driver may not die, and must not hold its caller.
 void kill_helper(pid_t pid) {
   kill(-pid, SIGKILL);
@@ -62,14 +53,29 @@ Result<pid_t> spawn_helper(HelperProgram program, int input, int output) {
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-  const std::vector<char*> arguments = helper_pointers(program.command);
-  const std::vector<char*> variables = helper_pointers(program.variables, environ);
+  for (char** own = environ; *own != nullptr; ++own) program.variables.emplace_back(*own);
+  const std::vector<char*> arguments = c_strings(program.command);
+  const std::vector<char*> variables = c_strings(program.variables);
   pid_t pid = 0;
   const int error = posix_spawnp(&pid, arguments[0], &files, &attributes, arguments.data(), variables.data());
   posix_spawn_file_actions_destroy(&files);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) return failure("could not be run: {}", std::generic_category().message(error));
   return pid;
+}
+
+Result<int> await_helper(pid_t pid, const std::function<const char*()>& reason_to_kill) {
+  int status = 0;
+  for (Duration pause = 1ms; waitpid(pid, &status, WNOHANG) == 0;
+       pause = std::min(pause * 2, kLongestHelperPause)) {
+    if (const char* reason = reason_to_kill()) {
+      kill_helper(pid);
+      return failure("{}, and was killed", reason);
+    }
+    std::this_thread::sleep_for(pause);
+  }
+  if (WIFSIGNALED(status)) return failure("was ended by signal {}", WTERMSIG(status));
+  return WEXITSTATUS(status);
 }
 
 // The output is a file in memory and not a pipe, which a child left behind could hold open.
@@ -81,20 +87,15 @@ Result<HelperOutput> run_helper(const HelperProgram& program, Duration timeout, 
 
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   const auto printed = [&] { return lseek(file.get(), 0, SEEK_CUR); };
-  int status = 0;
-  for (Duration pause = 1ms; waitpid(*pid, &status, WNOHANG) == 0;
-       pause = std::min(pause * 2, kLongestHelperPause)) {
-    const bool floods = printed() > kLargestHelperOutput;
-    if (floods || stop.stop_requested() || std::chrono::steady_clock::now() >= deadline) {
-      kill_helper(*pid);
-      return failure("{}, and was killed", floods ? "printed too much" : "took too long");
-    }
-    std::this_thread::sleep_for(pause);
-  }
-  if (WIFSIGNALED(status)) return failure("was ended by signal {}", WTERMSIG(status));
+  const Result<int> status = await_helper(*pid, [&]() -> const char* {
+    if (printed() > kLargestHelperOutput) return "printed too much";
+    return stop.stop_requested() || std::chrono::steady_clock::now() >= deadline ? "took too long" : nullptr;
+  });
+  if (!status) return tl::unexpected(status.error());
+
   std::string text(std::clamp<off_t>(printed(), 0, kLargestHelperOutput), '\0');
   text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), 0), 0));
-  return HelperOutput{.status = WEXITSTATUS(status), .text = std::move(text)};
+  return HelperOutput{.status = *status, .text = std::move(text)};
 }
 
 }  // namespace quoin

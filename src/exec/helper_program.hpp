@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -23,6 +24,8 @@ std::string checked_helper_path(std::string_view flag, const std::string& progra
 
 // In a session of its own. A stream that is given as -1 is /dev/null.
 Result<pid_t> spawn_helper(HelperProgram program, int input, int output);
+// Returns its exit status. It is killed, with its group, as soon as `reason_to_kill` is not null.
+Result<int> await_helper(pid_t pid, const std::function<const char*()>& reason_to_kill);
 
 struct HelperOutput {
   int status = 0;

@@ -92,6 +92,14 @@ bool create_durably(const Path& path, std::string_view contents) {
 
 void sync_folder(const Path& path) { sync_file(open_file(path, O_RDONLY | O_DIRECTORY), path); }
 
+std::vector<char*> c_strings(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 Time wall_clock_now() {
   return Time(std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch()));
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/time.hpp"
 
@@ -44,6 +45,9 @@ void replace_file(const Path& path, std::string_view contents);
 // The file appears whole and survives a power cut. False if it already exists: of racing callers, one wins.
 bool create_durably(const Path& path, std::string_view contents);
 void sync_folder(const Path& path);
+
+// Null-terminated, as exec() takes them. They point into `words`.
+std::vector<char*> c_strings(const std::vector<std::string>& words);
 
 Time wall_clock_now();
 

@@ -6,29 +6,14 @@
 
 #include <charconv>
 #include <csignal>
+#include <cstdlib>
 #include <map>
-#include <sstream>
 #include <stdexcept>
+
+#include "base/text.hpp"
 
 namespace quoin {
 namespace {
-
-std::optional<ProcessEntry> read_process_entry(pid_t pid) {
-  const std::string stat = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-  // The name before this may itself hold spaces and brackets.
-  const std::size_t name_end = stat.rfind(')');
-  if (name_end == std::string::npos) return std::nullopt;
-
-  constexpr int kFieldsBeforeStartTime = 15;  // Counted from the session: see proc(5).
-  std::istringstream fields(stat.substr(name_end + 1));
-  ProcessEntry entry{.pid = pid};
-  std::string word;
-  fields >> word >> entry.parent >> entry.group >> entry.session;
-  entry.exited = word == "Z" || word == "X";
-  for (int skipped = 0; skipped < kFieldsBeforeStartTime; ++skipped) fields >> word;
-  fields >> entry.start_ticks;
-  return fields ? std::optional(entry) : std::nullopt;
-}
 
 std::vector<ProcessEntry> all_processes() {
   std::vector<ProcessEntry> entries;
@@ -47,6 +32,35 @@ bool started_with_variable(pid_t pid, const std::string& assignment) {
 }
 
 }  // namespace
+
+std::optional<ProcessEntry> read_process_entry(pid_t pid) {
+  // Numbered as in proc(5). The name before `state` may itself hold spaces and brackets.
+  enum Field : std::size_t {
+    state = 3,
+    ppid,
+    pgrp,
+    session,
+    utime = 14,
+    stime,
+    cutime,
+    cstime,
+    starttime = 22,
+    rss = 24
+  };
+  const std::string stat = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+  const auto words = split_list(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
+  if (words.size() <= rss - state) return std::nullopt;
+  const auto field = [&](Field number) { return std::strtoll(words[number - state].data(), nullptr, 10); };
+  const std::int64_t ticks = field(utime) + field(stime) + field(cutime) + field(cstime);
+  return ProcessEntry{.pid = pid,
+                      .parent = static_cast<pid_t>(field(ppid)),
+                      .group = static_cast<pid_t>(field(pgrp)),
+                      .session = static_cast<pid_t>(field(session)),
+                      .start_ticks = field(starttime),
+                      .exited = words.front() == "Z" || words.front() == "X",
+                      .cpu_time = Duration(1s) * ticks / sysconf(_SC_CLK_TCK),
+                      .resident = Bytes(field(rss) * sysconf(_SC_PAGESIZE))};
+}
 
 const std::string& this_boot() {
   constexpr std::size_t kUuidLength = 36;

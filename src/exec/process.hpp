@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/units.hpp"
 #include "exec/posix.hpp"
 
 namespace quoin {
@@ -27,8 +28,11 @@ struct ProcessEntry {
   pid_t session = 0;
   std::int64_t start_ticks = 0;
   bool exited = false;  // It only waits to be reaped.
+  Duration cpu_time{};  // With that of the children that it has reaped.
+  Bytes resident;
 };
 
+std::optional<ProcessEntry> read_process_entry(pid_t pid);
 const std::string& this_boot();
 
 // Works until the process is reaped, so always for oneself and one's children.

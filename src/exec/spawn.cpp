@@ -20,14 +20,6 @@ namespace {
 
 constexpr int kCannotExecute = 127;
 
-std::vector<char*> c_strings(const std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 [[noreturn]] void give_up_on(const char* verb, const std::string& object) {
   dprintf(STDERR_FILENO, "quoin: cannot %s '%s': %s\n", verb, object.c_str(), std::strerror(errno));
   _exit(kCannotExecute);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/codec.hpp"
+#include "kube/client/json_view.hpp"
 
 namespace quoin {
 namespace {
@@ -17,15 +18,9 @@ std::string api_path_of(const KubePod& pod) {
 }
 
 bool shows_unbound(const std::string& body, const std::string& uid) {
-  try {
-    const json::value pod = parse_json(body);
-    boost::system::error_code absent;
-    const json::value* found = pod.find_pointer("/metadata/uid", absent);
-    return found != nullptr && *found == json::string(uid) &&
-           pod.find_pointer("/spec/nodeName", absent) == nullptr;
-  } catch (const InputError&) {
-    return true;
-  }
+  const json::value reply = parse_reply(body);
+  const KubeJson pod(reply);
+  return !pod.is_object() || (pod["metadata"]["uid"].view() == uid && pod["spec"]["nodeName"].view().empty());
 }
 
 }  // namespace

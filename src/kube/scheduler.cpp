@@ -33,11 +33,6 @@ KubeScheduler::KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& write
   settle_soon();
 }
 
-void KubeScheduler::tell(Event event) {
-  engine_.apply(clock_.now(), std::move(event));
-  settle_soon();
-}
-
 void KubeScheduler::note_use(const GpuFeed::PodUse& use) {
   if (use.reading) uses_[use.uid] = use;
   if (!use.reading) uses_.erase(use.uid);

@@ -27,8 +27,7 @@ class KubeScheduler final : public LiveDriver {
   // The cache must be whole by the time the loop next turns.
   KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& writer, Options options);
 
-  void settle_soon();
-  void tell(Event event) override;
+  void settle_soon() override;
   void note_use(const GpuFeed::PodUse& use);
   // The observer is called with each decision after it has been acted on.
   void on_decision(std::function<void(const Decision&)> observer) {

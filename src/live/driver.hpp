@@ -23,8 +23,11 @@ class LiveDriver {
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const JobEventCounts& job_events() const { return job_events_; }
 
-  // Applies the event, and arranges for a scheduling pass.
-  virtual void tell(Event event) = 0;
+  void tell(Event event) {
+    engine_.apply(now(), std::move(event));
+    settle_soon();
+  }
+  virtual void settle_soon() = 0;  // Arranges for a scheduling pass.
 
   [[nodiscard]] virtual std::vector<const Job*> open_jobs() = 0;  // By id. Valid until the next event.
   [[nodiscard]] virtual std::optional<JobStatus> find_job(JobId id) = 0;

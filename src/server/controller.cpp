@@ -24,10 +24,7 @@ Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, DaemonLog
       store_(store),
       log_(std::move(log)),
       jobs_(store),
-      fleet_(store, engine_, jobs_, clock_.now(),
-             {.tell = [this](Event event) { tell(std::move(event)); },
-              .pod_ended = [this](const PodKey& key, const PodEnd& end) { end_pod(key, end); },
-              .log = log_}),
+      fleet_(*this, store, jobs_, log_, [this](const PodKey& key, const PodEnd& end) { end_pod(key, end); }),
       stop_waiting_for_agents_(loop.after(kWaitForAgents, [this] { complete_picture(); })) {
   jobs_.load();
   restore(store.learned());
@@ -135,13 +132,6 @@ void Controller::act(JobAction action, JobId job) {
   }
 }
 
-void Controller::set_drained(NodeId node, bool drained, std::string reason) {
-  fleet_.set_drained(node, drained, std::move(reason));
-}
-
-Result<void> Controller::confirm_dead(NodeId node) { return fleet_.confirm_dead(node); }
-Result<void> Controller::remove(NodeId node) { return fleet_.remove(node); }
-
 void Controller::when_stored(std::function<void(const Result<void>&)> task) {
   if (!settle_due_) return task({});
   after_commit_.push_back(std::move(task));
@@ -150,11 +140,6 @@ void Controller::when_stored(std::function<void(const Result<void>&)> task) {
 void Controller::store_everything() {
   learned_due_ = clock_.now();
   settle();
-}
-
-void Controller::tell(Event event) {
-  engine_.apply(clock_.now(), std::move(event));
-  settle_soon();
 }
 
 void Controller::settle_soon() {

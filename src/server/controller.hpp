@@ -22,7 +22,8 @@ namespace quoin {
 //   events -> decisions -> one commit -> orders to agents, and replies to users
 //
 // Nothing leaves before the commit, so a crash at any point loses only what nobody has heard of. A commit
-// that fails is met as a crash is, by going back to what the store holds.
+// that fails is met as a crash is, by going back to what the store holds. A job that tell() changes must also
+// be edited in jobs(), so that it is stored.
 class Controller final : public LiveDriver {
  public:
   // The cluster's nodes only add labels and resources to those that agents report.
@@ -43,12 +44,7 @@ class Controller final : public LiveDriver {
   Result<JobId> submit(JobRequest request, const LaunchSpec& launch, const std::string& submit_key,
                        const SubmitTerms& terms = {});
   void act(JobAction action, JobId job);  // Does nothing to a job that is over.
-  void set_drained(NodeId node, bool drained, std::string reason);
-  Result<void> confirm_dead(NodeId node);
-  Result<void> remove(NodeId node);
   void reconfigure(Cluster cluster);
-  // A job that the event changes must also be edited in jobs(), so that it is stored.
-  void tell(Event event) override;
 
   // Runs `task` once all that has happened so far is stored, or could not be. Only then may views be shown.
   void when_stored(std::function<void(const Result<void>&)> task);
@@ -66,7 +62,7 @@ class Controller final : public LiveDriver {
 
   [[nodiscard]] std::optional<std::string> store_trouble() const override { return store_trouble_; }
   [[nodiscard]] JobTable& jobs() { return jobs_; }
-  [[nodiscard]] const Fleet& fleet() const { return fleet_; }
+  [[nodiscard]] Fleet& fleet() { return fleet_; }
   [[nodiscard]] const UsageTable& use() const { return use_; }
 
  private:
@@ -74,7 +70,7 @@ class Controller final : public LiveDriver {
   void end_pod(const PodKey& key, const PodEnd& end);
   void complete_picture();
 
-  void settle_soon();
+  void settle_soon() override;
   void settle();
   void decide(Time now);
   [[nodiscard]] Result<void> commit(Time now);
@@ -98,7 +94,7 @@ class Controller final : public LiveDriver {
   DaemonLog log_;
   JobTable jobs_;
   Fleet fleet_;
-  UsageTable use_{engine_, fleet_.nodes(), [this](Event event) { tell(std::move(event)); }};
+  UsageTable use_{*this, fleet_.nodes()};
   RendezvousPorts ports_;
 
   bool observes_ = false;

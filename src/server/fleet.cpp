@@ -25,11 +25,15 @@ std::size_t bytes_in(const LaunchSpec& launch) {
 
 }  // namespace
 
-Fleet::Fleet(const Store& store, const Engine& engine, JobTable& jobs, Time now, Outputs outputs)
-    : engine_(engine), jobs_(jobs), outputs_(std::move(outputs)), nodes_(store) {
+Fleet::Fleet(LiveDriver& driver, const Store& store, JobTable& jobs, DaemonLog log, OnPodEnded on_pod_ended)
+    : driver_(driver),
+      jobs_(jobs),
+      log_(std::move(log)),
+      on_pod_ended_(std::move(on_pod_ended)),
+      nodes_(store) {
   for (const StoredNode& node : nodes_.all()) {
     members_[node.agent].nodes.insert(node.id);
-    members_[node.agent].silent_since = now;
+    members_[node.agent].silent_since = driver.now();
     silent_.insert(node.agent);
   }
 }
@@ -53,7 +57,7 @@ void Fleet::describe(NodeId id) {
   const StoredNode& node = nodes_[id];
   if (!node.present) {
     leaving_.insert(id);
-    return outputs_.tell(NodeStateChanged{id, NodeState::drained});
+    return driver_.tell(NodeStateChanged{id, NodeState::drained});
   }
   leaving_.erase(id);
   NodeSpec spec = node.spec;
@@ -62,9 +66,9 @@ void Fleet::describe(NodeId id) {
     for (const auto& [name, amount] : entry->second.resources) spec.resources[name] = amount;
     if (entry->second.gpu_watts) spec.gpu_watts = entry->second.gpu_watts;
   }
-  outputs_.tell(NodeReported{id, with_pod_slots(std::move(spec))});
+  driver_.tell(NodeReported{id, with_pod_slots(std::move(spec))});
   const bool takes_pods = !node.drained && link_to(id) != nullptr;
-  outputs_.tell(NodeStateChanged{id, takes_pods ? NodeState::ready : NodeState::drained});
+  driver_.tell(NodeStateChanged{id, takes_pods ? NodeState::ready : NodeState::drained});
 }
 
 Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentLink& link) {
@@ -113,7 +117,7 @@ void Fleet::hear(const std::string& agent, const Report& report) {
 void Fleet::digest_report(const std::string& agent) {
   Member& member = members_.at(agent);
   const auto is_here = [&](const PodKey& key) {
-    const Seat* seat = seat_of(engine_, key);
+    const Seat* seat = seat_of(driver_.engine(), key);
     return seat != nullptr && member.nodes.contains(seat->node);
   };
   std::vector<const PodStatus*> ended;
@@ -126,12 +130,12 @@ void Fleet::digest_report(const std::string& agent) {
   // The pod that failed first is the cause, and the others may be its victims.
   std::ranges::sort(ended, {}, [](const PodStatus* pod) { return std::pair(pod->end->time, pod->key); });
   for (const PodStatus* pod : ended) {
-    if (is_here(pod->key)) outputs_.pod_ended(pod->key, health_.attribute_failure(pod->key, *pod->end));
+    if (is_here(pod->key)) on_pod_ended_(pod->key, health_.attribute_failure(pod->key, *pod->end));
   }
   for (const NodeId id : member.nodes) {
     for (const PodKey& key : std::vector(nodes_[id].written_off)) {
       if (is_here(key)) {  // The commit that should have stored its loss failed.
-        outputs_.pod_ended(key, {.outcome = PodOutcome::lost, .reason = "it was given up for lost"});
+        on_pod_ended_(key, {.outcome = PodOutcome::lost, .reason = "it was given up for lost"});
       } else if (member.link != nullptr && !running.contains(key)) {
         std::erase(nodes_.edit(id).written_off, key);
       }
@@ -141,8 +145,8 @@ void Fleet::digest_report(const std::string& agent) {
     const std::optional<NodeId> id = nodes_.find(name);
     return id && member.nodes.contains(*id) ? id : std::nullopt;
   };
-  for (Event& event : member.strays.reconcile(member.report, engine_, own_node, stray_claims_made_))
-    outputs_.tell(std::move(event));
+  for (Event& event : member.strays.reconcile(member.report, driver_.engine(), own_node, stray_claims_made_))
+    driver_.tell(std::move(event));
   note_whole_starts(member);
   remove_vacated_nodes(member);
   to_order_.insert(agent);
@@ -150,7 +154,7 @@ void Fleet::digest_report(const std::string& agent) {
 
 void Fleet::note_whole_starts(const Member& member) {
   for (const JobId id : member.jobs) {
-    const Job* job = engine_.find(id);
+    const Job* job = driver_.engine().find(id);
     if (job == nullptr || !job->attempt || jobs_.find_open(id)->latest->started_whole) continue;
     const std::vector<Pod>& pods = job->attempt->pods;
     bool whole = true;
@@ -167,7 +171,7 @@ void Fleet::remove_vacated_nodes(const Member& member) {
   const std::vector<SeatedKey> pods = pods_of(member);
   for (const NodeId node : member.nodes) {
     if (std::ranges::count(pods, node, &SeatedKey::node) == 0 && leaving_.erase(node) != 0)
-      outputs_.tell(NodeRemoved{node});
+      driver_.tell(NodeRemoved{node});
   }
 }
 
@@ -184,8 +188,8 @@ void Fleet::disconnect(const std::string& agent, Time now) {
 }
 
 void Fleet::set_drained(NodeId node, bool drained, std::string reason) {
-  outputs_.log(fmt::format("{} is {}{}{}", nodes_[node].spec.name, drained ? "drained" : "resumed",
-                           reason.empty() ? "" : ": ", reason));
+  log_(fmt::format("{} is {}{}{}", nodes_[node].spec.name, drained ? "drained" : "resumed",
+                   reason.empty() ? "" : ": ", reason));
   nodes_.edit(node).drained = drained;
   nodes_.edit(node).drain_reason = drained ? std::move(reason) : "";
   if (!drained) health_.repair(node);
@@ -212,7 +216,7 @@ Result<void> Fleet::remove(NodeId node) {
 
 void Fleet::write_off(const SeatedKey& pod, const std::string& reason) {
   nodes_.edit(pod.node).written_off.push_back(pod.key);
-  outputs_.pod_ended(pod.key, {.outcome = PodOutcome::lost, .reason = reason});
+  on_pod_ended_(pod.key, {.outcome = PodOutcome::lost, .reason = reason});
 }
 
 Time Fleet::handle_silent_agents(Time now) {
@@ -230,8 +234,8 @@ Time Fleet::handle_silent_agents(Time now) {
         write_off(pod, "its lease ran out");
       } else if (may_not_have_started && silence >= kSilenceBeforeRollback && !record.job.attempt->stopping) {
         jobs_.edit(pod.key.job);
-        outputs_.tell(StartAbandoned{pod.key.job, pod.key.attempt,
-                                     nodes_[pod.node].spec.name + " fell silent as it started"});
+        driver_.tell(StartAbandoned{pod.key.job, pod.key.attempt,
+                                    nodes_[pod.node].spec.name + " fell silent as it started"});
       }
     }
   }
@@ -262,7 +266,7 @@ void Fleet::note(const Probe& probe, Time now) {
 std::vector<Fleet::SeatedKey> Fleet::pods_of(const Member& member) const {
   std::vector<SeatedKey> seated;
   for (const JobId id : member.jobs) {
-    const Job* job = engine_.find(id);
+    const Job* job = driver_.engine().find(id);
     if (job == nullptr || !job->attempt) continue;
     const std::vector<Pod>& pods = job->attempt->pods;
     for (int rank = 0; rank < std::ssize(pods); ++rank) {

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "core/engine.hpp"
 #include "server/agent_link.hpp"
 #include "server/health_tracker.hpp"
 #include "server/job_table.hpp"
@@ -20,13 +19,9 @@ namespace quoin {
 // their orders. A silent node may still be running its pods, so it keeps them, and gets no new ones.
 class Fleet {
  public:
-  struct Outputs {
-    std::function<void(Event)> tell;
-    std::function<void(const PodKey&, const PodEnd&)> pod_ended;
-    std::function<void(const std::string&)> log;
-  };
+  using OnPodEnded = std::function<void(const PodKey&, const PodEnd&)>;
 
-  Fleet(const Store& store, const Engine& engine, JobTable& jobs, Time now, Outputs outputs);
+  Fleet(LiveDriver& driver, const Store& store, JobTable& jobs, DaemonLog log, OnPodEnded on_pod_ended);
 
   // Tells a new engine about every node, with what the cluster file adds to those that it names.
   void introduce(const std::vector<NodeSpec>& described);
@@ -80,11 +75,12 @@ class Fleet {
   [[nodiscard]] Orders orders_for(Member& member);
   [[nodiscard]] const Member& member_of(NodeId node) const { return members_.at(nodes_[node].agent); }
 
-  const Engine& engine_;
+  LiveDriver& driver_;
   JobTable& jobs_;
-  Outputs outputs_;
+  DaemonLog log_;
+  OnPodEnded on_pod_ended_;
   NodeRegistry nodes_;
-  HealthTracker health_{nodes_, engine_, jobs_, {.tell = outputs_.tell, .log = outputs_.log}};
+  HealthTracker health_{driver_, nodes_, jobs_, log_};
   std::map<std::string, NodeSpec> described_;
   std::map<std::string, Member> members_;
   std::set<std::string> silent_;

@@ -23,13 +23,13 @@ void HealthTracker::introduce() const {
   for (const StoredNode& node : nodes_.all()) {
     for (Gate gate : node.gates) {
       gate.node = node.id;
-      outputs_.tell(GateRestored{std::move(gate)});
+      driver_.tell(GateRestored{std::move(gate)});
     }
   }
   // The engine may remember probes that an earlier server ordered.
   for (const StoredNode& node : nodes_.all()) {
     for (const int device : DeviceSet::first(node.spec.gpus) - being_probed(node.id))
-      outputs_.tell(ProbeEnded{node.id, device, ProbeResult::inconclusive});
+      driver_.tell(ProbeEnded{node.id, device, ProbeResult::inconclusive});
   }
 }
 
@@ -47,20 +47,20 @@ void HealthTracker::act_on(NodeId node, const HealthNote& note, const Report& re
     case HealthNote::Kind::xid: {
       if (note.xid < 0) return;
       const CheckFinding finding{.devices = {note.device},
-                                 .action = engine_.xid_action(note.xid),
+                                 .action = driver_.engine().xid_action(note.xid),
                                  .evidence = fmt::format("Xid {} on GPU {}", note.xid, note.device)};
       log(node, finding.evidence);
       note_affected_pods(node, finding, note.time, report);
-      return outputs_.tell(XidRaised{node, note.device, note.xid});
+      return driver_.tell(XidRaised{node, note.device, note.xid});
     }
     case HealthNote::Kind::check_failed:
       if (std::ranges::count(nodes_[node].gates, note.finding.evidence, &Gate::evidence) == 0)
         log(node, note.finding.evidence);
       if (note.finding.action != XidAction::suspect)
         note_affected_pods(node, note.finding, note.time, report);
-      return outputs_.tell(CheckFailed{node, note.finding});
+      return driver_.tell(CheckFailed{node, note.finding});
     case HealthNote::Kind::check_cleared:
-      return outputs_.tell(CheckCleared{node, note.finding.check});
+      return driver_.tell(CheckCleared{node, note.finding.check});
     case HealthNote::Kind::probe_ended:
       return end_probe(node, note);
   }
@@ -74,15 +74,16 @@ void HealthTracker::end_probe(NodeId node, const HealthNote& note) {
   if (note.result != ProbeResult::passed)
     log(node, fmt::format("GPU {} did not pass a probe: {}", note.device, note.finding.evidence));
   if (is_awaited || note.result == ProbeResult::wrong_answer)
-    outputs_.tell(ProbeEnded{node, note.device, note.result});
+    driver_.tell(ProbeEnded{node, note.device, note.result});
 }
 
 void HealthTracker::note_affected_pods(NodeId node, const CheckFinding& finding, Time time,
                                        const Report& report) {
   if (finding.action == XidAction::ignore || finding.action == XidAction::application) return;
-  std::erase_if(affected_, [&](const auto& entry) { return seat_of(engine_, entry.first) == nullptr; });
+  std::erase_if(affected_,
+                [&](const auto& entry) { return seat_of(driver_.engine(), entry.first) == nullptr; });
   for (const PodStatus& pod : report.pods) {
-    const Seat* seat = seat_of(engine_, pod.key);
+    const Seat* seat = seat_of(driver_.engine(), pod.key);
     if (seat == nullptr || seat->node != node) continue;
     if (finding.action != XidAction::gate_node && (seat->devices & finding.devices).empty()) continue;
     if (!pod.end || time - pod.end->time <= kFaultHeardLateBy) affected_[pod.key] = {time, finding.evidence};
@@ -103,13 +104,13 @@ PodEnd HealthTracker::attribute_failure(const PodKey& key, PodEnd end) {
 
 void HealthTracker::call_off_probes(NodeId node) {
   for (const int device : being_probed(node))
-    outputs_.tell(ProbeEnded{node, device, ProbeResult::inconclusive});
+    driver_.tell(ProbeEnded{node, device, ProbeResult::inconclusive});
   probes_.erase(node);
 }
 
 // NodeRepaired also clears the node's record of faults, which the end of a plain drain must not do.
 void HealthTracker::repair(NodeId node) const {
-  if (!nodes_[node].gates.empty()) outputs_.tell(NodeRepaired{node});
+  if (!nodes_[node].gates.empty()) driver_.tell(NodeRepaired{node});
 }
 
 void HealthTracker::note(const Regate& regate) {
@@ -137,7 +138,7 @@ DeviceSet HealthTracker::being_probed(NodeId node) const {
 }
 
 void HealthTracker::log(NodeId node, std::string_view text) const {
-  outputs_.log(fmt::format("{}: {}", nodes_[node].spec.name, text));
+  log_(fmt::format("{}: {}", nodes_[node].spec.name, text));
 }
 
 }  // namespace quoin

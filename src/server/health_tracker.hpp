@@ -1,12 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "core/engine.hpp"
+#include "live/daemon.hpp"
+#include "live/driver.hpp"
 #include "server/job_table.hpp"
 #include "server/node_registry.hpp"
 
@@ -15,13 +15,8 @@ namespace quoin {
 // Turns agents' health notes into engine events, and the engine's gates and probes into orders.
 class HealthTracker {
  public:
-  struct Outputs {
-    std::function<void(Event)> tell;
-    std::function<void(const std::string&)> log;
-  };
-
-  HealthTracker(NodeRegistry& nodes, const Engine& engine, const JobTable& jobs, Outputs outputs)
-      : nodes_(nodes), engine_(engine), jobs_(jobs), outputs_(std::move(outputs)) {}
+  HealthTracker(LiveDriver& driver, NodeRegistry& nodes, const JobTable& jobs, DaemonLog log)
+      : driver_(driver), nodes_(nodes), jobs_(jobs), log_(std::move(log)) {}
 
   // Tells a new engine, which knows the nodes, of their gates.
   void introduce() const;
@@ -49,10 +44,10 @@ class HealthTracker {
   void note_affected_pods(NodeId node, const CheckFinding& finding, Time time, const Report& report);
   void log(NodeId node, std::string_view text) const;
 
+  LiveDriver& driver_;
   NodeRegistry& nodes_;
-  const Engine& engine_;
   const JobTable& jobs_;
-  Outputs outputs_;
+  DaemonLog log_;
   std::map<NodeId, std::map<int, Time>> probes_;  // When each was asked for.
   std::map<PodKey, HardwareFault> affected_;
 };

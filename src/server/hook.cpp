@@ -1,10 +1,8 @@
 #include "server/hook.hpp"
 
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <system_error>
 
 #include "base/format.hpp"
@@ -13,8 +11,6 @@
 
 namespace quoin {
 namespace {
-
-constexpr Duration kLongestHookPause = 50ms;
 
 // The input is a file in memory and not a pipe, so a program that reads none of it holds nothing up.
 Result<pid_t> spawn_hook(std::string program, const std::string& input) {
@@ -76,18 +72,10 @@ Result<void> Hook::run(const std::string& event) {
   const Result<pid_t> pid = spawn_hook(program_, event);
   if (!pid) return tl::unexpected(pid.error());
   const Clock::time_point deadline = Clock::now() + limits_.timeout;
-  int status = 0;
-  for (Duration pause = 1ms; waitpid(*pid, &status, WNOHANG) == 0;
-       pause = std::min(pause * 2, kLongestHookPause)) {
-    if (Clock::now() >= std::min(deadline, last_moment())) {
-      kill(-*pid, SIGKILL);
-      waitpid(*pid, &status, 0);
-      return failure("took too long, and was killed");
-    }
-    std::this_thread::sleep_for(pause);
-  }
-  if (WIFSIGNALED(status)) return failure("was ended by signal {}", WTERMSIG(status));
-  if (WEXITSTATUS(status) != 0) return failure("exited with status {}", WEXITSTATUS(status));
+  const Result<int> status = await_helper(
+      *pid, [&] { return Clock::now() >= std::min(deadline, last_moment()) ? "took too long" : nullptr; });
+  if (!status) return tl::unexpected(status.error());
+  if (*status != 0) return failure("exited with status {}", *status);
   return {};
 }
 

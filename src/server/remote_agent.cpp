@@ -37,7 +37,7 @@ RemoteAgent::RemoteAgent(EventLoop& loop, ServerContext& server, std::shared_ptr
     : loop_(loop), server_(server), channel_(std::move(channel)), terms_(std::move(terms)) {}
 
 void RemoteAgent::start() {
-  expect_word();
+  reset_watchdog();
   channel_->start({.on_message =
                        [this](std::string_view text) {
                          Result<AgentMessage> message = read_agent_message(text);
@@ -72,7 +72,7 @@ void RemoteAgent::hear(AgentMessage message) {
     if (connected_ && message.use) server_.controller.hear(terms_.name, *message.use);
     return;
   }
-  expect_word();
+  reset_watchdog();
   if (message.report) server_.controller.hear(terms_.name, *message.report);
   if (message.use) server_.controller.hear(terms_.name, *message.use);
   if (message.ping) channel_->send(wire_text(ServerMessage{.pong = message.ping}));
@@ -93,7 +93,7 @@ void RemoteAgent::greet(const Hello& hello) {
     return channel_->send(wire_text(ServerMessage{.refusal = taken.error()}));
   }
   connected_ = true;
-  expect_word();
+  reset_watchdog();
   terms_.log(fmt::format("agent {} connected from {}, with {}", terms_.name, hello.host,
                          plural(std::ssize(hello.nodes), "node")));
   channel_->send(wire_text(ServerMessage{.welcome = terms_.silence}));
@@ -127,7 +127,7 @@ void RemoteAgent::relay(RelayedRequest request) {
             respond);
 }
 
-void RemoteAgent::expect_word() {
+void RemoteAgent::reset_watchdog() {
   watchdog_ = loop_.after(terms_.silence, [this] { end("silent for " + describe_span(terms_.silence)); });
 }
 

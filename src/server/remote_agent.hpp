@@ -37,7 +37,7 @@ class RemoteAgent final : public AgentLink {
   void hear(AgentMessage message);
   void greet(const Hello& hello);
   void relay(RelayedRequest request);
-  void expect_word();
+  void reset_watchdog();
 
   EventLoop& loop_;
   ServerContext& server_;

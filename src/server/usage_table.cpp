@@ -39,10 +39,10 @@ void UsageTable::hear(const std::string& agent, const UseReport& report, Time no
   std::set<JobId> changed;
   for (const PodUse& use : report.pods) {
     const PodKey& key = use.key;
-    const Seat* seat = seat_of(engine_, key);
+    const Seat* seat = seat_of(driver_.engine(), key);
     if (seat == nullptr || nodes_[seat->node].agent != agent) continue;
     HeardPod& pod = jobs_[key.job].pods[key];
-    if (pod.use.reading != use.reading) tell_(PodMeasured{key.job, key.attempt, key.pod, use.reading});
+    if (pod.use.reading != use.reading) driver_.tell(PodMeasured{key.job, key.attempt, key.pod, use.reading});
     pod = {agent, use};
     changed.insert(key.job);
   }
@@ -53,7 +53,7 @@ void UsageTable::forget(const std::string& agent, Time now) {
   for (auto& [id, job] : jobs_) {
     const auto forgotten = std::erase_if(job.pods, [&](const auto& entry) {
       const auto& [key, pod] = entry;
-      if (pod.agent == agent) tell_(PodMeasured{key.job, key.attempt, key.pod, std::nullopt});
+      if (pod.agent == agent) driver_.tell(PodMeasured{key.job, key.attempt, key.pod, std::nullopt});
       return pod.agent == agent;
     });
     if (forgotten > 0) record(id, now);
@@ -62,7 +62,7 @@ void UsageTable::forget(const std::string& agent, Time now) {
     if (node.agent != agent) continue;
     for (auto card = cards_.lower_bound({node.id, 0}); card != cards_.end() && card->first.first == node.id;
          card = cards_.erase(card)) {
-      if (card->second.claim) tell_(ForeignReleased{*card->second.claim});
+      if (card->second.claim) driver_.tell(ForeignReleased{*card->second.claim});
     }
   }
 }
@@ -73,7 +73,7 @@ void UsageTable::replay_to_engine() {
   }
   for (const auto& [id, job] : jobs_) {
     for (const auto& [key, pod] : job.pods)
-      tell_(PodMeasured{key.job, key.attempt, key.pod, pod.use.reading});
+      driver_.tell(PodMeasured{key.job, key.attempt, key.pod, pod.use.reading});
   }
 }
 
@@ -84,15 +84,15 @@ void UsageTable::update(NodeId node, const CardUse& use, Time now) {
   card.idle_since = use.is_idle() ? std::optional(card.idle_since.value_or(now)) : std::nullopt;
   card.use = use;
   if (use.is_withheld() == card.claim.has_value()) return;
-  if (card.claim) return tell_(ForeignReleased{*std::exchange(card.claim, std::nullopt)});
+  if (card.claim) return driver_.tell(ForeignReleased{*std::exchange(card.claim, std::nullopt)});
   card.claim = ForeignId(++last_claim_);
   claim(node, card);
 }
 
 void UsageTable::claim(NodeId node, const HeardCard& card) {
-  tell_(ForeignClaimed{.id = *card.claim,
-                       .seat = {node, {card.use.device}},
-                       .shape = {.gpus = kOneGpu, .cpus = MilliCpus(), .memory = Bytes()}});
+  driver_.tell(ForeignClaimed{.id = *card.claim,
+                              .seat = {node, {card.use.device}},
+                              .shape = {.gpus = kOneGpu, .cpus = MilliCpus(), .memory = Bytes()}});
 }
 
 Duration UsageTable::HeardCard::foreign_idle_at(Time now) const {
@@ -120,7 +120,7 @@ void UsageTable::note_close(JobId job) {
 }
 
 void UsageTable::record(JobId job, Time now) {
-  const Job* facts = engine_.find(job);
+  const Job* facts = driver_.engine().find(job);
   if (facts == nullptr || !facts->attempt) return;
   const JobUseView sum = sum_of(*facts);
   std::deque<UsePoint>& history = jobs_.at(job).history;
@@ -153,7 +153,7 @@ JobUseView UsageTable::sum_of(const Job& job) const {
 std::optional<JobUseView> UsageTable::view_of(const Job& job) const {
   if (!job.attempt) return std::nullopt;
   JobUseView view = sum_of(job);
-  UsageVerdict verdict = engine_.usage(job.id);
+  UsageVerdict verdict = driver_.engine().usage(job.id);
   const bool is_underfed =
       view.gpus_used && *view.gpus_used < kGpusAreFedAbove * in_gpus(job.request->gpus());
   if (verdict.activity == Activity::busy && is_underfed && !view.starved_by.empty())

@@ -2,15 +2,13 @@
 
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "api/messages.hpp"
 #include "api/use_report.hpp"
-#include "core/engine.hpp"
+#include "live/driver.hpp"
 #include "server/node_registry.hpp"
 
 namespace quoin {
@@ -19,8 +17,7 @@ namespace quoin {
 // of it is stored: agents say it all again whenever they connect.
 class UsageTable {
  public:
-  UsageTable(Engine& engine, const NodeRegistry& nodes, std::function<void(Event)> tell)
-      : engine_(engine), nodes_(nodes), tell_(std::move(tell)) {}
+  UsageTable(LiveDriver& driver, const NodeRegistry& nodes) : driver_(driver), nodes_(nodes) {}
 
   // Whatever is not the agent's own is ignored.
   void hear(const std::string& agent, const UseReport& report, Time now);
@@ -64,9 +61,8 @@ class UsageTable {
   void record(JobId job, Time now);
   [[nodiscard]] JobUseView sum_of(const Job& job) const;
 
-  Engine& engine_;
+  LiveDriver& driver_;
   const NodeRegistry& nodes_;
-  std::function<void(Event)> tell_;
   std::map<JobId, HeardJob> jobs_;
   std::deque<JobId> closed_;  // Whose history is still kept.
   std::map<std::pair<NodeId, int>, HeardCard> cards_;

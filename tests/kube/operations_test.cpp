@@ -46,6 +46,12 @@ class KubeOperations : public KubeTest {
     const std::size_t from = log.find(words) + words.size();
     return log.substr(from, log.find('\n', from) - from);
   }
+
+  HttpResponse ask(const char* method, const char* target, bool with_token = true) {
+    HttpRequest request{.method = method, .target = target};
+    if (with_token) request.headers["authorization"] = "Bearer " + logged_after("#token=");
+    return HttpClient(logged_after("listening on ")).send(request).value();
+  }
 };
 
 TEST_F(KubeOperations, AnXidGatesANodeAcrossARestartUntilItsTaintIsRemoved) {
@@ -135,13 +141,35 @@ TEST_F(KubeOperations, AnIdlePodThatCheckpointsIsWarnedAndReclaimed) {
   add_rack("a", 1);
   StandInExporter exporter({{"a1", own_namespace(), "nap"}, {"a1", own_namespace(), "work", 90}});
   start_quoin({"--dcgm-exporter", exporter.url(), "--scrape-every", "0.1s", "--set", "usage=reclaim", "--set",
-               "reclaim_after=2s"});
+               "reclaim_after=2s", "--listen", "127.0.0.1:0"});
   for (const char* name : {"nap", "work"}) add(PodManifest(name).annotation("quoin/checkpoint", "10m"));
 
   until("the warning", [&] { return events_of("nap").find("will be evicted") != std::string::npos; });
   until("the eviction", [&] { return bound("nap") == 0; });
 
   EXPECT_EQ(running("work"), 1);
+  EXPECT_THAT(ask("GET", "/metrics").body, HasSubstr("job_events_total{event=\"evicted\"} 1"));
+}
+
+TEST_F(KubeOperations, AGangThatGrowsHasStartedOnce) {
+  add_rack("a", 1);
+  start_quoin({"--listen", "127.0.0.1:0"});
+  add(2, PodManifest("train").gpus(1).gang_of(2));
+  until_running("train", 2);
+  add(PodManifest("train-late").gpus(1).gang_of(2).label("quoin/gang", "train"));
+  until_running("train", 3);
+
+  EXPECT_THAT(ask("GET", "/metrics").body, HasSubstr("job_events_total{event=\"started\"} 1"));
+}
+
+TEST_F(KubeOperations, TheApiOnlyReadsAndTellsNothingWithoutTheToken) {
+  start_quoin({"--listen", "127.0.0.1:0"});
+
+  EXPECT_EQ(ask("POST", "/v1/jobs").status, HttpStatus::method_not_allowed);
+  for (const char* target : {"/v1/jobs/1", "/v1/jobs/1/why", "/v1/jobs/one", "/v1/tokens"}) {
+    EXPECT_EQ(ask("GET", target).status, HttpStatus::not_found) << target;
+    EXPECT_EQ(ask("GET", target, false).status, HttpStatus::unauthorized) << target;
+  }
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/units.hpp"
-#include "kube/cache/json_view.hpp"
+#include "kube/client/json_view.hpp"
 
 namespace quoin {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "kube/cache/json_view.hpp"
+#include "kube/client/json_view.hpp"
 
 namespace quoin {
 

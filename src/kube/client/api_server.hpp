@@ -12,6 +12,8 @@
 
 namespace quoin {
 
+class KubeRequestQueue;
+
 using KubeLog = std::function<void(const std::string&)>;
 using KubeClock = std::chrono::steady_clock;
 
@@ -37,9 +39,8 @@ struct KubeReply {
 // Keeps its owner in step with every object of one kind. An object may be put again unchanged.
 // Its memory is reused after `put`, so a copy that is kept must be given storage of its own.
 struct KubeWatch {
-  std::string path;  // Of the collection, with any selector.
-  bool optional =
-      false;  // A kind that is not installed, or may not be read, counts as empty until it can be.
+  std::string path;       // Of the collection, with any selector.
+  bool optional = false;  // If it is not installed, or may not be read, it counts as empty meanwhile.
   std::function<void(const boost::json::object&)> put;
   std::function<void(const std::string& uid)> erase;  // A deleted object's last state is put first.
   Task on_listed;                                     // Once, after the first whole list.
@@ -59,7 +60,6 @@ class ApiServer {
   ApiServer(EventLoop& loop, Options options);
   ApiServer(const ApiServer&) = delete;
   ApiServer& operator=(const ApiServer&) = delete;
-  ~ApiServer();
 
   // A throttled request is retried, and so is a 401, once, with fresh credentials. Any other status is
   // returned, including a disruption budget's 429. Urgent requests go out in order, several at a time. If a
@@ -70,11 +70,13 @@ class ApiServer {
   // After this moment a write is refused, even one that is already queued. An Election keeps it up to date.
   void allow_writes_until(KubeClock::time_point deadline);
 
-  [[nodiscard]] const std::string& own_namespace() const;
+  [[nodiscard]] const std::string& own_namespace() const { return own_namespace_; }
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  EventLoop& loop_;
+  KubeLog log_;
+  std::string own_namespace_;
+  std::shared_ptr<KubeRequestQueue> requests_;
 };
 
 }  // namespace quoin

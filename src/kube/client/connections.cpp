@@ -35,10 +35,11 @@ KubeConnections::KubeConnections(KubeEndpoint endpoint, Sink sink)
       sink_(std::move(sink)),
       base_url_(endpoint_.server),
       poller_(epoll_create1(EPOLL_CLOEXEC)),
-      bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
+      wakeup_fd_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
       multi_(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? curl_multi_init() : nullptr,
              curl_multi_cleanup) {
-  if (!multi_ || !poller_.is_open() || !bell_.is_open()) throw std::runtime_error("cannot start libcurl");
+  if (!multi_ || !poller_.is_open() || !wakeup_fd_.is_open())
+    throw std::runtime_error("cannot start libcurl");
   std::optional<HttpUrl> url = split_url(base_url_);
   if (!url) throw InputError(fmt::format("the API server's address, {}, is not a URL", in_quotes(base_url_)));
   host_and_port_ = url->host + ":" + url->port;
@@ -52,7 +53,7 @@ KubeConnections::KubeConnections(KubeEndpoint endpoint, Sink sink)
     connect_to_.reset(curl_slist_append(nullptr, ("::" + host_and_port_).c_str()));
   }
 
-  on_socket(nullptr, bell_.get(), CURL_POLL_IN, this, nullptr);
+  on_socket(nullptr, wakeup_fd_.get(), CURL_POLL_IN, this, nullptr);
   curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
   curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
   curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, on_timer);
@@ -151,9 +152,9 @@ std::vector<KubeConnections::Finished> KubeConnections::advance(KubeClock::time_
   const int count = epoll_wait(poller_.get(), events.data(), events.size(), static_cast<int>(wait.count()));
   int running = 0;
   for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
-    if (event.data.fd == bell_.get()) {
-      eventfd_t rings = 0;
-      eventfd_read(bell_.get(), &rings);
+    if (event.data.fd == wakeup_fd_.get()) {
+      eventfd_t wakeups = 0;
+      eventfd_read(wakeup_fd_.get(), &wakeups);
       continue;
     }
     const int ready = ((event.events & ~EPOLLOUT) != 0 ? CURL_CSELECT_IN : 0) |
@@ -190,7 +191,7 @@ std::vector<KubeConnections::Finished> KubeConnections::collect_finished() {
   return finished;
 }
 
-void KubeConnections::wake() { eventfd_write(bell_.get(), 1); }
+void KubeConnections::wake() { eventfd_write(wakeup_fd_.get(), 1); }
 
 std::size_t KubeConnections::on_bytes(char* data, std::size_t size, std::size_t count, void* opaque) {
   Transfer& transfer = *static_cast<Transfer*>(opaque);

@@ -67,7 +67,7 @@ class KubeConnections {
   bool on_this_machine_ = false;
   Lines connect_to_{nullptr, curl_slist_free_all};
   FileDescriptor poller_;
-  FileDescriptor bell_;
+  FileDescriptor wakeup_fd_;
   KubeClock::time_point timer_ = KubeClock::time_point::max();
   std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_;
   std::vector<Easy> spare_;

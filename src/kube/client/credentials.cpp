@@ -9,7 +9,7 @@
 #include "base/parse.hpp"
 #include "base/text.hpp"
 #include "exec/posix.hpp"
-#include "kube/client/json_fields.hpp"
+#include "kube/client/json_view.hpp"
 
 namespace quoin {
 namespace {
@@ -57,17 +57,17 @@ Result<IssuedCredential> run_exec_plugin(const KubeExecPlugin& plugin, const Kub
     return failure("{}{}{}", output.error(), plugin.install_hint.empty() ? "" : ". ", plugin.install_hint);
   if (output->status != 0) return failure("exited with status {}", output->status);
 
-  const boost::json::value reply = reply_json::parse(output->text);
-  if (reply_json::text(reply, "apiVersion") != plugin.api_version)
+  const boost::json::value reply = parse_reply(output->text);
+  if (KubeJson(reply)["apiVersion"].view() != plugin.api_version)
     return failure("printed no ExecCredential of {}", plugin.api_version);
-  const boost::json::value& status = reply_json::field(reply, "status");
-  const KubeCredential given{.token = std::string(reply_json::text(status, "token")),
-                             .certificate = std::string(reply_json::text(status, "clientCertificateData")),
-                             .key = std::string(reply_json::text(status, "clientKeyData"))};
+  const KubeJson status = KubeJson(reply)["status"];
+  const KubeCredential given{.token = status["token"].text(),
+                             .certificate = status["clientCertificateData"].text(),
+                             .key = status["clientKeyData"].text()};
   if (given.certificate.empty() != given.key.empty() || (given.token.empty() && given.key.empty()))
     return failure("gave neither a token nor a certificate with its key");
 
-  const std::string_view stamp = reply_json::text(status, "expirationTimestamp");
+  const std::string_view stamp = status["expirationTimestamp"].view();
   if (stamp.empty()) return IssuedCredential{given};
   const Result<Time> expiry = parse_time(stamp);
   if (!expiry) return failure("gave a bad expirationTimestamp: {}", expiry.error());

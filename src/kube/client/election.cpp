@@ -6,23 +6,15 @@
 
 #include "base/format.hpp"
 #include "exec/posix.hpp"
-#include "kube/client/json_fields.hpp"
+#include "kube/client/json_view.hpp"
 
 namespace quoin {
 namespace {
 
 constexpr Duration kResignationPatience = 2s;
 
-// The server takes exactly six fractional digits.
-std::string lease_timestamp() {
-  const Time now = wall_clock_now();
-  std::string text = describe_time(now);
-  text.pop_back();
-  return fmt::format("{}.{:03}000Z", text, now.time_since_epoch().count() % 1000);
-}
-
 std::string_view lease_holder_in(const boost::json::value& lease) {
-  return reply_json::text(reply_json::field(lease, "spec"), "holderIdentity");
+  return KubeJson(lease)["spec"]["holderIdentity"].view();
 }
 
 boost::json::object& lease_spec_in(boost::json::value& lease) {
@@ -84,13 +76,12 @@ struct Election::Parts {
   }
 
   bool observe(const KubeReply& reply) {
-    boost::json::value seen = reply_json::parse(reply.body);
+    boost::json::value seen = parse_reply(reply.body);
     if (!seen.is_object()) return false;
-    const boost::json::value& spec = reply_json::field(seen, "spec");
+    const KubeJson spec = KubeJson(seen)["spec"];
     const std::string_view holder = lease_holder_in(seen);
-    if (spec != reply_json::field(lease, "spec")) {
-      const std::int64_t seconds =
-          std::clamp<std::int64_t>(reply_json::number(spec, "leaseDurationSeconds"), 0, 1 << 30);
+    if (spec.value() != KubeJson(lease)["spec"].value()) {
+      const std::int64_t seconds = spec["leaseDurationSeconds"].integer().value_or(0);
       free_at = KubeClock::now() + (seconds > 0 ? seconds * 1s : options.lease);
     }
     if (holder != lease_holder_in(lease) && !holder.empty() && holder != options.identity)
@@ -108,15 +99,14 @@ struct Election::Parts {
   // The record bears the version that was read, so of two claims only one succeeds.
   void claim(const std::string& method, boost::json::value record) {
     const bool is_ours = lease_holder_in(record) == options.identity;
-    const std::int64_t transitions =
-        reply_json::number(reply_json::field(record, "spec"), "leaseTransitions");
+    const std::int64_t transitions = KubeJson(record)["spec"]["leaseTransitions"].integer().value_or(0);
     boost::json::object& spec = lease_spec_in(record);
     if (!is_ours) {
       spec["holderIdentity"] = options.identity;
-      spec["acquireTime"] = lease_timestamp();
+      spec["acquireTime"] = micro_time(wall_clock_now());
       spec["leaseTransitions"] = method == "POST" ? 0 : transitions + 1;
     }
-    spec["renewTime"] = lease_timestamp();
+    spec["renewTime"] = micro_time(wall_clock_now());
     spec["leaseDurationSeconds"] = std::chrono::ceil<std::chrono::seconds>(options.lease).count();
     has_claimed = true;
     ask(method, boost::json::serialize(record), [this, sent = KubeClock::now()](const KubeReply& reply) {
@@ -167,12 +157,12 @@ struct Election::Parts {
   // A renewal may still be on its way, so the record is read afresh, and again after a conflict.
   void release() {
     ask("GET", "", [this](const KubeReply& reply) {
-      boost::json::value record = reply_json::parse(reply.body);
+      boost::json::value record = parse_reply(reply.body);
       if (!reply.ok() || lease_holder_in(record) != options.identity) return finish_resigning();
       boost::json::object& spec = lease_spec_in(record);
       spec["holderIdentity"] = "";
       spec["leaseDurationSeconds"] = 1;
-      spec["renewTime"] = lease_timestamp();
+      spec["renewTime"] = micro_time(wall_clock_now());
       ask("PUT", boost::json::serialize(record),
           [this](const KubeReply& put) { put.status == 409 ? release() : finish_resigning(); });
     });

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kMostUndeliveredBytes = 1 << 20;
 constexpr Duration kKubeDeliverySpacing = 10ms;
-constexpr int kLaneBurst = 10;
+constexpr int kRequestBurst = 10;
 
 // A disruption budget refuses with 429 too, and waiting does not help there.
 bool is_throttling_reply(const KubeReply& reply) {
@@ -128,7 +128,7 @@ KubeClock::time_point KubeRequestQueue::dispatch(PriorityLevel& level, const std
   }
   while (!level.waiting.empty() && level.under_way + std::ssize(level.throttled) < level.width) {
     if (now < level.opens_at) return std::min(again, level.opens_at);
-    level.opens_at = std::max(level.opens_at, now - kLaneBurst * level.spacing) + level.spacing;
+    level.opens_at = std::max(level.opens_at, now - kRequestBurst * level.spacing) + level.spacing;
     start(level.waiting.extract(level.waiting.begin()), stop);
   }
   return again;

@@ -1,6 +1,6 @@
 #include "kube/client/watcher.hpp"
 
-#include "kube/client/json_fields.hpp"
+#include "kube/client/json_view.hpp"
 #include "net/http.hpp"
 
 namespace quoin {
@@ -60,19 +60,17 @@ void KubeWatcher::on_page(const KubeReply& reply) {
   if (!reply.ok()) return on_list_refused(reply);
   {
     const boost::json::value page = parse(reply.body);
-    const boost::json::value& metadata = reply_json::field(page, "metadata");
-    const std::string_view version = reply_json::text(metadata, "resourceVersion");
+    const KubeJson metadata = KubeJson(page)["metadata"];
+    const std::string_view version = metadata["resourceVersion"].view();
     if (version.empty()) return try_again({reply.status, "the reply is not a Kubernetes list"});
     // The server prepares the next page while this one is read.
-    const std::string_view continuation = reply_json::text(metadata, "continue");
+    const std::string_view continuation = metadata["continue"].view();
     if (continuation.empty()) {
       version_ = version;
     } else {
       ask_for_page(continuation);
     }
-    if (const boost::json::array* items = reply_json::field(page, "items").if_array()) {
-      for (const boost::json::value& item : *items) put(item, false);
-    }
+    for (const KubeJson item : KubeJson(page)["items"].items()) put(item.value(), false);
   }
   renew_memory();
   if (version_.empty()) return;
@@ -119,21 +117,20 @@ void KubeWatcher::on_piece(std::string_view piece) {
 void KubeWatcher::on_event(std::string_view line) {
   if (line.empty()) return;
   const boost::json::value event = parse(line);
-  const std::string_view type = reply_json::text(event, "type");
-  const boost::json::value& object = reply_json::field(event, "object");
-  const std::string_view version = reply_json::text(reply_json::field(object, "metadata"), "resourceVersion");
+  const std::string_view type = KubeJson(event)["type"].view();
+  const KubeJson object = KubeJson(event)["object"];
+  const std::string_view version = object["metadata"]["resourceVersion"].view();
   if (type == "ERROR" || version.empty()) {
     hang_up();
-    const int status = static_cast<int>(reply_json::number(object, "code"));
+    const int status = static_cast<int>(object["code"].integer().value_or(0));
     if (status != 429) version_.clear();
-    return try_again({status, type == "ERROR" ? std::string(reply_json::text(object, "message"))
-                                              : "an event could not be read"});
+    return try_again({status, type == "ERROR" ? object["message"].text() : "an event could not be read"});
   }
   version_ = version;
   failures_ = 0;
   if (std::exchange(logged_status_, std::nullopt) && log_)
     log_(fmt::format("watching {} again", watch_.path));
-  if (type != "BOOKMARK") put(object, type == "DELETED");
+  if (type != "BOOKMARK") put(object.value(), type == "DELETED");
 }
 
 void KubeWatcher::on_stream_end(const KubeReply& reply) {
@@ -147,12 +144,9 @@ void KubeWatcher::on_stream_end(const KubeReply& reply) {
 }
 
 void KubeWatcher::put(const boost::json::value& object, bool deleted) {
-  const boost::json::value& metadata = reply_json::field(object, "metadata");
-  const std::string_view uid = reply_json::text(metadata, "uid");
+  const std::string_view uid = KubeJson(object)["metadata"]["uid"].view();
   if (uid.empty()) return;
-  std::string name(reply_json::text(metadata, "namespace"));
-  name.append("/").append(reply_json::text(metadata, "name"));
-  const auto [entry, fresh] = known_.try_emplace(std::move(name));
+  const auto [entry, fresh] = known_.try_emplace(namespaced_name(KubeJson(object)));
   Known& known = entry->second;
   if (!fresh && known.uid != uid) erase(known.uid);  // Its name was reused while we did not look.
   known.uid = uid;

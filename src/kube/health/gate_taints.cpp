@@ -1,9 +1,9 @@
 #include "kube/health/gate_taints.hpp"
 
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
+#include "kube/client/json_view.hpp"
 #include "kube/health/node_faults.hpp"
 
 namespace quoin {
@@ -28,22 +28,18 @@ void GateTaints::want(const std::string& node, std::optional<std::string> value)
 }
 
 void GateTaints::patch(const std::string& node, const KubeReply& fetched) {
-  boost::system::error_code absent;
-  const boost::json::value object = boost::json::parse(fetched.body, absent);
-  const boost::json::value* version = object.find_pointer("/metadata/resourceVersion", absent);
+  const boost::json::value object = parse_reply(fetched.body);
+  const std::string_view version = KubeJson(object)["metadata"]["resourceVersion"].view();
   const auto entry = nodes_.find(node);
-  if (!fetched.ok() || version == nullptr || entry == nodes_.end()) return finish(node, fetched);
+  if (!fetched.ok() || version.empty() || entry == nodes_.end()) return finish(node, fetched);
   TaintState& state = entry->second;
 
   boost::json::array taints;
   bool is_tainted = false;
-  if (const auto* all = object.find_pointer("/spec/taints", absent); all != nullptr && all->is_array()) {
-    for (const boost::json::value& taint : all->get_array()) {
-      const boost::json::value* key = taint.find_pointer("/key", absent);
-      const bool is_ours = key != nullptr && key->is_string() && key->get_string() == kGateTaintKey;
-      is_tainted |= is_ours;
-      if (!is_ours) taints.push_back(taint);
-    }
+  for (const KubeJson taint : KubeJson(object)["spec"]["taints"].items()) {
+    const bool is_ours = taint["key"].view() == kGateTaintKey;
+    is_tainted |= is_ours;
+    if (!is_ours) taints.push_back(taint.value());
   }
   // If the watch is behind, an operator may just have removed the taint, so it must not be written back.
   if (is_tainted != state.seen.has_value() || state.wanted == state.seen) return finish(node, fetched);
@@ -53,7 +49,7 @@ void GateTaints::patch(const std::string& node, const KubeReply& fetched) {
   state.asked = state.wanted ? Asked::to_taint : Asked::to_untaint;
 
   boost::json::object change;
-  change["metadata"].emplace_object()["resourceVersion"] = *version;
+  change["metadata"].emplace_object()["resourceVersion"] = version;
   change["spec"].emplace_object()["taints"] = std::move(taints);
   api_.send({.method = "PATCH",
              .path = "/api/v1/nodes/" + node,

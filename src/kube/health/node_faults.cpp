@@ -1,5 +1,7 @@
 #include "kube/health/node_faults.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <initializer_list>
 

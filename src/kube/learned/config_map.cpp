@@ -1,8 +1,8 @@
 #include "kube/learned/config_map.hpp"
 
-#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "kube/client/json_view.hpp"
 #include "kube/learned/packed_snapshot.hpp"
 
 namespace quoin {
@@ -14,11 +14,9 @@ constexpr Duration kPatienceWithLearned = 10s;
 Result<std::string> snapshot_in_config_map(const KubeReply& reply) {
   if (reply.status == 404) return "";
   if (!reply.ok()) return tl::unexpected(reply.message());
-  boost::system::error_code absent;
-  const boost::json::value map = boost::json::parse(reply.body, absent);
-  const boost::json::value* packed = map.find_pointer("/binaryData/learned.zst", absent);
-  if (packed == nullptr || !packed->is_string()) return "";
-  return unpack_snapshot(packed->get_string());
+  const boost::json::value map = parse_reply(reply.body);
+  const KubeJson packed = KubeJson(map)["binaryData"]["learned.zst"];
+  return packed.value().is_string() ? unpack_snapshot(packed.view()) : "";
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 #include <deque>
 #include <unordered_map>
 
-#include "base/format.hpp"
 #include "base/text.hpp"
 #include "exec/posix.hpp"
+#include "kube/client/json_view.hpp"
 
 namespace quoin {
 namespace {
@@ -33,12 +33,6 @@ std::string event_name_for(const KubePod& pod, std::int64_t serial) {
   std::string stem = pod.name.substr(0, kLongestEventStem);
   stem.erase(stem.find_last_not_of(".-") + 1);
   return fmt::format("{}.{:x}", stem, serial);
-}
-
-std::string event_time_of(Time time) {
-  std::string text = describe_time(time);
-  text.pop_back();
-  return fmt::format("{}.{:03}000Z", text, time.time_since_epoch().count() % 1000);
 }
 
 }  // namespace
@@ -74,7 +68,7 @@ struct KubeEvents::Parts {
         {"apiVersion", "events.k8s.io/v1"},
         {"kind", "Event"},
         {"metadata", boost::json::object{{"name", event_name_for(pod, serial)}}},
-        {"eventTime", event_time_of(now)},
+        {"eventTime", micro_time(now)},
         {"reportingController", "quoin"},
         {"reportingInstance", instance},
         {"action", "Scheduling"},

@@ -1,12 +1,11 @@
 #include "kube/telemetry/card_scraper.hpp"
 
-#include <boost/json/parse.hpp>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "base/text.hpp"
+#include "kube/client/json_view.hpp"
 #include "net/http_client.hpp"
 
 namespace quoin {
@@ -15,12 +14,6 @@ namespace {
 constexpr std::string_view kDcgmSeriesQuery =
     R"({__name__=~"DCGM_FI_(DEV_(GPU_UTIL|FB_USED|POWER_USAGE|BOARD_POWER|TOTAL_ENERGY|XID_ERROR))"
     R"(|PROF_(GR_ENGINE|SM_ACTIVE|SM_UTIL|PIPE_TENSOR_ACTIVE|TENSOR_UTIL|DRAM)).*"})";
-
-std::string_view json_text_at(const boost::json::value& value, std::string_view pointer) {
-  boost::system::error_code absent;
-  const boost::json::value* found = value.find_pointer(pointer, absent);
-  return found != nullptr && found->is_string() ? std::string_view(found->get_string()) : "";
-}
 
 void append_metric_label(std::string& line, std::string_view name, std::string_view value) {
   line.append(name).append("=\"");
@@ -32,16 +25,17 @@ void append_metric_label(std::string& line, std::string_view name, std::string_v
 }
 
 // Rebuilds the exporter's line. A node name that Prometheus added is preferred to the exporter's host name.
-std::string exporter_line_of(const boost::json::value& series) {
-  std::string line = std::string(json_text_at(series, "/metric/__name__")) + "{";
-  for (const auto& label : series.at("metric").as_object()) {
-    if (label.value().is_string()) append_metric_label(line, label.key(), label.value().get_string());
+std::string exporter_line_of(KubeJson series) {
+  const KubeJson labels = series["metric"];
+  std::string line = labels["__name__"].text() + "{";
+  labels.for_each_member([&](std::string_view name, KubeJson value) {
+    if (value.value().is_string()) append_metric_label(line, name, value.view());
+  });
+  for (const std::string_view node : {labels["node"].view(), labels["kubernetes_node"].view()}) {
+    if (!node.empty()) append_metric_label(line, "Hostname", node);
   }
-  for (const std::string_view pointer : {"/metric/node", "/metric/kubernetes_node"}) {
-    if (const auto node = json_text_at(series, pointer); !node.empty())
-      append_metric_label(line, "Hostname", node);
-  }
-  return fmt::format("{}}} {}\n", line, json_text_at(series, "/value/1"));
+  const std::vector<KubeJson> sample = series["value"].items();  // Its time, and then its value.
+  return fmt::format("{}}} {}\n", line, sample.size() > 1 ? sample[1].view() : "");
 }
 
 HttpUrl url_such_as(const std::string& text, std::string_view example) {
@@ -68,17 +62,14 @@ Result<std::vector<ScrapedCard>> cards_in_exporter_text(std::string_view text, T
 }
 
 Result<std::vector<ScrapedCard>> cards_in_prometheus_answer(std::string_view text, Time collected) {
-  boost::system::error_code broken;
-  const boost::json::value answer = boost::json::parse(text, broken);
-  const boost::json::value* result = answer.find_pointer("/data/result", broken);
-  if (result == nullptr || !result->is_array()) return failure("its answer is not the result of a query");
+  const boost::json::value answer = parse_reply(text);
+  const KubeJson result = KubeJson(answer)["data"]["result"];
+  if (!result.is_array()) return failure("its answer is not the result of a query");
   // Card by card, since the exporter's reader is made for one machine's worth.
   std::map<std::string_view, std::string> lines_by_card;
-  for (const boost::json::value& series : result->get_array()) {
-    const std::string_view uuid =
-        std::max(json_text_at(series, "/metric/UUID"), json_text_at(series, "/metric/uuid"));
-    if (!uuid.empty() && series.is_object() && series.at("metric").is_object())
-      lines_by_card[uuid] += exporter_line_of(series);
+  for (const KubeJson series : result.items()) {
+    const std::string_view uuid = std::max(series["metric"]["UUID"].view(), series["metric"]["uuid"].view());
+    if (!uuid.empty()) lines_by_card[uuid] += exporter_line_of(series);
   }
   std::vector<ScrapedCard> cards;
   for (const auto& [uuid, lines] : lines_by_card) {
@@ -138,10 +129,10 @@ void CardScraper::add(const std::string& url, const std::string& target, ReadCar
 
 CardScraper::Scrape CardScraper::take() {
   const std::scoped_lock lock(results_->mutex);
-  Scrape collect{.remarks = std::exchange(results_->remarks, {})};
-  for (auto& [source, cards] : results_->latest) std::ranges::move(cards, std::back_inserter(collect.cards));
+  Scrape scrape{.remarks = std::exchange(results_->remarks, {})};
+  for (auto& [source, cards] : results_->latest) std::ranges::move(cards, std::back_inserter(scrape.cards));
   results_->latest.clear();
-  return collect;
+  return scrape;
 }
 
 }  // namespace quoin

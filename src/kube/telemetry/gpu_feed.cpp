@@ -41,13 +41,6 @@ struct GpuFeed::Parts {
     std::optional<Reading> reading;
   };
 
-  Parts(EventLoop& event_loop, const KubeCache& cluster, Options given)
-      : loop(event_loop),
-        cache(cluster),
-        options(std::move(given)),
-        scraper(options.every),
-        filter(options.stale_after) {}
-
   void log(const std::string& line) const {
     if (options.log) options.log(line);
   }
@@ -161,8 +154,8 @@ struct GpuFeed::Parts {
   EventLoop& loop;
   const KubeCache& cache;
   Options options;
-  CardScraper scraper;
-  TelemetryFilter filter;
+  CardScraper scraper{options.every};
+  TelemetryFilter filter{options.stale_after};
   std::map<std::string, KnownCard> cards;    // By UUID.
   std::map<std::string, Followed> followed;  // By uid.
   std::size_t pods_followed = 0;
@@ -173,7 +166,7 @@ struct GpuFeed::Parts {
 };
 
 GpuFeed::GpuFeed(EventLoop& loop, const KubeCache& cache, Options options)
-    : parts_(std::make_shared<Parts>(loop, cache, std::move(options))) {
+    : parts_(new Parts{loop, cache, std::move(options)}) {
   const Options& given = parts_->options;
   for (const std::string& url : given.exporters) parts_->scraper.add_exporter(url);
   if (given.prometheus) parts_->scraper.add_prometheus(*given.prometheus);

@@ -49,7 +49,7 @@ class GpuFeed {
 
  private:
   struct Parts;
-  std::shared_ptr<Parts> parts_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace quoin

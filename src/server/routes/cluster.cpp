@@ -32,19 +32,19 @@ Answer answer_with_node(const Call& call) {
 template <bool drained>
 Answer set_node_drained(const Call& call) {
   NodeChange change = call.body.empty() ? NodeChange() : from_json<NodeChange>(call.body);
-  call.server.controller.set_drained(named_node(call), drained, std::move(change.reason));
+  call.server.controller.fleet().set_drained(named_node(call), drained, std::move(change.reason));
   return answer_with_node(call);
 }
 
 Answer confirm_node_dead(const Call& call) {
-  const Result<void> done = call.server.controller.confirm_dead(named_node(call));
+  const Result<void> done = call.server.controller.fleet().confirm_dead(named_node(call));
   if (!done) throw Refused(HttpStatus::conflict, done.error());
   return answer_with_node(call);
 }
 
 Answer remove_node(const Call& call) {
   const NodeId node = named_node(call);
-  const Result<void> done = call.server.controller.remove(node);
+  const Result<void> done = call.server.controller.fleet().remove(node);
   if (!done) throw Refused(HttpStatus::conflict, done.error());
   // A machine's credential goes with its last node.
   const NodeRegistry& nodes = call.server.controller.fleet().nodes();

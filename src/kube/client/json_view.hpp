@@ -1,6 +1,8 @@
 #pragma once
 
+#include <boost/json/parse.hpp>
 #include <boost/json/value.hpp>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -8,6 +10,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/format.hpp"
 
 namespace quoin {
 
@@ -19,6 +23,7 @@ class KubeJson {
   explicit KubeJson(const boost::json::value& value) : value_(&value), object_(value.if_object()) {}
 
   [[nodiscard]] bool is_object() const { return object_ != nullptr; }
+  [[nodiscard]] bool is_array() const { return value_ != nullptr && value_->is_array(); }
   [[nodiscard]] bool is_true() const { return value_ != nullptr && value_->is_bool() && value_->get_bool(); }
 
   KubeJson operator[](std::string_view key) const {
@@ -26,6 +31,10 @@ class KubeJson {
     return member == nullptr ? KubeJson() : KubeJson(*member);
   }
 
+  [[nodiscard]] const boost::json::value& value() const {
+    static const boost::json::value missing;
+    return value_ != nullptr ? *value_ : missing;
+  }
   [[nodiscard]] std::string_view view() const {
     return value_ != nullptr && value_->is_string() ? std::string_view(value_->get_string()) : "";
   }
@@ -39,7 +48,7 @@ class KubeJson {
 
   [[nodiscard]] std::vector<KubeJson> items() const {
     std::vector<KubeJson> items;
-    if (value_ == nullptr || !value_->is_array()) return items;
+    if (!is_array()) return items;
     for (const boost::json::value& item : value_->get_array()) items.emplace_back(item);
     return items;
   }
@@ -54,6 +63,19 @@ class KubeJson {
   const boost::json::value* value_ = nullptr;
   const boost::json::object* object_ = nullptr;
 };
+
+// Null if it is not JSON.
+inline boost::json::value parse_reply(std::string_view text) {
+  boost::system::error_code error;
+  return boost::json::parse(text, error);
+}
+
+// Kubernetes' MicroTime, which must have exactly six fractional digits.
+inline std::string micro_time(Time time) {
+  std::string text = describe_time(time);
+  text.pop_back();
+  return fmt::format("{}.{:03}000Z", text, time.time_since_epoch().count() % 1000);
+}
 
 // "namespace/name"
 inline std::string namespaced_name(KubeJson object) {
