@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "told_world.hpp"
+#include "filled_cache.hpp"
 
 namespace quoin {
 namespace {

@@ -1,4 +1,4 @@
-#include "told_world.hpp"
+#include "filled_cache.hpp"
 
 namespace quoin {
 namespace {

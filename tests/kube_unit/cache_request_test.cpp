@@ -1,5 +1,5 @@
+#include "filled_cache.hpp"
 #include "kube/cache/quantity.hpp"
-#include "told_world.hpp"
 
 namespace quoin {
 namespace {
