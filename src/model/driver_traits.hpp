@@ -13,6 +13,6 @@ struct DriverTraits {
 
 constexpr DriverTraits kReplayDriver{};
 constexpr DriverTraits kLiveDriver{
-    .enforces_time_limits = true, .defaults_follow_gpus = true, .strict_needs = true, .probes = false};
+    .enforces_time_limits = true, .defaults_follow_gpus = true, .strict_needs = true};
 
 }  // namespace quoin
