@@ -91,7 +91,7 @@ bool DomainFiller::seat_on_nodes(const Scope& scope, int group, int count) {
   int together = tight_ ? count : 1;
   if (shape.whole_devices() > 0) {
     const int most_gpus = ledger_.inventory().pools()[scope.pools.front().value()].most_gpus_on_a_node;
-    together = std::clamp(most_gpus / shape.devices, 1, together);
+    together = std::min(std::max(most_gpus / shape.devices, 1), together);  // `together` may be 0.
   }
   while (count > 0) {
     together = std::min(together, count);
