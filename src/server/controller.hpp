@@ -10,7 +10,7 @@
 #include "live/driver.hpp"
 #include "net/event_loop.hpp"
 #include "server/fleet.hpp"
-#include "server/job_table.hpp"
+#include "server/job_records.hpp"
 #include "server/rendezvous_ports.hpp"
 #include "server/submit_terms.hpp"
 #include "server/usage_table.hpp"
@@ -61,7 +61,7 @@ class Controller final : public LiveDriver {
   [[nodiscard]] std::vector<NodeView> describe_nodes() override;
 
   [[nodiscard]] std::optional<std::string> store_trouble() const override { return store_trouble_; }
-  [[nodiscard]] JobTable& jobs() { return jobs_; }
+  [[nodiscard]] JobRecords& jobs() { return jobs_; }
   [[nodiscard]] Fleet& fleet() { return fleet_; }
   [[nodiscard]] const UsageTable& use() const { return use_; }
 
@@ -92,7 +92,7 @@ class Controller final : public LiveDriver {
   EventLoop& loop_;
   Store& store_;
   DaemonLog log_;
-  JobTable jobs_;
+  JobRecords jobs_;
   Fleet fleet_;
   UsageTable use_{*this, fleet_.nodes()};
   RendezvousPorts ports_;

@@ -25,7 +25,7 @@ std::size_t bytes_in(const LaunchSpec& launch) {
 
 }  // namespace
 
-Fleet::Fleet(LiveDriver& driver, const Store& store, JobTable& jobs, DaemonLog log, OnPodEnded on_pod_ended)
+Fleet::Fleet(LiveDriver& driver, const Store& store, JobRecords& jobs, DaemonLog log, OnPodEnded on_pod_ended)
     : driver_(driver),
       jobs_(jobs),
       log_(std::move(log)),

@@ -9,7 +9,7 @@
 
 #include "server/agent_link.hpp"
 #include "server/health_tracker.hpp"
-#include "server/job_table.hpp"
+#include "server/job_records.hpp"
 #include "server/node_registry.hpp"
 #include "server/stray_pods.hpp"
 
@@ -21,7 +21,7 @@ class Fleet {
  public:
   using OnPodEnded = std::function<void(const PodKey&, const PodEnd&)>;
 
-  Fleet(LiveDriver& driver, const Store& store, JobTable& jobs, DaemonLog log, OnPodEnded on_pod_ended);
+  Fleet(LiveDriver& driver, const Store& store, JobRecords& jobs, DaemonLog log, OnPodEnded on_pod_ended);
 
   // Tells a new engine about every node, with what the cluster file adds to those that it names.
   void introduce(const std::vector<NodeSpec>& described);
@@ -76,7 +76,7 @@ class Fleet {
   [[nodiscard]] const Member& member_of(NodeId node) const { return members_.at(nodes_[node].agent); }
 
   LiveDriver& driver_;
-  JobTable& jobs_;
+  JobRecords& jobs_;
   DaemonLog log_;
   OnPodEnded on_pod_ended_;
   NodeRegistry nodes_;

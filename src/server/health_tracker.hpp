@@ -7,7 +7,7 @@
 
 #include "live/daemon.hpp"
 #include "live/driver.hpp"
-#include "server/job_table.hpp"
+#include "server/job_records.hpp"
 #include "server/node_registry.hpp"
 
 namespace quoin {
@@ -15,7 +15,7 @@ namespace quoin {
 // Turns agents' health notes into engine events, and the engine's gates and probes into orders.
 class HealthTracker {
  public:
-  HealthTracker(LiveDriver& driver, NodeRegistry& nodes, const JobTable& jobs, DaemonLog log)
+  HealthTracker(LiveDriver& driver, NodeRegistry& nodes, const JobRecords& jobs, DaemonLog log)
       : driver_(driver), nodes_(nodes), jobs_(jobs), log_(std::move(log)) {}
 
   // Tells a new engine, which knows the nodes, of their gates.
@@ -46,7 +46,7 @@ class HealthTracker {
 
   LiveDriver& driver_;
   NodeRegistry& nodes_;
-  const JobTable& jobs_;
+  const JobRecords& jobs_;
   DaemonLog log_;
   std::map<NodeId, std::map<int, Time>> probes_;  // When each was asked for.
   std::map<PodKey, HardwareFault> affected_;

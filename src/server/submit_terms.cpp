@@ -27,13 +27,13 @@ SubmitTerms read_terms(const Submission& submission) {
   return terms;
 }
 
-Result<void> check_prerequisites(const JobTable& table, const std::vector<Prerequisite>& after) {
+Result<void> check_prerequisites(const JobRecords& records, const std::vector<Prerequisite>& after) {
   for (const Prerequisite& prerequisite : after) {
-    const std::optional<StoredJob> named = table.find(prerequisite.job);
+    const std::optional<StoredJob> named = records.find(prerequisite.job);
     if (!named) return failure("after: there is no job {}", prerequisite.job.value());
     if (prerequisite.any_end) continue;
     for (const JobId id : jobs_named_by(named->job)) {
-      const std::optional<StoredJob> record = table.find(id);
+      const std::optional<StoredJob> record = records.find(id);
       if (!record) return failure("after: job {} ended too long ago to tell how", id.value());
       if (record->ended && record->job.state != JobState::finished)
         return failure("after: job {} has ended without finishing, so this one would never start",

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "api/arrays.hpp"
-#include "server/job_table.hpp"
+#include "server/job_records.hpp"
 
 namespace quoin {
 
@@ -23,7 +23,7 @@ struct SubmitTerms {
 SubmitTerms read_terms(const Submission& submission);
 
 // The engine forgets jobs that have ended, so those are judged here.
-Result<void> check_prerequisites(const JobTable& table, const std::vector<Prerequisite>& after);
+Result<void> check_prerequisites(const JobRecords& records, const std::vector<Prerequisite>& after);
 
 // The job itself, or every task of the array that it is the first of.
 std::vector<JobId> jobs_named_by(const Job& job);

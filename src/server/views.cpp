@@ -42,7 +42,7 @@ void correct_held(NodeView& node, GpuView& gpu, BookedOnGpu booked) {
   if (node.gpu_memory) node.gpu_memory_held = std::max(node.gpu_memory_held - extra_memory, Bytes());
 }
 
-void add_holders(const JobTable& jobs, const std::map<NodeId, NodeView*>& nodes) {
+void add_holders(const JobRecords& jobs, const std::map<NodeId, NodeView*>& nodes) {
   std::unordered_map<const GpuView*, BookedOnGpu> booked;
   for (const auto& [id, record] : jobs.open()) {
     if (!record.is_seated()) continue;

@@ -15,11 +15,11 @@ Job first_task_of(StoredJob record) {
   return std::move(record.job);
 }
 
-ArrayView describe_array(const JobTable& table, const Job& first) {
+ArrayView describe_array(const JobRecords& records, const Job& first) {
   const std::vector<JobId> tasks = jobs_named_by(first);
   ArrayView view{.id = first.id, .size = first.task->size};
   for (const JobId id : tasks) {
-    const StoredJob* record = table.find_open(id);
+    const StoredJob* record = records.find_open(id);
     if (record == nullptr) continue;
     ++(record->job.attempt ? view.running : view.waiting);
     if (record->job.conditions.withheld || record->job.parked) ++view.held;
@@ -28,7 +28,7 @@ ArrayView describe_array(const JobTable& table, const Job& first) {
   if (view.running + view.waiting > 0) return view;
   view.unfinished = view.exit_status = 0;
   for (const JobId id : tasks) {
-    const std::optional<StoredJob> record = table.find(id);
+    const std::optional<StoredJob> record = records.find(id);
     if (!record || record->job.state == JobState::finished) continue;
     if (++*view.unfinished == 1) view.exit_status = view_of(status_of(*record)).exit_status;
   }

@@ -1,8 +1,8 @@
-#include "server/job_table.hpp"
+#include "server/job_records.hpp"
 
 namespace quoin {
 
-void JobTable::load() {
+void JobRecords::load() {
   keep_ids_above(store_.last_job_id());
   open_.clear();
   launches_.clear();
@@ -13,8 +13,8 @@ void JobTable::load() {
     open_.emplace_hint(open_.end(), record.job.id, std::move(record));
 }
 
-StoredJob& JobTable::add(std::shared_ptr<const JobRequest> request, std::shared_ptr<const LaunchSpec> launch,
-                         std::string submit_key, Time now) {
+StoredJob& JobRecords::add(std::shared_ptr<const JobRequest> request,
+                           std::shared_ptr<const LaunchSpec> launch, std::string submit_key, Time now) {
   last_id_ = next_id();
   StoredJob& record = open_[last_id_];
   record.job = {.id = last_id_, .request = std::move(request), .submitted = now};
@@ -26,46 +26,46 @@ StoredJob& JobTable::add(std::shared_ptr<const JobRequest> request, std::shared_
   return record;
 }
 
-StoredJob& JobTable::edit(JobId id) {
+StoredJob& JobRecords::edit(JobId id) {
   StoredJob& record = open_.at(id);
   changed_.insert(id);
   return record;
 }
 
-StoredJob* JobTable::edit_even_if_ended(JobId id) {
+StoredJob* JobRecords::edit_even_if_ended(JobId id) {
   std::optional<StoredJob> record = find(id);
   if (!record) return nullptr;
   open_.try_emplace(id, *std::move(record));
   return &edit(id);
 }
 
-const StoredJob* JobTable::find_open(JobId id) const {
+const StoredJob* JobRecords::find_open(JobId id) const {
   const auto entry = open_.find(id);
   return entry == open_.end() ? nullptr : &entry->second;
 }
 
-std::optional<StoredJob> JobTable::find(JobId id) const {
+std::optional<StoredJob> JobRecords::find(JobId id) const {
   const StoredJob* record = find_open(id);
   return record != nullptr ? *record : store_.find(id);
 }
 
-std::optional<JobId> JobTable::find_submitted(const std::string& submit_key) const {
+std::optional<JobId> JobRecords::find_submitted(const std::string& submit_key) const {
   const auto added = added_by_key_.find(submit_key);
   return added != added_by_key_.end() ? added->second : store_.find_submitted(submit_key);
 }
 
-std::shared_ptr<const LaunchSpec> JobTable::launch(JobId open_job) {
+std::shared_ptr<const LaunchSpec> JobRecords::launch(JobId open_job) {
   std::shared_ptr<const LaunchSpec>& launch = launches_[open_job];
   if (!launch) launch = store_.launch(open_job);
   return launch;
 }
 
-void JobTable::list_changes(StoreChanges& changes) const {
+void JobRecords::list_changes(StoreChanges& changes) const {
   changes.added = added_;
   for (const JobId id : changed_) changes.jobs.push_back(&open_.at(id));
 }
 
-void JobTable::changes_are_stored() {
+void JobRecords::changes_are_stored() {
   for (const JobId id : std::exchange(changed_, {})) {
     const StoredJob& record = open_.at(id);
     if (!record.is_seated()) launches_.erase(id);

@@ -11,9 +11,9 @@
 namespace quoin {
 
 // The server's records of the jobs that are not over, and which of them the store has yet to see.
-class JobTable {
+class JobRecords {
  public:
-  explicit JobTable(const Store& store) : store_(store) {}
+  explicit JobRecords(const Store& store) : store_(store) {}
 
   // Goes back to what the store holds.
   void load();
