@@ -138,16 +138,16 @@ NodeView Client::change_node(const std::string& node, std::string_view verb, con
 
 void Client::reload() { call({"POST", "/v1/reload"}); }
 
-WindowSummary Client::reserve(const ReservationRequest& request) {
-  return read_reply<WindowSummary>(call({"POST", "/v1/reservations", to_json(request)}));
+ReservationSummary Client::reserve(const ReservationRequest& request) {
+  return read_reply<ReservationSummary>(call({"POST", "/v1/reservations", to_json(request)}));
 }
 
-std::vector<WindowSummary> Client::reservations() {
-  return read_reply<std::vector<WindowSummary>>(call({"GET", "/v1/reservations"}));
+std::vector<ReservationSummary> Client::reservations() {
+  return read_reply<std::vector<ReservationSummary>>(call({"GET", "/v1/reservations"}));
 }
 
-Window Client::unreserve(WindowId id) {
-  return read_reply<Window>(call({"POST", fmt::format("/v1/reservations/{}/remove", id.value())}));
+Reservation Client::unreserve(ReservationId id) {
+  return read_reply<Reservation>(call({"POST", fmt::format("/v1/reservations/{}/remove", id.value())}));
 }
 
 IssuedToken Client::create_token(const TokenOrder& order) {

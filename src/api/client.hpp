@@ -54,9 +54,9 @@ class Client {
   void reload();
   IssuedInvitation invite(const InvitationOrder& order);
 
-  WindowSummary reserve(const ReservationRequest& request);
-  std::vector<WindowSummary> reservations();
-  Window unreserve(WindowId id);
+  ReservationSummary reserve(const ReservationRequest& request);
+  std::vector<ReservationSummary> reservations();
+  Reservation unreserve(ReservationId id);
 
   IssuedToken create_token(const TokenOrder& order);
   std::vector<TokenView> tokens();

@@ -7,6 +7,12 @@
 
 namespace quoin {
 
+template <>
+struct Codec<CauseJson> {
+  static json::value write(const CauseJson& cause) { return parse_json(cause.text); }
+  static CauseJson read(const json::value& value) { return {serialize_json(value)}; }
+};
+
 void map_fields(Fields& field, LaunchSpec& launch) {
   field("command", launch.command);
   field("directory", launch.directory);
@@ -94,6 +100,7 @@ void map_fields(Fields& field, JobView& job) {
   field("state", job.state);
   field("lost", job.lost);
   field("reason", job.reason);
+  field("cause", job.cause);
   field("attempts", job.attempts);
   field("pods", job.pods);
   field("pods_running", job.pods_running);
@@ -118,6 +125,8 @@ void map_fields(Fields& field, WhyView& why) {
   field("id", why.id);
   field("state", why.state);
   field("reason", why.reason);
+  field("cause", why.cause);
+  field("eviction", why.eviction);
   field("remedy", why.remedy);
   field("never_fits", why.never_fits);
   field("expected_start", why.expected_start);

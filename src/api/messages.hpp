@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/causes.hpp"
 #include "api/launch.hpp"
 #include "api/use_views.hpp"
 #include "model/job.hpp"
@@ -48,6 +49,7 @@ struct JobView {
   JobState state = JobState::waiting;
   bool lost = false;   // It was running on a node that has fallen silent.
   std::string reason;  // Why it waits, is stopping, or did not finish.
+  CauseJson cause;     // The same, as data.
   int attempts = 0;
   int pods = 0;
   int pods_running = 0;
@@ -74,12 +76,14 @@ struct WhyView {
   JobId id;
   JobState state = JobState::waiting;
   std::string reason;  // What holds it back, stops it or ended it. Empty if nothing does.
+  CauseJson cause;     // The same, as data.
+  CauseJson eviction;  // What ended the last attempt of a job that waits again.
   std::string remedy;
   bool never_fits = false;
   std::optional<Time> expected_start;
   std::optional<Time> started;  // Its latest attempt.
   std::optional<Time> ended;
-  // The forecast for its next attempt if it waits, and otherwise for its latest.
+  // The forecast for its next attempt if it waits, or for this one if it runs.
   std::optional<Duration> run_time_p50;
   std::optional<Duration> run_time_p75;
   MilliGpus gpus;                 // Of all its pods together.

@@ -15,19 +15,19 @@ void map_fields(Fields& field, ReservationRequest& request) {
   field("reason", request.reason);
 }
 
-void map_fields(Fields& field, Window& window) {
-  field("id", window.id);
-  field("nodes", window.nodes);
-  field("from", window.from);
-  field("until", window.until);
-  field("lead", window.lead);
-  field("users", window.users);
-  field("queues", window.queues);
-  field("reason", window.reason);
+void map_fields(Fields& field, Reservation& reservation) {
+  field("id", reservation.id);
+  field("nodes", reservation.nodes);
+  field("from", reservation.from);
+  field("until", reservation.until);
+  field("lead", reservation.lead);
+  field("users", reservation.users);
+  field("queues", reservation.queues);
+  field("reason", reservation.reason);
 }
 
-void map_fields(Fields& field, WindowSummary& summary) {
-  map_fields(field, summary.window);
+void map_fields(Fields& field, ReservationSummary& summary) {
+  map_fields(field, summary.reservation);
   field("jobs_to_be_stopped", summary.to_be_stopped);
   field("jobs_running_on", summary.running_on);
 }

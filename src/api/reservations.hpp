@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "model/window.hpp"
+#include "model/reservation.hpp"
 
-// The bodies under /v1/reservations. What people call a reservation, the core calls a window.
+// The bodies under /v1/reservations.
 namespace quoin {
 
 class Fields;
@@ -23,7 +23,7 @@ struct ReservationRequest {
 };
 
 void map_fields(Fields& field, ReservationRequest& request);
-void map_fields(Fields& field, Window& window);
-void map_fields(Fields& field, WindowSummary& summary);
+void map_fields(Fields& field, Reservation& reservation);
+void map_fields(Fields& field, ReservationSummary& summary);
 
 }  // namespace quoin

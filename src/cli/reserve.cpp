@@ -56,22 +56,22 @@ std::string local_time_text(Time time) {
   return fmt::format("{:%F %R %Z}", fmt::localtime(unix_seconds(time)));
 }
 
-std::string reserved_nodes_text(const Window& window) {
-  return window.nodes.empty() ? "all" : compress_hostlist(window.nodes);
+std::string reserved_nodes_text(const Reservation& reservation) {
+  return reservation.nodes.empty() ? "all" : compress_hostlist(reservation.nodes);
 }
 
-std::string admitted_text(const Window& window) {
-  std::vector<std::string> admitted = window.users;
-  for (const std::string& queue : window.queues) admitted.push_back("queue " + queue);
-  return window.is_maintenance() ? "maintenance" : fmt::format("{}", fmt::join(admitted, ", "));
+std::string admitted_text(const Reservation& reservation) {
+  std::vector<std::string> admitted = reservation.users;
+  for (const std::string& queue : reservation.queues) admitted.push_back("queue " + queue);
+  return reservation.is_maintenance() ? "maintenance" : fmt::format("{}", fmt::join(admitted, ", "));
 }
 
-void print_jobs_in_the_way(const WindowSummary& summary) {
+void print_jobs_in_the_way(const ReservationSummary& summary) {
   const auto print = [&](const std::vector<JobId>& jobs, std::string_view fate) {
     if (jobs.empty()) return;
     std::string ids;
     for (const JobId job : jobs) ids += fmt::format(" {}", job.value());
-    fmt::print("In the way of reservation {}, {}:{}\n", summary.window.id.value(), fate, ids);
+    fmt::print("In the way of reservation {}, {}:{}\n", summary.reservation.id.value(), fate, ids);
   };
   print(summary.to_be_stopped, "and to be stopped and queued again");
   print(summary.running_on, "and left to run unless cancelled");
@@ -85,41 +85,42 @@ int run_reserve(const ReserveOptions& options) {
   if (options.until) request.until = or_input_error(parse_local_time(*options.until), "--until");
   if (options.length) request.length = or_input_error(parse_positive_span(*options.length), "--for");
   if (options.lead) request.lead = or_input_error(parse_span(*options.lead), "--lead");
-  const WindowSummary made = Client(options.server).reserve(request);
+  const ReservationSummary made = Client(options.server).reserve(request);
   if (options.json) {
     fmt::print("{}", json_text(encode(made)));
     return 0;
   }
-  const Window& window = made.window;
-  fmt::print("Reservation {} keeps {} for {} from {} until {}\n", window.id.value(),
-             window.nodes.empty() ? "all nodes" : printable(reserved_nodes_text(window)),
-             printable(admitted_text(window)), local_time_text(window.from), local_time_text(window.until));
+  const Reservation& reservation = made.reservation;
+  fmt::print("Reservation {} keeps {} for {} from {} until {}\n", reservation.id.value(),
+             reservation.nodes.empty() ? "all nodes" : printable(reserved_nodes_text(reservation)),
+             printable(admitted_text(reservation)), local_time_text(reservation.from),
+             local_time_text(reservation.until));
   print_jobs_in_the_way(made);
   return 0;
 }
 
 int run_reservations(const ClientOptions& options) {
-  const std::vector<WindowSummary> summaries = Client(options.server).reservations();
+  const std::vector<ReservationSummary> summaries = Client(options.server).reservations();
   if (options.json || summaries.empty()) {
     fmt::print("{}", options.json ? json_text(encode(summaries)) : "No reservations.\n");
     return 0;
   }
   Table table({{"ID", Table::Align::right}, {"NODES"}, {"FROM"}, {"UNTIL"}, {"FOR"}, {"REASON"}});
-  for (const WindowSummary& summary : summaries) {
-    const Window& window = summary.window;
-    table.add_row({std::to_string(window.id.value()), reserved_nodes_text(window),
-                   local_time_text(window.from), local_time_text(window.until), admitted_text(window),
-                   window.reason});
+  for (const ReservationSummary& summary : summaries) {
+    const Reservation& reservation = summary.reservation;
+    table.add_row({std::to_string(reservation.id.value()), reserved_nodes_text(reservation),
+                   local_time_text(reservation.from), local_time_text(reservation.until),
+                   admitted_text(reservation), reservation.reason});
   }
   fmt::print("{}", table.render());
-  for (const WindowSummary& summary : summaries) print_jobs_in_the_way(summary);
+  for (const ReservationSummary& summary : summaries) print_jobs_in_the_way(summary);
   return 0;
 }
 
 int run_unreserve(const UnreserveOptions& options) {
-  const WindowId id(or_input_error(parse_integer(options.id, 1, std::numeric_limits<std::int32_t>::max()),
-                                   "reservation id"));
-  const Window removed = Client(options.server).unreserve(id);
+  const ReservationId id(or_input_error(
+      parse_integer(options.id, 1, std::numeric_limits<std::int32_t>::max()), "reservation id"));
+  const Reservation removed = Client(options.server).unreserve(id);
   fmt::print("{}", options.json ? json_text(encode(removed))
                                 : fmt::format("Reservation {} is removed\n", id.value()));
   return 0;

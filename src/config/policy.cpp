@@ -60,7 +60,7 @@ struct Baseline {
   std::string_view order;
   std::string_view placer = "fewest-free";
   Foresight foresight = Foresight::time_limits;
-  Reservations reservations = Reservations::none;
+  Backfill backfill = Backfill::none;
   bool head_blocks = false;
 };
 
@@ -68,7 +68,7 @@ constexpr std::string_view kOwnPreset = "quoin";
 constexpr std::string_view kOraclePreset = "oracle";
 constexpr auto kBaselines = std::to_array<Baseline>({
     {.name = "fifo", .order = "arrival", .head_blocks = true},
-    {.name = "backfill", .order = "priority", .reservations = Reservations::first_blocked},
+    {.name = "backfill", .order = "priority", .backfill = Backfill::easy},
     {.name = "stock", .gang = false, .order = "priority", .placer = "emptiest"},
     {.name = "sjf", .order = "shortest", .foresight = Foresight::learned},
     {.name = "ljf", .order = "longest", .foresight = Foresight::learned},
@@ -116,7 +116,7 @@ Result<Settings> with_preset(Settings settings, std::string_view preset) {
   settings.order = baseline->order;
   settings.placer = baseline->placer;
   settings.foresight = baseline->foresight;
-  settings.reservations = baseline->reservations;
+  settings.backfill = baseline->backfill;
   settings.head_blocks = baseline->head_blocks;
   return settings;
 }

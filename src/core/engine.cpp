@@ -1,132 +1,156 @@
 #include "core/engine.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include "core/events.hpp"
-#include "core/explain/explain.hpp"
+#include "base/overloaded.hpp"
+#include "core/explain/queue_summary.hpp"
 #include "core/explain/stranding.hpp"
-#include "core/health/breaker.hpp"
-#include "core/health/gates.hpp"
-#include "core/health/xids.hpp"
-#include "core/jobs/booking.hpp"
-#include "core/learned/snapshot.hpp"
-#include "core/pass/pass.hpp"
-#include "core/quota/queue_summary.hpp"
-#include "core/usage/lending.hpp"
-#include "core/usage/monitor.hpp"
-#include "core/windows/edges.hpp"
+#include "core/parts.hpp"
 
 namespace quoin {
+namespace {
+
+template <typename Event, typename... Events>
+concept AnyOf = (std::same_as<Event, Events> || ...);
+
+// Hands the event to the part that owns what it is about.
+void dispatch(EngineParts& parts, Event event) {
+  const auto release = [&](ForeignId id) {
+    if (const std::optional<NodeId> node = parts.capacity.release(id)) parts.health.cards.look_at(*node);
+  };
+  const auto health = [&]() -> Health& {
+    parts.keeper.rebuild_if_stale();
+    return parts.health;
+  };
+  const Overloaded handle{
+      [&](AnyOf<NodeReported, NodeStateChanged, NodeRemoved, NodeSetDefined, MixKnown> auto& one) {
+        parts.capacity.apply(std::move(one));
+      },
+      [&](ForeignClaimed& one) {
+        release(one.id);
+        parts.capacity.claim(std::move(one));
+      },
+      [&](ForeignReleased& one) { release(one.id); },
+      [&](AnyOf<XidRaised, CheckFailed> auto& one) { health().faults.apply(one); },
+      [&](AnyOf<CheckCleared, NodeRepaired> auto& one) { health().gates.apply(one); },
+      [&](ProbeEnded& one) { health().probes.apply(one); },
+      [&](GateRestored& one) { parts.health.gates.apply(std::move(one)); },
+      [&](ReservationSet& one) {
+        if (parts.reservations.set(std::move(one.reservation))) parts.capacity.mark_stale();
+      },
+      [&](ReservationRemoved& one) {
+        if (parts.reservations.remove(one.id)) parts.capacity.mark_stale();
+      },
+      [&](LearnedRestored& one) { load_learned(parts, one.snapshot); },
+      [&](PictureComplete&) {
+        parts.keeper.rebuild_if_stale();
+        parts.context.picture_complete = true;
+        parts.pass.skip_openings();
+      },
+      [&](auto& about_a_job) { parts.lifecycle.apply(std::move(about_a_job)); }};
+  std::visit(handle, event);
+}
+
+}  // namespace
 
 Engine::Engine(Rules rules, DriverTraits traits)
-    : state_(std::make_unique<State>(std::move(rules), traits)) {}
+    : parts_(std::make_unique<EngineParts>(std::move(rules), traits)) {}
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
 Engine::~Engine() = default;
 
+EngineParts& Engine::current(std::optional<Time> now) const {
+  if (now) parts_->context.now = *now;
+  parts_->keeper.rebuild_if_stale();
+  return *parts_;
+}
+
 void Engine::apply(Time now, Event event) {
-  state_->now = now;
-  state_->start_estimates.reset();
-  apply_event(*state_, std::move(event));
+  parts_->context.now = now;
+  parts_->explainer.forget_estimates();
+  dispatch(*parts_, std::move(event));
 }
 
 std::vector<Decision> Engine::schedule(Time now) {
+  EngineParts& parts = *parts_;
   // Until then there is only what follows from an event, such as the end of a job that was cancelled.
-  if (!state_->picture_complete) return std::exchange(state_->decisions, {});
-  state_->now = now;
-  forget_ended_windows(*state_);
-  rebuild_indexes_if_stale(*state_);
-  run_pass(*state_);
-  if (!state_->decisions.empty()) state_->start_estimates.reset();
-  return std::exchange(state_->decisions, {});
+  if (!parts.context.picture_complete) return std::exchange(parts.decisions, {});
+  const std::uint64_t changes = parts.jobs.changes();
+  parts.context.now = now;
+  if (parts.reservations.forget_ended()) parts.capacity.mark_stale();
+  current().pass.run();
+  if (!parts.decisions.empty() || parts.jobs.changes() != changes) parts.explainer.forget_estimates();
+  return std::exchange(parts.decisions, {});
 }
 
 Time Engine::next_wakeup() const {
-  return state_->picture_complete
-             ? std::min({state_->alarms.first_time(), state_->retry_at, state_->health.next_wakeup(),
-                         next_usage_step(*state_), next_window_step(*state_)})
-             : kNever;
+  return parts_->context.picture_complete ? parts_->pass.next_wakeup() : kNever;
 }
 
 const Job* Engine::find(JobId job) const {
-  const JobEntry* entry = state_->jobs.find(job);
+  const JobEntry* entry = parts_->jobs.find(job);
   return entry == nullptr ? nullptr : &entry->job;
 }
 
 std::vector<NodeSummary> Engine::nodes() const {
-  rebuild_indexes_if_stale(*state_);
+  const View& view = current().view;
   std::vector<NodeSummary> summaries;
-  for (std::size_t number = 0; number < state_->inventory.nodes().size(); ++number) {
+  for (std::size_t number = 0; number < view.inventory().nodes().size(); ++number) {
     const NodeId id(number);
-    const Inventory::Node& node = state_->inventory.node(id);
-    const Ledger::Book& book = state_->ledger->book(id);
+    const Inventory::Node& node = view.inventory().node(id);
+    const Ledger::Book& book = view.ledger().book(id);
     if (!node.present) continue;
     summaries.push_back({id, node.spec, node.state, book.gpus_held, book.cpus_held, book.memory_held});
     for (const Ledger::Device& device : book.devices) summaries.back().gpu_memory_held += device.memory_held;
-    for (const Gate& gate : gates_of(*state_, id)) summaries.back().gates.push_back(gate);
+    for (const Gate& gate : view.health.gates.on(id)) summaries.back().gates.push_back(gate);
   }
   return summaries;
 }
 
-std::optional<std::string> Engine::why_never(const JobRequest& request) {
-  rebuild_indexes_if_stale(*state_);
-  return why_never_starts(*state_, request, *demand_of(*state_, request));
+std::optional<Cause> Engine::why_never(const JobRequest& request) {
+  Bookkeeper& keeper = current().keeper;
+  const auto never = keeper.why_never_starts(request, *keeper.demand_of(request));
+  return never ? std::optional(*never) : std::nullopt;
 }
 
 std::size_t Engine::fewest_levels_spanned(const JobRequest& request) {
-  rebuild_indexes_if_stale(*state_);
-  return std::max(demand_of(*state_, request)->tightest_tier - 1, 0);
+  return std::max(current().keeper.demand_of(request)->tightest_tier - 1, 0);
 }
 
-PredictionError Engine::prediction_error() const { return state_->predictor.error(); }
+PredictionError Engine::prediction_error() const { return parts_->predictor.error(); }
 
-XidAction Engine::xid_action(int xid) const { return action_for_xid(state_->rules, xid); }
+XidAction Engine::xid_action(int xid) const { return parts_->health.faults.action_for(xid); }
+
+Explanation Engine::explain(Time now, JobId job) {
+  const JobEntry* entry = current(now).jobs.find(job);
+  return entry == nullptr ? Explanation() : parts_->explainer.explain(*entry);
+}
 
 UsageVerdict Engine::usage(JobId job) {
-  rebuild_indexes_if_stale(*state_);
-  const JobEntry* entry = state_->jobs.find(job);
-  return entry == nullptr ? UsageVerdict() : verdict_on(*state_, *entry);
+  const JobEntry* entry = current().jobs.find(job);
+  return entry == nullptr ? UsageVerdict() : parts_->usage.verdict_on(*entry);
 }
 
 UsageFindings Engine::usage_findings(Time now) {
-  state_->now = now;
-  rebuild_indexes_if_stale(*state_);
-  return findings_so_far(*state_);
+  UsageFindings findings = current(now).usage.findings();
+  findings.oversized = parts_->needs.oversized();
+  return findings;
 }
 
-std::vector<QueueSummary> Engine::queues(Time now) {
-  state_->now = now;
-  rebuild_indexes_if_stale(*state_);
-  return summarize_queues(*state_);
+std::vector<QueueSummary> Engine::queues(Time now) { return summarize_queues(current(now).view); }
+
+std::vector<ReservationSummary> Engine::reservations(Time now) {
+  return current(now).reservations.summarize(parts_->jobs);
 }
 
-std::vector<WindowSummary> Engine::windows(Time now) {
-  state_->now = now;
-  rebuild_indexes_if_stale(*state_);
-  return summarize_windows(*state_);
-}
+Stranding Engine::stranding() { return find_stranding(current().view); }
 
-Stranding Engine::stranding() {
-  rebuild_indexes_if_stale(*state_);
-  return find_stranding(*state_);
-}
-
-std::vector<std::string> Engine::open_breakers(Time now) {
-  state_->now = now;
-  rebuild_indexes_if_stale(*state_);
-  return describe_open_breakers(*state_);
-}
+std::vector<OpenBreaker> Engine::open_breakers(Time now) { return current(now).health.gates.open_breakers(); }
 
 std::string Engine::learned(Time now) {
-  state_->now = now;
-  return save_learned(*state_);
-}
-
-Explanation Engine::explain(Time now, JobId job) {
-  state_->now = now;
-  rebuild_indexes_if_stale(*state_);
-  const JobEntry* entry = state_->jobs.find(job);
-  return entry == nullptr ? Explanation() : explain_job(*state_, *entry);
+  parts_->context.now = now;
+  return save_learned(*parts_);
 }
 
 }  // namespace quoin

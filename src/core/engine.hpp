@@ -9,12 +9,13 @@
 #include "model/decision.hpp"
 #include "model/driver_traits.hpp"
 #include "model/event.hpp"
+#include "model/explanation.hpp"
 #include "model/stranding.hpp"
 #include "model/summaries.hpp"
 
 namespace quoin {
 
-struct State;
+struct EngineParts;
 
 // The scheduler, as a pure state machine: the same events at the same times give the same decisions.
 class Engine {
@@ -38,22 +39,24 @@ class Engine {
 
   // These change no later decision, but they do fill caches.
   // Why even an empty cluster, or its queue, would not take this request, if it would not.
-  [[nodiscard]] std::optional<std::string> why_never(const JobRequest& request);
-  // How many levels, from the narrowest, its tightest placement in an empty cluster spans several domains of.
+  [[nodiscard]] std::optional<Cause> why_never(const JobRequest& request);
+  // At how many levels, from the narrowest, it would span several domains even in an empty cluster.
   [[nodiscard]] std::size_t fewest_levels_spanned(const JobRequest& request);
   [[nodiscard]] Explanation explain(Time now, JobId job);
   [[nodiscard]] UsageVerdict usage(JobId job);
   [[nodiscard]] UsageFindings usage_findings(Time now);
-  [[nodiscard]] std::vector<QueueSummary> queues(Time now);    // Each followed by those below it.
-  [[nodiscard]] std::vector<WindowSummary> windows(Time now);  // Those not over, by id.
+  [[nodiscard]] std::vector<QueueSummary> queues(Time now);              // Each followed by those below it.
+  [[nodiscard]] std::vector<ReservationSummary> reservations(Time now);  // Those not over, by id.
   [[nodiscard]] Stranding stranding();
-  // A sentence for each health check that has gated so much that it is no longer believed.
-  [[nodiscard]] std::vector<std::string> open_breakers(Time now);
+  [[nodiscard]] std::vector<OpenBreaker> open_breakers(Time now);
   // Opaque bytes, to store now and then, and to give back in LearnedRestored before any other event.
   [[nodiscard]] std::string learned(Time now);
 
  private:
-  std::unique_ptr<State> state_;
+  // With the indexes brought up to date.
+  EngineParts& current(std::optional<Time> now = {}) const;
+
+  std::unique_ptr<EngineParts> parts_;
 };
 
 }  // namespace quoin

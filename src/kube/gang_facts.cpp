@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <tuple>
 
 namespace quoin {
@@ -32,13 +33,15 @@ GangFacts facts_of_gang(Job job, JobRequest request, std::vector<GangPod> pods, 
   if (seated > 0) {
     if (!job.attempt) {
       job.attempt = Attempt{.began = pods.front().seated};
-      job.hold.reset();
+      job.nomination.reset();
       job.state = JobState::running;
       ++job.attempts;
     }
     job.attempt->pods = std::move(ranks);
-    // The driver rolls a half gang back itself, and does not leave that to the engine's timer.
-    if (!job.attempt->whole_since) job.attempt->whole_since = job.attempt->began;
+    // A new leader must count the time limit from when the gang became whole, and not from its own start.
+    const auto needed = std::min<std::ptrdiff_t>(minimum, std::ssize(pods));
+    if (!job.attempt->whole_since && seated >= needed)
+      job.attempt->whole_since = std::ranges::max(std::span(pods).first(needed), {}, &GangPod::seated).seated;
   }
   facts.job = std::move(job);
   return facts;

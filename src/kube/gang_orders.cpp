@@ -9,11 +9,11 @@ namespace {
 
 constexpr Duration kPauseAfterRefusedBinding = 10s;
 
-PodNotice notice_of_stop(StopCause cause) {
+PodNotice notice_of_stop(StopCause cause, const std::string& for_whom) {
   switch (cause) {
     case StopCause::preempted:
     case StopCause::moved:
-      return {"Preempted", "Quoin evicts its gang to make room for another"};
+      return {"Preempted", "Quoin evicts its gang to make room for " + for_whom};
     case StopCause::time_limit:
       return {"TimeLimitReached", "Quoin evicts it at its time limit", true};
     case StopCause::reclaimed:
@@ -46,7 +46,7 @@ void Gangs::unseat(const std::string& uid, const std::string& refusal) {
   const KubePod* pod = cache_.pod(uid);
   if (member == members_.end() || pod == nullptr || !pod->node.empty()) return;
   member->second.seat.reset();
-  member->second.obstacle = "its binding was refused: " + refusal;
+  member->second.obstacle = {cause::DriverObstacle::Kind::binding_refused, refusal};
   member->second.backs_off_until = driver_.now() + kPauseAfterRefusedBinding;
   options_.notify(*pod, {"BindingRefused", refusal, true});
   review_at(Time(), member->second.gang);
@@ -61,30 +61,34 @@ std::vector<Stop> Gangs::stop(const std::vector<Stop>& stops) {
     if (job != nullptr && job->attempt && job->attempt->stopping)
       plans[job->attempt->stopping->for_job.value_or(stop.job)].push_back(stop);
   }
-  for (const auto& [beneficiary, plan] : plans) {
+  for (const auto& [preemptor, plan] : plans) {
     std::vector<const KubePod*> victims;
-    std::set<JobId> protected_jobs;
+    std::map<JobId, std::string> refusals;
     for (const Stop& stop : plan) {
       const std::size_t before = victims.size();
       std::ranges::copy(pods_to_evict(gangs_.at(gang_of_job_.at(stop.job))), std::back_inserter(victims));
-      if (options_.evicts && !cache_.budget_against(victims)) continue;
-      protected_jobs.insert(stop.job);
+      const std::optional<std::string> budget = cache_.budget_against(victims);
+      if (options_.evicts && !budget) continue;
+      refusals[stop.job] = options_.evicts ? fmt::format("the disruption budget {} forbids it", *budget)
+                                           : "Quoin may evict nothing here";
       victims.resize(before);
     }
     for (const Stop& stop : plan) {
       const std::string& key = gang_of_job_.at(stop.job);
-      const auto refuse = [this, stop] { driver_.tell(StopRefused{stop.job, stop.attempt}); };
+      const auto refuse = [this, stop](const std::string& cause) {
+        driver_.tell(StopRefused{stop.job, stop.attempt, cause});
+      };
       review_at(Time(), key);
-      if (protected_jobs.empty()) {
-        evict(gangs_.at(key), notice_of_stop(stop.cause), refuse);
+      if (refusals.empty()) {
+        evict(gangs_.at(key), notice_of_stop(stop.cause, name_of(preemptor)), refuse);
         carried_out.push_back(stop);
-        continue;
-      }
-      refuse();
-      if (protected_jobs.contains(stop.job)) {
+      } else if (refusals.contains(stop.job)) {
+        refuse(refusals.at(stop.job));
         shielded_.insert(stop.job);
       } else {
-        expose(stop.job);  // The next plan may need it.
+        // Only the plan failed, and the next one may need this job.
+        refuse(refusals.begin()->second);
+        driver_.tell(EvictionAllowed{stop.job});
       }
     }
   }
@@ -92,16 +96,14 @@ std::vector<Stop> Gangs::stop(const std::vector<Stop>& stops) {
 }
 
 void Gangs::note_changed_budgets() {
-  for (const JobId id : std::exchange(shielded_, {})) expose(id);
+  for (const JobId id : std::exchange(shielded_, {})) driver_.tell(EvictionAllowed{id});
 }
 
-// A refused stop spares a job for some minutes. This ends that now.
-void Gangs::expose(JobId id) {
-  const Job* job = driver_.engine().find(id);
-  if (job == nullptr || !job->attempt || !job->attempt->spared_until) return;
-  Job exposed = *job;
-  exposed.attempt->spared_until = driver_.now();
-  driver_.tell(JobRestated{std::move(exposed)});
+std::string Gangs::name_of(JobId job) const {
+  const std::vector<std::string> uids = pods_of(job);
+  const KubePod* pod = uids.empty() ? nullptr : cache_.pod(uids.front());
+  if (pod == nullptr) return "another";
+  return fmt::format("{}pod {}/{}", uids.size() > 1 ? "the gang of " : "", pod->in_namespace, pod->name);
 }
 
 std::vector<const KubePod*> Gangs::pods_to_evict(const Gang& gang) const {
@@ -114,7 +116,8 @@ std::vector<const KubePod*> Gangs::pods_to_evict(const Gang& gang) const {
   return pods;
 }
 
-void Gangs::evict(const Gang& gang, const PodNotice& notice, const Task& on_refused) {
+void Gangs::evict(const Gang& gang, const PodNotice& notice,
+                  const std::function<void(const std::string& cause)>& on_refused) {
   for (const KubePod* pod : pods_to_evict(gang)) {
     members_.at(pod->uid).evicted = true;
     options_.notify(*pod, notice);
@@ -125,7 +128,7 @@ void Gangs::evict(const Gang& gang, const PodNotice& notice, const Task& on_refu
       member->second.evicted = false;
       if (spared->node.empty()) unseat(uid, cause);  // Its binding may have been dropped for the eviction.
       options_.notify(*spared, {"EvictionRefused", cause, true});
-      on_refused();
+      on_refused(cause);
       review_at(Time(), member->second.gang);
       options_.wake();
     });
@@ -175,12 +178,13 @@ std::vector<std::string> Gangs::waiting_pods() const {
 Explanation Gangs::why_waiting(const std::string& uid) {
   const auto member = members_.find(uid);
   if (member == members_.end()) return {};
-  if (!member->second.obstacle.empty()) return {.reason = member->second.obstacle};
+  if (member->second.obstacle) return {*member->second.obstacle};
   const Gang& gang = gangs_.at(member->second.gang);
-  if (!gang.obstacle.empty() || !gang.job) return {.reason = gang.obstacle};
+  if (gang.obstacle) return {*gang.obstacle};
+  if (!gang.job) return {};
   Explanation explanation = driver_.engine().explain(driver_.now(), *gang.job);
-  if (explanation.reason.empty())
-    explanation.reason = "the rest of its gang runs, and there is no room for it yet";
+  // The engine is not told of a pod while others of its gang are being evicted.
+  if (!explanation.cause) explanation.cause = cause::GangNotReady{cause::GangNotReady::Wait::earlier_pods};
   return explanation;
 }
 

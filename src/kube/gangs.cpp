@@ -8,6 +8,8 @@
 namespace quoin {
 namespace {
 
+using Wait = cause::GangNotReady::Wait;
+
 // A gang's name may be reused while the last run's succeeded pods are still listed. A gang that reaches its
 // minimum only by counting those pods waits this long for more members.
 constexpr Duration kMembersArriveWithin = 5s;
@@ -24,6 +26,13 @@ void adopt_missing_limits(JobRequest& request, const JobRequest& other) {
   if (request.gpu_models.empty()) request.gpu_models = other.gpu_models;
   if (request.nodes.empty()) request.nodes = other.nodes;
   if (other.preemptible == Preemptible::no) request.preemptible = Preemptible::no;
+}
+
+std::optional<cause::DriverObstacle> obstacle_of(const KubePod& pod, const PodPlan& plan) {
+  using enum cause::DriverObstacle::Kind;
+  if (pod.gated) return {{scheduling_gates}};
+  if (plan.obstacle.empty()) return std::nullopt;
+  return {{invalid_pod, plan.obstacle}};
 }
 
 }  // namespace
@@ -77,7 +86,7 @@ void Gangs::review(const std::string& key) {
       (job->attempt && present.live() > 0 && lost_a_pod_to_a_fault(*job->attempt))) {
     forget_job(gang);
   } else if (job->attempt && job->attempt->stopping) {
-    gang.obstacle = "the earlier pods of its gang are being stopped";
+    gang.obstacle = {Wait::earlier_pods};
     return;
   }
   keep_vacancies(key, gang, present);
@@ -103,9 +112,9 @@ Gangs::GangStatus Gangs::status_of(const std::string& key, Gang& gang) {
     if (member.backs_off_until > now) {
       review_at(member.backs_off_until, key);
     } else {
-      member.obstacle = pod.gated ? "it has scheduling gates" : std::move(plan.obstacle);
+      member.obstacle = obstacle_of(pod, plan);
     }
-    if (!member.seat && !member.obstacle.empty()) {
+    if (!member.seat && member.obstacle) {
       ++status.blocked;
       status.essential_is_blocked |= plan.essential;
       continue;
@@ -161,22 +170,21 @@ void Gangs::keep_vacancies(const std::string& key, Gang& gang, const GangStatus&
 }
 
 void Gangs::hold_back_if_incomplete(const std::string& key, Gang& gang, GangStatus& status) {
-  gang.obstacle.clear();
+  gang.obstacle.reset();
   const auto ready = static_cast<int>(status.ready.size());
   if (status.live() > 0 || ready == 0) return;
   const Time complete_at =
       std::ranges::max(status.ready, {}, &GangPod::created).created + kMembersArriveWithin;
   if (status.leaving > 0) {
-    gang.obstacle = "the earlier pods of its gang are still leaving";
+    gang.obstacle = {Wait::earlier_pods};
   } else if (status.essential_is_blocked) {
-    gang.obstacle = "the head of its gang cannot be scheduled yet";
+    gang.obstacle = {Wait::head};
   } else if (ready < status.minimum && (ready + status.succeeded < status.minimum || status.blocked > 0 ||
                                         driver_.now() < complete_at)) {
-    gang.obstacle = fmt::format("its gang needs {}, and {} can be scheduled so far",
-                                plural(status.minimum, "pod"), ready);
+    gang.obstacle = {Wait::more_pods, status.minimum, ready};
     if (driver_.now() < complete_at) review_at(complete_at, key);
   }
-  if (!gang.obstacle.empty()) status.ready.clear();
+  if (gang.obstacle) status.ready.clear();
 }
 
 // An owner may raise its minimum, as an autoscaler does. A gang that met the old minimum still counts as
@@ -207,7 +215,7 @@ void Gangs::roll_back_if_stuck(const std::string& key, Gang& gang, const GangSta
     gang.short_since = now;
     if (options_.evicts && !cache_.budget_against(pods_to_evict(gang))) {
       evict(gang, {"GangRolledBack", "The rest of its gang found no room, so it gives its own back", true},
-            [] {});
+            [](const std::string&) {});
       return review_at(Time(), key);
     }
     for (const KubePod* pod : pods_to_evict(gang))

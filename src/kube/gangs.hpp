@@ -62,7 +62,7 @@ class Gangs {
     std::optional<int> whole_with;  // The minimum that its gang last met while it had a seat.
     bool evicted = false;
     bool told_of_mistake = false;
-    std::string obstacle;
+    std::optional<cause::DriverObstacle> obstacle;
     Time backs_off_until;
   };
   struct Vacancy {
@@ -74,7 +74,7 @@ class Gangs {
     std::optional<JobId> job;
     std::vector<std::string> uids;  // By rank.
     std::vector<Vacancy> vacancies;
-    std::string obstacle;
+    std::optional<cause::GangNotReady> obstacle;
     std::optional<Time> short_since;
   };
   // A gang's pods, sorted by whether they are bound, ready to bind or blocked.
@@ -101,10 +101,11 @@ class Gangs {
   void restate(const std::string& key, Gang& gang, GangStatus status);
   void forget_job(Gang& gang);
 
-  void expose(JobId id);
+  [[nodiscard]] std::string name_of(JobId job) const;
   void unseat(const std::string& uid, const std::string& refusal);
   [[nodiscard]] std::vector<const KubePod*> pods_to_evict(const Gang& gang) const;
-  void evict(const Gang& gang, const PodNotice& notice, const Task& on_refused);
+  void evict(const Gang& gang, const PodNotice& notice,
+             const std::function<void(const std::string& cause)>& on_refused);
   void review_at(Time time, const std::string& key) { reviews_.emplace(time, key); }
 
   LiveDriver& driver_;

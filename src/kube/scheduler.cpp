@@ -17,8 +17,10 @@ Rules rules_on_kubernetes(Rules rules, bool evicts) {
 }  // namespace
 
 KubeScheduler::KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& writer, Options options)
-    : LiveDriver({.rules = rules_on_kubernetes(std::move(options.rules), options.evicts)},
-                 {.enforces_time_limits = options.evicts, .probes = false, .lends = false}, Time()),
+    : LiveDriver(
+          {.rules = rules_on_kubernetes(std::move(options.rules), options.evicts)},
+          {.enforces_time_limits = options.evicts, .probes = false, .lends = false, .rolls_back_gangs = true},
+          Time()),
       loop_(loop),
       cache_(cache),
       on_changes_(std::move(options.on_changes)),

@@ -11,11 +11,6 @@ namespace {
 
 constexpr std::array kNoticeNames = {"started", "ended", "evicted", "warning", "doubt"};
 
-bool is_jobs_own_doing(StopCause cause) {
-  return cause == StopCause::cancelled || cause == StopCause::time_limit || cause == StopCause::pod_failed ||
-         cause == StopCause::start_refused;
-}
-
 }  // namespace
 
 std::string_view to_string(JobNotice::Kind kind) { return kNoticeNames.at(static_cast<std::size_t>(kind)); }
@@ -25,7 +20,7 @@ std::optional<JobNotice> notice_of(const Decision& decision, Time now) {
   if (const auto* start = std::get_if<Start>(&decision)) return JobNotice{started, start->job, ""};
   if (const auto* close = std::get_if<Close>(&decision))
     return JobNotice{ended, close->job.id, std::string(to_string(close->job.state))};
-  if (const auto* stop = std::get_if<Stop>(&decision); stop != nullptr && !is_jobs_own_doing(stop->cause))
+  if (const auto* stop = std::get_if<Stop>(&decision); stop != nullptr && is_involuntary(stop->cause))
     return JobNotice{evicted, stop->job, std::string(to_string(stop->cause))};
   if (const auto* warn = std::get_if<Warn>(&decision)) {
     return JobNotice{warning, warn->job,

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/format.hpp"
+#include "words/reasons.hpp"
 
 namespace quoin {
 namespace {
@@ -19,30 +20,45 @@ std::string describe_failure(const PodFailure& failure) {
   return fmt::format("pod {} ended: {}", failure.pod, failure.reason);
 }
 
-std::string describe_stop(const JobStatus& status, std::optional<StopCause> cause) {
+std::string describe_stop(const JobStatus& status, const cause::Stopped& stop) {
   const std::optional<Duration>& limit = status.job.request->time_limit;
-  if (cause == StopCause::time_limit && limit) return "reached its time limit of " + describe_span(*limit);
-  if (cause == StopCause::window) return "its nodes are reserved";
-  const bool pod_is_the_cause = !cause || cause == StopCause::pod_failed || cause == StopCause::node_fault;
-  if (pod_is_the_cause && status.first_failure) {
+  if (stop.cause == StopCause::time_limit && limit)
+    return "reached its time limit of " + describe_span(*limit);
+  if (stop.cause == StopCause::reservation) return "its nodes are reserved";
+  if ((stop.cause == StopCause::pod_failed || stop.cause == StopCause::node_fault) && status.first_failure)
     return describe_failure(*status.first_failure);
-  }
-  std::string words(cause ? to_string(*cause) : "");
+  std::string words(to_string(stop.cause));
   std::ranges::replace(words, '_', ' ');
-  return words;
+  return stop.for_job ? fmt::format("{} for job {}", words, stop.for_job->value()) : words;
 }
 
+// Why the job is stopping, or did not finish.
+std::optional<Cause> cause_of_end(const Job& job) {
+  if (job.let_down_by) return cause::DependencyFailed{*job.let_down_by};
+  if (job.state == JobState::failed && job.last_stop)
+    return stop_of(job, *job.last_stop, job.last_stopped_for);
+  if (!job.attempt || !job.attempt->stopping) return std::nullopt;
+  return stop_of(job, job.attempt->stopping->cause, job.attempt->stopping->for_job);
+}
+
+// The same in words, with what the driver knows of the job's pods.
 std::string reason_for(const JobStatus& status) {
-  const Job& job = status.job;
-  if (job.let_down_by)
-    return fmt::format("job {}, which it was to follow, did not finish", job.let_down_by->value());
-  if (job.state == JobState::failed) return describe_stop(status, job.last_stop);
-  if (!job.attempt || !job.attempt->stopping) return "";
-  const Stopping& stopping = *job.attempt->stopping;
-  if (is_eviction(stopping.cause) && stopping.for_job) {
-    return fmt::format("stopping: {} for job {}", to_string(stopping.cause), stopping.for_job->value());
-  }
-  return "stopping: " + describe_stop(status, stopping.cause);
+  const std::optional<Cause> cause = cause_of_end(status.job);
+  if (!cause) return "";
+  const auto* stop = std::get_if<cause::Stopped>(&*cause);
+  if (stop == nullptr) return describe(*cause);
+  return (status.job.attempt ? "stopping: " : "") + describe_stop(status, *stop);
+}
+
+Explanation explain(LiveDriver& driver, const JobStatus& status) {
+  using Kind = cause::DriverObstacle::Kind;
+  if (status.lost_because) return {cause::DriverObstacle{Kind::node_silent, *status.lost_because}};
+  if (status.job.state != JobState::waiting && status.job.state != JobState::running)
+    return {cause_of_end(status.job)};
+  Explanation explanation = driver.explain(status.job);
+  if (const auto trouble = driver.store_trouble(); trouble && !status.job.attempt)
+    explanation.cause = cause::DriverObstacle{Kind::store_unwritable, *trouble};
+  return explanation;
 }
 
 // A job that did not finish never reports 0, even if it exited politely when told to stop.
@@ -62,6 +78,7 @@ JobView view_of(const JobStatus& status) {
                .queue = request.queue,
                .state = status.job.state,
                .reason = reason_for(status),
+               .cause = json_of(cause_of_end(status.job)),
                .attempts = status.job.attempts,
                .pods = request.pods(),
                .gpus = request.gpus(),
@@ -75,7 +92,7 @@ JobView view_of(const JobStatus& status) {
                .places = status.places,
                .use = status.use,
                .doubt = status.doubt};
-  view.held = !status.ended && (status.job.conditions.withheld || status.job.parked);
+  view.held = !status.ended && (status.job.conditions.on_hold || status.job.parked);
   if (const auto& task = status.job.task) {
     view.array = task->array;
     view.array_index = task->index;
@@ -85,6 +102,8 @@ JobView view_of(const JobStatus& status) {
   }
   if (status.lost_because) {
     view.lost = true;
+    view.cause =
+        json_of(cause::DriverObstacle{cause::DriverObstacle::Kind::node_silent, *status.lost_because});
     view.reason = *status.lost_because + (view.reason.empty() ? "" : "; ") + view.reason;
   }
   return view;
@@ -93,33 +112,37 @@ JobView view_of(const JobStatus& status) {
 JobView describe_job(LiveDriver& driver, const JobStatus& status) {
   JobView view = view_of(status);
   if (view.state != JobState::waiting) return view;
-  Explanation explanation = driver.explain(status.job);
-  view.reason = driver.store_trouble().value_or(std::move(explanation.reason));
+  const Explanation explanation = explain(driver, status);
+  view.reason = describe(explanation, driver.now()).reason;
+  view.cause = json_of(explanation.cause);
   view.expected_start = explanation.start;
   return view;
 }
 
 WhyView describe_why(LiveDriver& driver, const JobStatus& status) {
-  const Explanation explanation = driver.explain(status.job);
+  const Explanation explanation = explain(driver, status);
+  Wording wording = describe(explanation, driver.now());
+  // The driver knows more of how a job came to stop itself.
+  const auto* stop = explanation.cause ? std::get_if<cause::Stopped>(&*explanation.cause) : nullptr;
+  if (stop != nullptr &&
+      (!status.job.attempt || !is_involuntary(stop->cause) || stop->cause == StopCause::node_fault))
+    wording.reason = reason_for(status);
   WhyView view{.id = status.job.id,
                .state = status.job.state,
-               .reason = explanation.reason.empty() ? reason_for(status) : explanation.reason,
-               .remedy = explanation.remedy,
-               .never_fits = explanation.never_fits,
+               .reason = wording.reason,
+               .cause = json_of(explanation.cause),
+               .eviction = json_of(explanation.eviction),
+               .remedy = wording.remedy,
+               .never_fits = explanation.never_fits(),
                .expected_start = explanation.start,
                .started = status.started,
                .ended = status.ended,
                .gpus = status.job.request->gpus(),
                .use = status.use,
                .doubt = status.doubt};
-  if (status.lost_because) {
-    view.reason = "it is lost: " + *status.lost_because;
-    view.remedy =
-        "it may still run there, so it keeps its GPUs until the node's agent reports, or an admin runs "
-        "`quoin dead`";
-  }
+
   // A policy that goes by time limits takes a job without one to run for a year, which is no forecast.
-  if (const auto& ladder = status.job.forecast.ladder; ladder[0] < kLongestForecast) {
+  if (const auto& ladder = status.job.forecast.ladder; !status.ended && ladder[0] < kLongestForecast) {
     view.run_time_p50 = ladder[0];
     view.run_time_p75 = ladder[1];
   }

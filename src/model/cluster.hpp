@@ -17,6 +17,11 @@ namespace quoin {
 using Labels = std::map<std::string, std::string, std::less<>>;
 using NamedAmounts = std::map<std::string, Amount, std::less<>>;
 
+inline Amount amount_of(const NamedAmounts& amounts, std::string_view name) {
+  const auto entry = amounts.find(name);
+  return entry == amounts.end() ? Amount() : entry->second;
+}
+
 // What one GPU draws.
 struct GpuWatts {
   int idle = 0;

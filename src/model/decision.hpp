@@ -38,7 +38,7 @@ struct Close {
   Job job;
 };
 
-// The job's facts changed, such as its hold or its forecast. There is nothing to do but store them.
+// The job's facts changed, such as its nomination or its forecast. There is nothing to do but store them.
 struct Amend {
   JobId job;
 };

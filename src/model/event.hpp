@@ -9,8 +9,8 @@
 #include "model/cluster.hpp"
 #include "model/health.hpp"
 #include "model/job.hpp"
+#include "model/reservation.hpp"
 #include "model/usage.hpp"
-#include "model/window.hpp"
 
 // What drivers tell the engine. An event about a job, attempt or pod that is already over is ignored, so a
 // driver may repeat itself.
@@ -26,6 +26,9 @@ struct NodeReported {
 struct NodeStateChanged {
   NodeId node;
   NodeState state = NodeState::ready;
+  // For explanations only.
+  std::string reason;
+  bool unreachable = false;  // It is drained since the driver cannot use it, so resuming it would not help.
 };
 
 // Like `down`, but for good, so it no longer counts toward what could ever fit.
@@ -47,7 +50,7 @@ struct ForeignReleased {
 struct JobSubmitted {
   JobId job;
   std::shared_ptr<const JobRequest> request;
-  bool withheld = false;
+  bool on_hold = false;
   std::vector<Prerequisite> after;  // One that is already over counts as met.
   std::optional<ArrayTask> task;
 };
@@ -58,7 +61,7 @@ struct JobRestored {
 };
 
 // The driver knows better, as when a gang's pods come and go. These facts replace the job's own, or add it,
-// and cost no more than a submit. A hold that no longer suits them is dropped.
+// and cost no more than a submit. A nomination that no longer suits them is dropped.
 struct JobRestated {
   Job job;
 };
@@ -68,7 +71,7 @@ struct JobForgotten {
   JobId job;
 };
 
-// Names some nodes, for PodTies, in place of any that had the name. A name that is not defined has none.
+// Names some nodes, for Affinity, in place of any that had the name. A name that is not defined has none.
 struct NodeSetDefined {
   std::string name;
   std::optional<std::vector<NodeId>> nodes;  // Unset: forget the name.
@@ -124,9 +127,16 @@ struct StartAbandoned {
   std::string reason;
 };
 
+// The driver will not stop the attempt now. If that was an eviction, the job is spared for some minutes.
 struct StopRefused {
   JobId job;
   int attempt = 0;
+  std::string reason;  // For explanations.
+};
+
+// Whatever refused the job's eviction may have passed, so it is no longer spared for that.
+struct EvictionAllowed {
+  JobId job;
 };
 
 // A pod's reading changed. It stands until the next, so a driver must say when readings stop: no reading is
@@ -139,11 +149,11 @@ struct PodMeasured {
 };
 
 // A waiting job leaves the line until it is released. A running one is not affected.
-struct JobWithheld {
+struct JobPutOnHold {
   JobId job;
 };
 
-// A job that was withheld, or parked when it was reclaimed, queues again.
+// A job that was on hold, or parked when it was reclaimed, queues again.
 struct JobReleased {
   JobId job;
 };
@@ -182,13 +192,13 @@ struct NodeRepaired {
   NodeId node;
 };
 
-// Replaces any window with the same id. The engine forgets a window once it is over.
-struct WindowSet {
-  Window window;
+// Replaces any reservation with the same id. The engine forgets a reservation once it is over.
+struct ReservationSet {
+  Reservation reservation;
 };
 
-struct WindowRemoved {
-  WindowId id;
+struct ReservationRemoved {
+  ReservationId id;
 };
 
 // The driver has told all that it knows. Nothing is decided before this.
@@ -197,8 +207,8 @@ struct PictureComplete {};
 using Event =
     std::variant<NodeReported, NodeStateChanged, NodeRemoved, ForeignClaimed, ForeignReleased, JobSubmitted,
                  JobRestored, LearnedRestored, MixKnown, PodsAdded, JobCancelled, PodEnded, StartAbandoned,
-                 StopRefused, PodMeasured, JobWithheld, JobReleased, XidRaised, CheckFailed, CheckCleared,
-                 ProbeEnded, GateRestored, NodeRepaired, WindowSet, WindowRemoved, PictureComplete,
-                 JobRestated, JobForgotten, NodeSetDefined>;
+                 StopRefused, PodMeasured, JobPutOnHold, JobReleased, XidRaised, CheckFailed, CheckCleared,
+                 ProbeEnded, GateRestored, NodeRepaired, ReservationSet, ReservationRemoved, PictureComplete,
+                 JobRestated, JobForgotten, NodeSetDefined, EvictionAllowed>;
 
 }  // namespace quoin

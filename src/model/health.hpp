@@ -44,6 +44,8 @@ struct CheckFinding {
   bool operator==(const CheckFinding&) const = default;
 };
 
+constexpr Duration kProbeLength = 30s;
+
 // A pass is only "no fault found".
 enum class ProbeResult { passed, slow, wrong_answer, inconclusive };
 

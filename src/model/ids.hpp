@@ -10,6 +10,6 @@ namespace quoin {
 using JobId = Id<struct JobKind, std::uint64_t>;  // Rising in order of arrival.
 using NodeId = Id<struct NodeKind>;               // Small and dense, rising in the cluster file's order.
 using ForeignId = Id<struct ForeignKind, std::uint64_t>;
-using WindowId = Id<struct WindowKind, std::uint64_t>;
+using ReservationId = Id<struct ReservationKind, std::uint64_t>;
 
 }  // namespace quoin

@@ -18,6 +18,7 @@ std::string_view to_string(JobState state) {
 
 std::string_view to_string(NodeState state) { return name_among(state, "ready", "drained", "down"); }
 
+// These names are stored, so a few differ from those in the code.
 std::string_view to_string(Role role) {
   return name_among(role, "owner", "guest", "hold", "probe", "foreign");
 }
@@ -31,7 +32,7 @@ std::string_view to_string(StopCause cause) {
                     "node_fault", "preempted", "moved", "owner_returned", "reclaimed", "window");
 }
 
-std::string_view to_string(HoldKind kind) {
+std::string_view to_string(NominationKind kind) {
   return name_among(kind, "eviction", "reservation", "tight_block", "probes");
 }
 

@@ -17,7 +17,7 @@ namespace quoin {
 enum class JobState { waiting, running, finished, failed, cancelled };
 
 // In whose name capacity is held.
-enum class Role { owner, guest, hold, probe, foreign };
+enum class Role { owner, guest, nominated, probe, foreign };
 
 // Where a pod is.
 struct Seat {
@@ -53,8 +53,14 @@ enum class StopCause {
   moved,  // To other seats, to open a block.
   owner_returned,
   reclaimed,
-  window,  // Its nodes are about to be kept for others.
+  reservation,  // Its nodes are about to be kept for others.
 };
+
+// Stopped by the scheduler or the hardware, through no wish or fault of its own.
+constexpr bool is_involuntary(StopCause cause) {
+  return cause != StopCause::cancelled && cause != StopCause::time_limit && cause != StopCause::pod_failed &&
+         cause != StopCause::start_refused;
+}
 
 // Stopped to make room for another job.
 constexpr bool is_eviction(StopCause cause) {
@@ -79,26 +85,28 @@ struct Attempt {
   std::optional<Stopping> stopping;
   std::optional<Time> tighten_at;  // It is spread wider than it need be, and looks for a tighter block then.
   std::optional<Time> spared_until;  // It is not evicted before this.
+  std::string eviction_refusal;      // Why the driver would not evict it, if that is why it is spared.
 
   bool operator==(const Attempt&) const = default;
 };
 
-enum class HoldKind {
+enum class NominationKind {
   eviction,     // Victims are leaving these seats, and nobody else may have them.
-  reservation,  // Others may use them, if they are expected to be gone in time or outrank the job.
-  tight_block,  // A short reservation, made though the job could already start on looser seats.
+  backfill,     // Others may use them, if they are expected to be gone in time or outrank the job.
+  tight_block,  // The same for a short time, though the job could already start on looser seats.
   probes,       // These seats are being checked for the job, and nobody else may have them.
 };
 
-// The job is promised these very seats, so no other may use them or take the hold's place.
-constexpr bool is_firm(HoldKind kind) { return kind == HoldKind::eviction || kind == HoldKind::probes; }
+// The job is promised these very seats, so no other may use them or be nominated for them.
+constexpr bool is_firm(NominationKind kind) {
+  return kind == NominationKind::eviction || kind == NominationKind::probes;
+}
 
-// Seats kept for a waiting job's minimum.
-struct Hold {
-  HoldKind kind = HoldKind::reservation;
+// Seats kept for a waiting job's minimum, like a nominated node in Kubernetes or a planned one in Slurm.
+struct Nomination {
+  NominationKind kind = NominationKind::backfill;
   std::vector<Pod> pods;
-  std::vector<Pod>
-      fallback;  // While it holds out for a tight block, the looser seats that it could have had.
+  std::vector<Pod> fallback;  // While it waits for a tight block, the looser seats that it could have had.
   Time since;
   std::optional<Time> until;
 };
@@ -123,11 +131,11 @@ struct ArrayTask {
 
 // What keeps a job out of the line, whatever room there is.
 struct Conditions {
-  bool withheld = false;            // By a person, until it is released.
+  bool on_hold = false;             // By a person, until it is released.
   std::vector<Prerequisite> after;  // Those that have not ended yet.
   bool awaits_turn = false;         // Under its array's limit.
 
-  [[nodiscard]] bool are_met() const { return !withheld && after.empty() && !awaits_turn; }
+  [[nodiscard]] bool are_met() const { return !on_hold && after.empty() && !awaits_turn; }
   bool operator==(const Conditions&) const = default;
 };
 
@@ -140,18 +148,19 @@ struct Job {
   int attempts = 0;                // So far, and so the number of the current one.
   std::optional<Attempt> attempt;  // While it runs.
   std::optional<StopCause> last_stop;
-  int failures = 0;  // Its own, counted against `retries`.
-  int refusals = 0;  // Starts refused in a row.
+  std::optional<JobId> last_stopped_for;  // The job that got its seats then.
+  int failures = 0;                       // Its own, counted against `retries`.
+  int refusals = 0;                       // Starts refused in a row.
   std::string refusal;
   std::optional<Time> not_before;  // It is backing off.
   Time queued;                     // When it last began to wait.
-  std::optional<Hold> hold;
+  std::optional<Nomination> nomination;
   std::optional<Seat> failed_on;  // Its next attempt avoids this if it can.
   int futile_reclaims = 0;        // In a row, of attempts that were never seen to work.
   bool parked = false;            // It was reclaimed, and waits to be released.
   NamedAmounts learned_needs;     // Reserved for each pod with GPUs, where it is more than the job asked for.
-  bool held_out = false;          // It has had its wait for a tight block.
-  Duration saved{};               // Run time of earlier attempts that its checkpoints are taken to have kept.
+  bool waited_for_tight_block = false;  // It has had its wait for a tight block.
+  Duration saved{};  // Run time of earlier attempts that its checkpoints are taken to have kept.
   Forecast forecast;
   Conditions conditions;
   std::optional<ArrayTask> task;
@@ -164,6 +173,6 @@ std::string_view to_string(NodeState state);
 std::string_view to_string(Role role);
 std::string_view to_string(PodState state);
 std::string_view to_string(StopCause cause);
-std::string_view to_string(HoldKind kind);
+std::string_view to_string(NominationKind kind);
 
 }  // namespace quoin

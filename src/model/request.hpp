@@ -17,23 +17,23 @@ constexpr int kMaxPodsPerJob = 100'000;
 // With `gpu_memory`, this is a share by memory: it takes the part of a GPU that its memory is.
 constexpr MilliGpus kSmallestShare{1};
 
-// The pods that carry a mark, on the nodes that share a label's value.
-struct Neighbours {
-  std::string mark;
-  std::string label;
+// As in Kubernetes: the pods that a selector matches, on the nodes that share the value of a label.
+struct PodAffinityTerm {
+  std::string selector;  // Only a name, since the driver does the matching.
+  std::string topology_key;
 
-  auto operator<=>(const Neighbours&) const = default;
+  auto operator<=>(const PodAffinityTerm&) const = default;
 };
 
 // Where a pod may go, beyond there being room.
-struct PodTies {
-  std::string node_set;  // By the name that NodeSetDefined gave. Empty: any node.
-  std::vector<std::string> marks;
-  // It needs one of each. A pod that carries all that it seeks may be the first, while none is anywhere.
-  std::vector<Neighbours> seeks;
-  std::vector<Neighbours> avoids;
+struct Affinity {
+  std::string node_set;                 // By the name that NodeSetDefined gave. Empty: any node.
+  std::vector<std::string> matched_by;  // The selectors that match this pod.
+  // Every term must find a pod. A pod that matches all its own terms may be the first, while none runs.
+  std::vector<PodAffinityTerm> pod_affinity;
+  std::vector<PodAffinityTerm> anti_affinity;
 
-  auto operator<=>(const PodTies&) const = default;
+  auto operator<=>(const Affinity&) const = default;
 };
 
 // What one pod asks of its node.
@@ -44,7 +44,7 @@ struct PodShape {
   std::optional<Bytes> memory;      // Likewise.
   NamedAmounts needs;
   std::vector<std::string> exclusive;  // Things such as a host port, which one pod on a node may have.
-  PodTies ties;
+  Affinity affinity;
 
   [[nodiscard]] int devices() const { return static_cast<int>((gpus + kOneGpu - MilliGpus(1)) / kOneGpu); }
   [[nodiscard]] MilliGpus share() const { return std::min(gpus, kOneGpu); }  // Of each of its devices.

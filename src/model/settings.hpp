@@ -15,10 +15,11 @@ enum class Foresight {
   told,  // Each job's `estimate` is its true duration. Only a simulator can arrange that.
 };
 
-enum class Reservations {
+// Which blocked jobs are nominated for seats, which others may then use only if they leave in time.
+enum class Backfill {
   none,
-  first_blocked,  // As in EASY backfill.
-  when_due,       // At once for a higher priority, and for any job after `reserve_after`.
+  easy,      // The first blocked job, as in EASY backfill.
+  when_due,  // At once for a higher priority, and for any job after `reserve_after`.
 };
 
 struct Settings {
@@ -42,7 +43,7 @@ struct Settings {
   // Strategies, by their names in the core's registries. Presets choose them.
   std::string order = "least-work";
   Foresight foresight = Foresight::learned;
-  Reservations reservations = Reservations::when_due;
+  Backfill backfill = Backfill::when_due;
   bool quotas = true;        // Off: queues say who may run where, but not how much.
   bool head_blocks = false;  // The first job that does not fit holds up all behind it.
 };

@@ -34,11 +34,14 @@ struct QueueSummary {
   double hours_owed = 0;
 };
 
-struct Explanation {
-  std::string reason;         // What holds the job back. Empty if nothing does.
-  std::string remedy;         // What would change that.
-  std::optional<Time> start;  // Unset if it cannot be told.
-  bool never_fits = false;    // Waiting will not help, unless the cluster changes.
+// A health check that has gated so much of the cluster that it may gate no more for now.
+struct OpenBreaker {
+  GateCause cause = GateCause::xid;  // `slow` stands for all probes.
+  int xid = 0;
+  std::string check;  // Empty if no gate of it is left.
+  int gpus_gated = 0;
+  int gpus = 0;
+  Duration window{};
 };
 
 // How far the median forecast was from the run time, over the jobs that have ended. Both are to the nearest

@@ -5,7 +5,8 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "server/pod_slots.hpp"
-#include "server/stored_windows.hpp"
+#include "server/stored_reservations.hpp"
+#include "words/reasons.hpp"
 
 namespace quoin {
 namespace {
@@ -40,7 +41,8 @@ void Controller::restore(std::string learned) {
     tell(JobRestored{record.job});
     ports_.track(record);
   }
-  for (Window& window : stored_windows(store_, clock_.now())) tell(WindowSet{std::move(window)});
+  for (Reservation& reservation : stored_reservations(store_, clock_.now()))
+    tell(ReservationSet{std::move(reservation)});
   fleet_.introduce(cluster_.nodes);
   use_.replay_to_engine();
   if (picture_complete_) tell(PictureComplete{});
@@ -98,7 +100,7 @@ Result<JobId> Controller::submit(JobRequest request, const LaunchSpec& launch, c
     return tl::unexpected(possible.error());
   need_pod_slots(request);
   std::optional<std::string> never = why_too_many_pods(request, fleet_.nodes().present_count());
-  if (!never) never = engine_.why_never(request);
+  if (const auto cause = never ? std::nullopt : engine_.why_never(request)) never = describe(*cause);
   if (!never) never = use_.why_never(request);
   if (never) return failure("the job can never run here: {}", *never);
   const JobId first = jobs_.next_id();
@@ -109,11 +111,10 @@ Result<JobId> Controller::submit(JobRequest request, const LaunchSpec& launch, c
                          .add(shared, std::make_shared<const LaunchSpec>(launch_for(launch, task)),
                               position == 0 ? submit_key : "", clock_.now())
                          .job;
-    engine_.apply(job.submitted, JobSubmitted{.job = job.id,
-                                              .request = shared,
-                                              .withheld = terms.withheld,
-                                              .after = terms.after,
-                                              .task = task});
+    engine_.apply(
+        job.submitted,
+        JobSubmitted{
+            .job = job.id, .request = shared, .on_hold = terms.on_hold, .after = terms.after, .task = task});
   }
   settle_soon();
   return first;
@@ -126,7 +127,7 @@ void Controller::act(JobAction action, JobId job) {
     case JobAction::cancel:
       return tell(JobCancelled{job});
     case JobAction::hold:
-      return tell(JobWithheld{job});
+      return tell(JobPutOnHold{job});
     case JobAction::release:
       return tell(JobReleased{job});
   }

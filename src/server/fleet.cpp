@@ -57,7 +57,7 @@ void Fleet::describe(NodeId id) {
   const StoredNode& node = nodes_[id];
   if (!node.present) {
     leaving_.insert(id);
-    return driver_.tell(NodeStateChanged{id, NodeState::drained});
+    return driver_.tell(NodeStateChanged{id, NodeState::drained, "it is being removed", true});
   }
   leaving_.erase(id);
   NodeSpec spec = node.spec;
@@ -67,8 +67,11 @@ void Fleet::describe(NodeId id) {
     if (entry->second.gpu_watts) spec.gpu_watts = entry->second.gpu_watts;
   }
   driver_.tell(NodeReported{id, with_pod_slots(std::move(spec))});
-  const bool takes_pods = !node.drained && link_to(id) != nullptr;
-  driver_.tell(NodeStateChanged{id, takes_pods ? NodeState::ready : NodeState::drained});
+  if (node.drained) return driver_.tell(NodeStateChanged{id, NodeState::drained, node.drain_reason});
+  // Its pods may still run, so it is not down.
+  if (link_to(id) == nullptr)
+    return driver_.tell(NodeStateChanged{id, NodeState::drained, "its agent is not connected", true});
+  driver_.tell(NodeStateChanged{id, NodeState::ready});
 }
 
 Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentLink& link) {

@@ -59,14 +59,15 @@ static void map_fields(Fields& field, Attempt& attempt) {
   field("stopping", attempt.stopping);
   field("tighten_at", attempt.tighten_at);
   field("spared_until", attempt.spared_until);
+  field("eviction_refusal", attempt.eviction_refusal);
 }
 
-static void map_fields(Fields& field, Hold& hold) {
-  field("kind", hold.kind);
-  field("pods", hold.pods);
-  field("fallback", hold.fallback);
-  field("since", hold.since);
-  field("until", hold.until);
+static void map_fields(Fields& field, Nomination& nomination) {
+  field("kind", nomination.kind);
+  field("pods", nomination.pods);
+  field("fallback", nomination.fallback);
+  field("since", nomination.since);
+  field("until", nomination.until);
 }
 
 static void map_fields(Fields& field, Forecast& forecast) {
@@ -98,20 +99,21 @@ static void map_fields(Fields& field, Job& job) {
   field("attempts", job.attempts);
   field("attempt", job.attempt);
   field("last_stop", job.last_stop);
+  field("last_stopped_for", job.last_stopped_for);
   field("failures", job.failures);
   field("refusals", job.refusals);
   field("refusal", job.refusal);
   field("not_before", job.not_before);
   field("queued", job.queued);
-  field("hold", job.hold);
+  field("hold", job.nomination);
   field("failed_on", job.failed_on);
   field("futile_reclaims", job.futile_reclaims);
   field("parked", job.parked);
   field("learned_needs", job.learned_needs);
-  field("held_out", job.held_out);
+  field("held_out", job.waited_for_tight_block);
   field("saved", job.saved);
   field("forecast", job.forecast);
-  field("withheld", job.conditions.withheld);
+  field("withheld", job.conditions.on_hold);
   field("after", job.conditions.after);
   field("awaits_turn", job.conditions.awaits_turn);
   field("task", job.task);

@@ -18,7 +18,7 @@ std::optional<ArrayTask> SubmitTerms::task(JobId first_job, int position) const 
 }
 
 SubmitTerms read_terms(const Submission& submission) {
-  SubmitTerms terms{.withheld = submission.hold};
+  SubmitTerms terms{.on_hold = submission.hold};
   if (submission.after.size() + submission.after_any.size() > kMostPrerequisites)
     throw InputError(fmt::format("after: a job may follow at most {} jobs or arrays", kMostPrerequisites));
   for (const JobId job : submission.after) terms.after.push_back({.job = job});

@@ -10,7 +10,7 @@ namespace quoin {
 
 // What a submission says beyond one job's request: when its jobs may start, and how many there are.
 struct SubmitTerms {
-  bool withheld = false;
+  bool on_hold = false;
   std::vector<Prerequisite> after;
   std::optional<ArrayIndices> array;
 

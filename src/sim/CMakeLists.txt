@@ -1,1 +1,1 @@
-quoin_library(sim quoin_core)
+quoin_library(sim quoin_core quoin_words)

@@ -5,7 +5,6 @@
 namespace quoin {
 namespace {
 
-constexpr Duration kProbeLength = 30s;
 constexpr Duration kLeastTimeToCrash = 60s;
 
 }  // namespace

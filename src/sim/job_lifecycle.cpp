@@ -19,7 +19,7 @@ Outcome outcome_of_stopping(const Run& run, StopCause cause) {
     case StopCause::preempted:
     case StopCause::moved:
     case StopCause::owner_returned:
-    case StopCause::window:
+    case StopCause::reservation:
     case StopCause::node_fault:
       return Outcome::evicted;
     default:

@@ -12,7 +12,7 @@ Rules placement_only(const Rules& site) {
   Settings& settings = rules.settings;
   settings.preemption = settings.defragment = settings.health = settings.quotas = false;
   settings.topology_wait = {};
-  settings.reservations = Reservations::none;
+  settings.backfill = Backfill::none;
   settings.order = "arrival";
   settings.foresight = Foresight::time_limits;
   return rules;

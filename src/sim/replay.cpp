@@ -5,6 +5,7 @@
 #include "base/overloaded.hpp"
 #include "sim/hardware.hpp"
 #include "sim/stranding_sampler.hpp"
+#include "words/reasons.hpp"
 
 namespace quoin {
 namespace {
@@ -96,9 +97,9 @@ class Simulator {
   void submit_arrivals() {
     for (; arrived_ < trace_.jobs.size() && trace_.jobs[arrived_].submit <= link_.now(); ++arrived_) {
       const auto request = request_as_told(trace_.jobs[arrived_]);
-      if (auto reason = link_.engine().why_never(*request)) {
+      if (const auto cause = link_.engine().why_never(*request)) {
         history_.jobs[arrived_].unschedulable = true;
-        if (!history_.first_misfit) history_.first_misfit = {arrived_, std::move(*reason)};
+        if (!history_.first_misfit) history_.first_misfit = {arrived_, describe(*cause)};
         note_job_done();
       } else {
         link_.tell(JobSubmitted{id_of_job(arrived_), request});

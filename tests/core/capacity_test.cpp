@@ -76,7 +76,7 @@ TEST(NeverFits, BlocksNothingAndIsJudgedAgainWhenNodesChange) {
   s.at(100s).tell(NodeReported{NodeId(1), {.name = "node2", .gpus = 8}});
 
   s.run_until(50s);
-  EXPECT_TRUE(s.why("huge").never_fits);
+  EXPECT_TRUE(s.why("huge").never_fits());
   s.run_until(1h);
   EXPECT_EQ(s["small"].first_start(), 1s);
   EXPECT_EQ(s["huge"].first_start(), 100s);
@@ -98,8 +98,8 @@ TEST(NeverFits, SaysWhatIsLacking) {
       {job("").within("pod"), "it must stay in one 'pod', and the cluster has no such level"},
       {job("").needs("io", 1), "it needs 'io', which no node has"},
   };
-  for (const auto& [sketch, reason] : cases) EXPECT_EQ(s.engine().why_never(sketch.request), reason);
-  EXPECT_EQ(s.engine().why_never(job("").pods(2).gpus(8).within("rack").request), std::nullopt);
+  for (const auto& [sketch, reason] : cases) EXPECT_EQ(s.why_never(sketch), reason);
+  EXPECT_EQ(s.why_never(job("").pods(2).gpus(8).within("rack")), std::nullopt);
 }
 
 TEST(NeverFits, ADrainedNodeStillCounts) {
@@ -109,7 +109,7 @@ TEST(NeverFits, ADrainedNodeStillCounts) {
   s.at(100s).set_node(1, NodeState::ready);
 
   s.run_until(1s);
-  EXPECT_EQ(s.why("A").reason, "every node that it could use is drained or down");
+  EXPECT_EQ(s.why("A").reason, "it would fit, but node1 is drained");
   s.run_until(1h);
   EXPECT_EQ(s["A"].first_start(), 100s);
 }

@@ -9,9 +9,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-TEST(Withholding, KeepsAJobOutOfTheLineAcrossARestart) {
+TEST(Holding, KeepsAJobOutOfTheLineAcrossARestart) {
   Scenario s{nodes(1)};
-  s.at(0s).submit(job("A").withheld());
+  s.at(0s).submit(job("A").on_hold());
   s.at(1min).restart();
   s.run_until(1h);
   EXPECT_EQ(s.why("A").reason, "it is held");
@@ -22,21 +22,21 @@ TEST(Withholding, KeepsAJobOutOfTheLineAcrossARestart) {
   EXPECT_EQ(s.engine().find(s["A"].id)->eligible, Time(2h));
 }
 
-TEST(Withholding, GivesUpTheSeatsThatWereFreedForTheJob) {
+TEST(Holding, GivesUpTheSeatsThatWereFreedForTheJob) {
   Scenario s{nodes(1)};
   s.at(0s).submit(job("victim").gpus(8).checkpoints_every(1min).exits_within(30s));
   s.at(1h).submit(job("urgent").gpus(8).priority(10));
-  s.at(1h + 10s).tell(JobWithheld{JobId(2)});
+  s.at(1h + 10s).tell(JobPutOnHold{JobId(2)});
 
   s.run_until(2h);
   EXPECT_THAT(s["urgent"].starts, IsEmpty());
   EXPECT_THAT(s["victim"].starts, ElementsAre(0s, 1h + 30s));
 }
 
-TEST(Withholding, DoesNothingToARunningJob) {
+TEST(Holding, DoesNothingToARunningJob) {
   Scenario s{nodes(1)};
   s.at(0s).submit(job("A").runs(10s).fails_in_pod(0).retries(1));
-  s.at(5s).tell(JobWithheld{JobId(1)});
+  s.at(5s).tell(JobPutOnHold{JobId(1)});
 
   s.run_until(1h);
   EXPECT_THAT(s["A"].starts, ElementsAre(0s, 10s));
@@ -72,7 +72,7 @@ TEST(Prerequisites, ThatFailForGoodCancelAllThatNeededThemToFinish) {
 
 TEST(Prerequisites, ThatFailJustBeforeTheirFollowerArrivesStillCancelIt) {
   Scenario s{nodes(1)};
-  s.at(0s).submit(job("A").withheld());
+  s.at(0s).submit(job("A").on_hold());
   s.at(10s).cancel("A");
   s.at(10s).submit(job("B").after(1));
 
@@ -110,11 +110,11 @@ TEST(Arrays, RunNoMoreTasksThanTheirLimitAcrossARestart) {
   EXPECT_THAT(s["summary"].starts, ElementsAre(300s));
 }
 
-TEST(Arrays, PassAWithheldTasksTurnOn) {
+TEST(Arrays, PassAHeldTasksTurnOn) {
   Scenario s{nodes(1)};
   s.at(0s).submit(job("blocker").gpus(8).runs(100s));
   s.at(1s).submit(3, job("task").runs(100s).in_array(2, 3, 1));
-  s.at(10s).tell(JobWithheld{JobId(2)});
+  s.at(10s).tell(JobPutOnHold{JobId(2)});
   s.at(150s).tell(JobReleased{JobId(2)});
 
   s.run_until(1h);
@@ -145,7 +145,7 @@ TEST(NamedNodes, AreTheOnlyOnesThatAJobUses) {
   s.run_until(1h);
   EXPECT_EQ(s.running("A"), 2);
   EXPECT_THAT(s.why("A3").reason, HasSubstr("it may use only 'node[2-3]'"));
-  EXPECT_TRUE(s.why("lost").never_fits);
+  EXPECT_TRUE(s.why("lost").never_fits());
   EXPECT_THAT(s.why("lost").reason, HasSubstr("node9"));
 }
 

@@ -81,8 +81,9 @@ TEST(Gate, TakesAReservationOffTheCard) {
   s.at(0s).submit(job("long").gpus(7).estimate(5h).runs(5h));
   s.at(1s).submit(job("whole").gpus(8).priority(10));
   s.at(1s).submit(job("rival").gpus(8));
-  s.at(1min).act(
-      [&] { s.tell(XidRaised{s.engine().find(s["whole"].id)->hold.value().pods[0].seat.node, 7, 48}); });
+  s.at(1min).act([&] {
+    s.tell(XidRaised{s.engine().find(s["whole"].id)->nomination.value().pods[0].seat.node, 7, 48});
+  });
 
   s.run_until(6h);
   EXPECT_THAT(s.gates(s["whole"].nodes().at(0)), IsEmpty());
@@ -96,9 +97,9 @@ TEST(Breaker, StopsAStormOfOneXidButNotAnother) {
 
   s.run_until(2min);
   EXPECT_EQ(s.running("A"), 7);
-  EXPECT_THAT(s.engine().open_breakers(s.now()), ElementsAre(HasSubstr("Xid 79 gated 16 of 80 GPUs")));
+  EXPECT_THAT(s.open_breakers(), ElementsAre(HasSubstr("Xid 79 gated 16 of 80 GPUs")));
   s.run_until(2h);
-  EXPECT_THAT(s.engine().open_breakers(s.now()), IsEmpty());
+  EXPECT_THAT(s.open_breakers(), IsEmpty());
 }
 
 TEST(Breaker, ClosesAgainWhenWhatItGatedIsRepaired) {
@@ -118,7 +119,7 @@ TEST(Breaker, KeepsABadProbeFromDrainingASmallCluster) {
 
   s.run_until(26h);
   EXPECT_EQ(s.running("A"), 2);
-  EXPECT_THAT(s.engine().open_breakers(s.now()), ElementsAre(HasSubstr("probes gated 8 of 24 GPUs")));
+  EXPECT_THAT(s.open_breakers(), ElementsAre(HasSubstr("probes gated 8 of 24 GPUs")));
 }
 
 TEST(Health, DoesNothingWhenOff) {

@@ -168,7 +168,7 @@ TEST(Preemption, ARefusedEvictionEndsThePlanAndAnotherVictimIsFound) {
   EXPECT_THAT(s["urgent"].nodes(), ElementsAre(1));
 }
 
-TEST(Preemption, AHoldEndsInBoundedTimeIfAVictimNeverExits) {
+TEST(Preemption, ANominationEndsInBoundedTimeIfAVictimNeverExits) {
   Scenario s{nodes(1)};
   s.at(0s).submit(low("quick").gpus(4).exits_within(5s));
   s.at(0s).submit(low("stuck").gpus(4).grace(180s).never_exits());

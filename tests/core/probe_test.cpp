@@ -48,7 +48,7 @@ TEST(Probe, IsRepeatedBeforeALargeGangTakesTheCard) {
   EXPECT_THAT(s["gang"].starts, IsEmpty());
 }
 
-TEST(Probe, UsesTheTimeThatAHoldWaitsForItsOtherSeats) {
+TEST(Probe, UsesTheTimeThatANomineeWaitsForItsOtherSeats) {
   Scenario s{nodes(2)};
   s.at(25h).submit(job("small").gpus(8).runs(2h));
   s.at(26h).submit(job("gang").pods(2).gpus(8).priority(10).estimate(48h));

@@ -94,8 +94,7 @@ TEST(Guarantee, ThatAParentHasNotHandedDownCoversItsOwnJobs) {
   s.run_until(2h);
   EXPECT_EQ(s.evictions("guest"), 1);
   EXPECT_EQ(s["own"].evictions(), 0);
-  EXPECT_THAT(s.engine().why_never(job("").in("lab").gpus(8).pinned().request),
-              Optional(HasSubstr("cannot borrow")));
+  EXPECT_THAT(s.why_never(job("").in("lab").gpus(8).pinned()), Optional(HasSubstr("cannot borrow")));
 }
 
 TEST(Guarantee, DoesNotLetAJobPassAHigherPriorityOfItsOwnQueue) {
@@ -135,8 +134,7 @@ TEST(Guarantee, BoundsJobsThatCannotBeEvicted) {
 
   s.run_until(1h);
   EXPECT_THAT(s.why("pinned2").reason, HasSubstr("cannot borrow"));
-  EXPECT_THAT(s.engine().why_never(job("").in("a").gpus(5).pinned().request),
-              Optional(HasSubstr("cannot borrow")));
+  EXPECT_THAT(s.why_never(job("").in("a").gpus(5).pinned()), Optional(HasSubstr("cannot borrow")));
 }
 
 TEST(Limit, HoldsJobsBackUnlessTheyCanEvictWithinTheQueue) {
@@ -203,7 +201,7 @@ TEST(Queue, RefusesWhatItsRulesWouldNeverTake) {
       {member().time_limit(2h), "its time limit is 2h, and queue 'small' allows at most 1h"},
       {member().pods(9), "it needs 9 GPUs, and queue 'lab' is limited to 8"},
   };
-  for (const auto& [sketch, reason] : cases) EXPECT_EQ(s.engine().why_never(sketch.request), reason);
+  for (const auto& [sketch, reason] : cases) EXPECT_EQ(s.why_never(sketch), reason);
 
   s.at(0s).submit(member());
   s.run_until(0s);

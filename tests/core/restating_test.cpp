@@ -128,15 +128,15 @@ TEST_F(Restating, AnAttemptWithNoPodPlacedWaitsAgain) {
   EXPECT_THAT(starts(), ElementsAre(Pair(1, ElementsAre(0, 1))));
 }
 
-TEST_F(Restating, AHoldIsKeptOnlyForTheSameDemand) {
+TEST_F(Restating, ANominationIsKeptOnlyForTheSameDemand) {
   begin_with_nodes(1);
   restate(stated(1, job("low").gpus(8).preemptible(), {bound_to(1)}));
   restate(stated(2, job("urgent").pods(2).priority(9)));
   EXPECT_THAT(starts(), IsEmpty());
   restate_request(2, job("renamed").pods(2).priority(9));
-  EXPECT_TRUE(engine_.find(JobId(2))->hold);
+  EXPECT_TRUE(engine_.find(JobId(2))->nomination);
   restate_request(2, job("renamed").pods(3).priority(9));
-  EXPECT_FALSE(engine_.find(JobId(2))->hold);
+  EXPECT_FALSE(engine_.find(JobId(2))->nomination);
 }
 
 TEST_F(Restating, WhatIsMeasuredOfAnUnchangedPodIsKept) {

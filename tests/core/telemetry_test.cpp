@@ -13,7 +13,7 @@ constexpr GpuSensors kSpinningSensors{
 // One pod, and all that the engine would have been told of it.
 class Telemetry : public testing::Test {
  protected:
-  void hold(const std::vector<std::string>& uuids) {
+  void nomination(const std::vector<std::string>& uuids) {
     std::vector<TelemetryFilter::HeldGpu> gpus;
     for (const std::string& uuid : uuids) {
       gpus.push_back({uuid, kSampledGpuWatts});
@@ -41,7 +41,7 @@ class Telemetry : public testing::Test {
 };
 
 TEST_F(Telemetry, APodThatSharesAGpuReadsAsItsOwnProcessesUnlessTheGpuIsFull) {
-  hold({"a"});
+  nomination({"a"});
   const auto level_beside_guest = [&](double own, double whole) {
     now += 10s;
     GpuSample sample = live_sample("a", now, sensors_at(whole));
@@ -95,7 +95,7 @@ TEST(GpuSensors, TellSpinningFromWorkByTheModelsOwnWatts) {
 }
 
 TEST_F(Telemetry, TellsEveryRiseAndEveryFallToIdleButNotJitter) {
-  hold({"a"});
+  nomination({"a"});
   for (const double level : {0.93, 0.88, 0.94, 0.91, 0.97, 0.52, 0.01, 0.0, 0.0, 0.01})
     poll({{"a", sensors_at(level)}});
 
@@ -106,7 +106,7 @@ TEST_F(Telemetry, TellsEveryRiseAndEveryFallToIdleButNotJitter) {
 }
 
 TEST_F(Telemetry, APodReadsAsItsBusiestAndFullestGpuAndIsUnknownIfAnyIs) {
-  hold({"a", "b"});
+  nomination({"a", "b"});
   const GpuSensors full{.utilization = 0, .memory_used = gibibytes(60) - mebibytes(1)};
   EXPECT_EQ(poll({{"a", sensors_at(0.5)}}), std::nullopt);
   EXPECT_EQ(poll({{"a", sensors_at(0.5)}, {"b", full}}), (Reading{MilliGpus(500), gibibytes(60)}));
@@ -115,13 +115,13 @@ TEST_F(Telemetry, APodReadsAsItsBusiestAndFullestGpuAndIsUnknownIfAnyIs) {
 }
 
 TEST_F(Telemetry, APodSpinsOnlyIfNoneOfItsGpusWorks) {
-  hold({"a", "b"});
+  nomination({"a", "b"});
   EXPECT_FALSE(poll({{"a", kSpinningSensors}, {"b", sensors_at(1)}}).value().spinning);
   EXPECT_TRUE(poll({{"a", kSpinningSensors}, {"b", sensors_at(0)}}).value().spinning);
 }
 
 TEST_F(Telemetry, SaysWhenAReadingWillExpire) {
-  hold({"a"});
+  nomination({"a"});
   EXPECT_EQ(filter.next_expiry(), kNever);
   ASSERT_TRUE(poll({{"a", sensors_at(0)}}));
   EXPECT_EQ(filter.next_expiry(), Time(100s));
@@ -132,7 +132,7 @@ TEST_F(Telemetry, SaysWhenAReadingWillExpire) {
 
 TEST_F(Telemetry, AnIdleGpuIsToldFromARepeatedSampleByWhatMoves) {
   const auto is_believed = [&](const std::string& uuid, const auto& move) {
-    hold({uuid});
+    nomination({uuid});
     GpuSample sample{.uuid = uuid, .sensors = sensors_at(0)};
     for (int polls = 0; polls < 20; ++polls) {
       now += 10s;
@@ -154,13 +154,13 @@ TEST_F(Telemetry, AnIdleGpuIsToldFromARepeatedSampleByWhatMoves) {
 }
 
 TEST_F(Telemetry, IgnoresASampleThatComesLate) {
-  hold({"a"});
+  nomination({"a"});
   poll({{"a", sensors_at(1)}});
   EXPECT_EQ(after({live_sample("a", 5s, sensors_at(0))}).value().level, kOneGpu);
 }
 
 TEST_F(Telemetry, ANewPodInheritsNothingFromTheLast) {
-  hold({"a"});
+  nomination({"a"});
   poll({{"a", sensors_at(0)}});
   filter.forget({JobId(1), 1, 0});
   filter.watch(Time(11s), {JobId(2), 1, 0}, {{"a", kSampledGpuWatts}});

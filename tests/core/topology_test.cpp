@@ -61,7 +61,7 @@ TEST(Topology, ARequiredLevelIsNeverBroken) {
   EXPECT_EQ(s.why("gang").reason, "there is room for 1 of its 2 pods of 8 GPUs in one nvlink");
 }
 
-class HoldingOut : public testing::Test {
+class WaitingForABlock : public testing::Test {
  protected:
   // Nodes 2 and 4 are free, and node 1 is taken by a job with this limit and run time.
   void run(Duration limit, Duration runs) {
@@ -80,19 +80,19 @@ class HoldingOut : public testing::Test {
   std::string reason;
 };
 
-TEST_F(HoldingOut, WaitsForATightBlockThatIsExpectedInTime) {
+TEST_F(WaitingForABlock, WaitsForATightBlockThatIsExpectedInTime) {
   run(100s, 100s);
   EXPECT_THAT(reason, HasSubstr("tighter block"));
   EXPECT_EQ(s["gang"].first_start(), 100s);
   EXPECT_THAT(s["gang"].nodes(), ElementsAre(1, 2));
 }
 
-TEST_F(HoldingOut, DoesNotWaitForOneThatIsNot) {
+TEST_F(WaitingForABlock, DoesNotWaitForOneThatIsNot) {
   run(10h, 100s);
   EXPECT_EQ(s["gang"].first_start(), 10s);
 }
 
-TEST_F(HoldingOut, GivesUpAfterTopologyWait) {
+TEST_F(WaitingForABlock, GivesUpAfterTopologyWait) {
   run(100s, 10h);
   EXPECT_EQ(s["gang"].first_start(), 190s);
   EXPECT_THAT(s["gang"].nodes(), ElementsAre(2, 4));

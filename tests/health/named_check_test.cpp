@@ -20,7 +20,7 @@ TEST(NamedCheck, GatesThroughABreakerOfItsOwnAndLiftsOnlyItsOwnGates) {
   for (const int node : {1, 1, 2}) fail(node, "mounts");
   EXPECT_THAT(s.gates(1), SizeIs(1));
   EXPECT_THAT(s.gates(2), IsEmpty());
-  EXPECT_THAT(s.engine().open_breakers(Time()), ElementsAre(HasSubstr("the check 'mounts' gated 8 of 32")));
+  EXPECT_THAT(s.open_breakers(), ElementsAre(HasSubstr("the check 'mounts' gated 8 of 32")));
 
   fail(1, "fans");
   s.tell(CheckCleared{NodeId(0), "mounts"});

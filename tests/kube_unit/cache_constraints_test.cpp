@@ -53,11 +53,11 @@ TEST(KubeConstraints, ASetIsSharedFollowsItsNodesAndGoesWithItsLastPod) {
   told.node("b", "'pool':'big'");
   told.erase("nodes", "a");
   EXPECT_THAT(told.nodes_for("q"), ElementsAre("b"));
-  const std::string name = told.plan("q").shape.ties.node_set;
+  const std::string name = told.plan("q").shape.affinity.node_set;
   told.erase("pods", "p");
   told.pod("q", "", "'nodeName':'b'");
   EXPECT_EQ(told.take().node_sets.at(name), std::nullopt);
-  EXPECT_EQ(told.plan("q").shape.ties.node_set, "");
+  EXPECT_EQ(told.plan("q").shape.affinity.node_set, "");
 }
 
 TEST(KubeConstraints, AMalformedNodeSelectorIsRefused) {
@@ -82,21 +82,21 @@ TEST(KubeConstraints, AnotherSchedulersAntiAffinityRepelsAPodThatHasNone) {
   told.take();
   told.pod("foreign", "", "'schedulerName':'stock','nodeName':'a'," + requiring_pods("podAntiAffinity"));
   EXPECT_THAT(told.take().pods, UnorderedElementsAre("foreign", "plain"));
-  const PodTies foreign = told.plan("foreign").shape.ties;
-  const PodTies plain = told.plan("plain").shape.ties;
-  EXPECT_THAT(foreign.avoids, ElementsAre(Neighbours{plain.marks.at(0), "rack"}));
-  EXPECT_THAT(told.plan("elsewhere").shape.ties.marks, IsEmpty());
+  const Affinity foreign = told.plan("foreign").shape.affinity;
+  const Affinity plain = told.plan("plain").shape.affinity;
+  EXPECT_THAT(foreign.anti_affinity, ElementsAre(PodAffinityTerm{plain.marks.at(0), "rack"}));
+  EXPECT_THAT(told.plan("elsewhere").shape.affinity.matched_by, IsEmpty());
 }
 
 TEST(KubeConstraints, AffinityFollowsTheLabelsOfNamespaces) {
   FilledCache told;
   told.pod("sought", "'namespace':'other','labels':{'app':'x'}", "'nodeName':'a'");
   told.pod("seeker", "", requiring_pods("podAffinity", ",'namespaceSelector':{'matchLabels':{'team':'t'}}"));
-  EXPECT_THAT(told.plan("sought").shape.ties.marks, IsEmpty());
+  EXPECT_THAT(told.plan("sought").shape.affinity.matched_by, IsEmpty());
   told.put("namespaces", "other", "'labels':{'team':'t'}", "");
   EXPECT_THAT(told.take().pods, ElementsAre("sought"));
-  const std::string mark = told.plan("sought").shape.ties.marks.at(0);
-  EXPECT_THAT(told.plan("seeker").shape.ties.seeks, ElementsAre(Neighbours{mark, "rack"}));
+  const std::string mark = told.plan("sought").shape.affinity.matched_by.at(0);
+  EXPECT_THAT(told.plan("seeker").shape.affinity.pod_affinity, ElementsAre(PodAffinityTerm{mark, "rack"}));
 }
 
 TEST(KubeConstraints, AClaimBlocksUntilItIsBoundAndThenChoosesNodes) {

@@ -62,7 +62,7 @@ class FilledCache {
 
   std::vector<std::string> nodes_for(const std::string& uid) {
     const PodPlan planned = plan(uid);
-    return sets_.at(planned.shape.ties.node_set).value();
+    return sets_.at(planned.shape.affinity.node_set).value();
   }
 
   KubeCache cache;

@@ -16,11 +16,11 @@ TEST(WaitWords, MoreNodesHelpWhereRoomLacks) {
   scenario.at(1s).submit(job("huge").gpus(8).pods(2));
   scenario.run_until(2s);
 
-  EXPECT_TRUE(more_nodes_would_help(scenario.why("second")));
-  EXPECT_TRUE(more_nodes_would_help(scenario.why("huge")));
+  EXPECT_TRUE(scenario.why("second").more_nodes_would_help());
+  EXPECT_TRUE(scenario.why("huge").more_nodes_would_help());
 
   scenario.run_until(48h);
-  EXPECT_TRUE(more_nodes_would_help(scenario.why("second"))) << scenario.why("second").remedy;
+  EXPECT_TRUE(scenario.why("second").more_nodes_would_help()) << scenario.why("second").remedy;
 }
 
 TEST(WaitWords, MoreNodesDoNotHelpUnderAQuota) {
@@ -33,23 +33,25 @@ TEST(WaitWords, MoreNodesDoNotHelpUnderAQuota) {
 
   for (const char* name : {"second", "huge", "astray"}) {
     EXPECT_THAT(scenario.why(name).reason, testing::HasSubstr("queue"));
-    EXPECT_FALSE(more_nodes_would_help(scenario.why(name))) << name;
+    EXPECT_FALSE(scenario.why(name).more_nodes_would_help()) << name;
   }
 }
 
 TEST(WaitWords, ACountdownIsNoChangeButACountIs) {
-  const auto gist = [](const char* reason, const char* remedy, Duration later) {
-    return gist_of_message(
-        waiting_message_for({reason, remedy, kSomeMorning + 1h + later}, kSomeMorning + later));
+  const auto no_room = [](int fit) {
+    return Explanation{cause::NoRoom{{lack::TooFewPodsFit{fit, 4, kOneGpu}}, false, {}, kSomeMorning + 190s}};
   };
 
-  EXPECT_EQ(gist("2 GPUs are free", "in 3m 10s it can", 0s), gist("2 GPUs are free", "in 45s it can", 145s));
-  EXPECT_NE(gist("2 GPUs are free", "", 0s), gist("3 GPUs are free", "", 0s));
+  EXPECT_THAT(waiting_message_for(no_room(2), kSomeMorning),
+              testing::EndsWith("in 3m 10s it can have GPUs reserved. As of 2027-01-15T08:00:00Z."));
+  EXPECT_THAT(gist_of(no_room(2)), testing::Not(testing::HasSubstr("3m 10s")));
+  EXPECT_NE(gist_of(no_room(2)), gist_of(no_room(3)));
 }
 
 TEST(WaitWords, TheMessageSaysWhenThePodShouldStart) {
-  EXPECT_EQ(waiting_message_for({"it is full", "an end", kSomeMorning + 1h}, kSomeMorning),
-            "Quoin: it is full. What would help: an end. It should start at about 2027-01-15T09:00:00Z.");
+  EXPECT_EQ(
+      waiting_message_for({cause::OnHold{}, kSomeMorning + 1h}, kSomeMorning),
+      "Quoin: it is held. What would help: releasing it. It should start at about 2027-01-15T09:00:00Z.");
 }
 
 TEST(WaitWords, ADistantStartMayDriftFurther) {

@@ -20,7 +20,7 @@ TEST(Reserve, KeepsJobsOffThroughARestartUntilItIsRemoved) {
   EXPECT_THAT(server.run({"reservations"}).out, HasSubstr("new driver"));
   EXPECT_THAT(server.run({"why", text_of(kept_off)}).out,
               HasSubstr("reservation 1 for maintenance (new driver)"));
-  EXPECT_EQ(server.job(kept_off).expected_start, server.client().reservations().at(0).window.until);
+  EXPECT_EQ(server.job(kept_off).expected_start, server.client().reservations().at(0).reservation.until);
   EXPECT_EQ(server.job(running).state, JobState::running);
 
   EXPECT_EQ(server.run({"unreserve", "1"}).status, 0);
@@ -28,7 +28,7 @@ TEST(Reserve, KeepsJobsOffThroughARestartUntilItIsRemoved) {
   server.end_with(SIGKILL);
   server.start();
   EXPECT_THAT(server.client().reservations(), IsEmpty());
-  EXPECT_EQ(server.client().reserve({.nodes = "all", .length = 1h}).window.id, WindowId(2));
+  EXPECT_EQ(server.client().reserve({.nodes = "all", .length = 1h}).reservation.id, ReservationId(2));
 }
 
 TEST(Reserve, OutlastsAReloadOfTheClusterFile) {
@@ -45,11 +45,11 @@ TEST(Reserve, StopsAJobThatResumesAndEndsByItself) {
   const LiveServer server;
   const JobId id = server.submit({"--checkpoint", "1m"}, "test -e ran && exit 0; touch ran; after never");
   server.await_file("ran");
-  const WindowSummary made = server.client().reserve({.nodes = "all", .length = 500ms});
+  const ReservationSummary made = server.client().reserve({.nodes = "all", .length = 500ms});
 
   EXPECT_THAT(made.to_be_stopped, testing::ElementsAre(id));
   EXPECT_EQ(server.wait(id), 0);
-  EXPECT_GE(server.job(id).started, made.window.until);
+  EXPECT_GE(server.job(id).started, made.reservation.until);
   EXPECT_THAT(server.client().reservations(), IsEmpty());
 }
 
@@ -60,7 +60,7 @@ TEST(Reserve, ReadsATimeWithoutAZoneAsLocal) {
                    "--nodes", "all", "--from", "2100-01-01 09:00", "--until", "2100-01-01T02:00:00Z"});
 
   EXPECT_THAT(made.out, HasSubstr("from 2100-01-01 09:00 JST until 2100-01-01 11:00 JST")) << made.err;
-  EXPECT_EQ(server.client().reservations().at(0).window.from, Time(4'102'444'800s));
+  EXPECT_EQ(server.client().reservations().at(0).reservation.from, Time(4'102'444'800s));
 }
 
 TEST(Reserve, ReadsTheLocalZonesAbbreviationAsLocal) {

@@ -62,19 +62,19 @@ StoredJob elaborate_job(JobId id) {
       .refusal = "no room on the disk",
       .not_before = kNoon + 5ms,
       .queued = kNoon + 7ms,
-      .hold = Hold{.kind = HoldKind::tight_block,
-                   .pods = attempt.pods,
-                   .fallback = attempt.pods,
-                   .since = kNoon + 8ms,
-                   .until = kNoon + 9ms},
+      .hold = Nomination{.kind = NominationKind::tight_block,
+                         .pods = attempt.pods,
+                         .fallback = attempt.pods,
+                         .since = kNoon + 8ms,
+                         .until = kNoon + 9ms},
       .failed_on = Seat{NodeId(3), {1, 2}},
       .futile_reclaims = 2,
       .parked = true,
       .learned_needs = {{"io", Amount(1500)}},
-      .held_out = true,
+      .waited_for_tight_block = true,
       .saved = 90s,
       .forecast = {.mean = 4min, .ladder = {1min, 2min, 3min, 5min, 8min, 13min}, .made = kNoon + 10ms},
-      .conditions = {.withheld = true, .after = {{JobId(2), true}}, .awaits_turn = true},
+      .conditions = {.on_hold = true, .after = {{JobId(2), true}}, .awaits_turn = true},
       .task = ArrayTask{.array = JobId(3), .size = 9, .index = 20, .limit = 2},
       .eligible = kNoon + 12ms,
       .let_down_by = JobId(1)};
@@ -111,12 +111,13 @@ TEST_F(StoreTest, GivesBackEveryFactOfAJob) {
   const StoredJob restored = reopen().open_jobs().at(0);
   const auto facts = [](const Job& job) {
     return std::tie(job.id, *job.request, job.submitted, job.state, job.attempts, job.attempt, job.last_stop,
-                    job.failures, job.refusals, job.refusal, job.not_before, job.queued, job.hold->kind,
-                    job.hold->pods, job.hold->since, job.hold->until, job.hold->fallback, job.failed_on,
-                    job.futile_reclaims, job.parked, job.learned_needs, job.held_out, job.saved, job.forecast,
-                    job.conditions, job.task, job.eligible, job.let_down_by);
+                    job.failures, job.refusals, job.refusal, job.not_before, job.queued, job.nomination->kind,
+                    job.nomination->pods, job.nomination->since, job.nomination->until,
+                    job.nomination->fallback, job.failed_on, job.futile_reclaims, job.parked,
+                    job.learned_needs, job.waited_for_tight_block, job.saved, job.forecast, job.conditions,
+                    job.task, job.eligible, job.let_down_by);
   };
-  ASSERT_TRUE(restored.job.hold);
+  ASSERT_TRUE(restored.job.nomination);
   EXPECT_TRUE(facts(restored.job) == facts(added.job)) << to_json(restored);
   EXPECT_EQ(store->launch(JobId(4))->environment.at("TOKEN"), "secret");
   EXPECT_EQ(store->find_submitted("ada/7"), JobId(4));

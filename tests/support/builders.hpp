@@ -72,13 +72,15 @@ struct JobSketch {
     return set(group().shape.needs[name], whole_amount(amount));
   }
   JobSketch& exclusive(const std::string& name) { return set(group().shape.exclusive, std::vector{name}); }
-  JobSketch& among(const std::string& node_set) { return set(group().shape.ties.node_set, node_set); }
-  JobSketch& marked(const std::string& mark) { return set(group().shape.ties.marks.emplace_back(), mark); }
-  JobSketch& seeks(const std::string& mark, const std::string& label) {
-    return set(group().shape.ties.seeks.emplace_back(), Neighbours{mark, label});
+  JobSketch& among(const std::string& node_set) { return set(group().shape.affinity.node_set, node_set); }
+  JobSketch& matched_by(const std::string& selector) {
+    return set(group().shape.affinity.matched_by.emplace_back(), selector);
   }
-  JobSketch& avoids(const std::string& mark, const std::string& label) {
-    return set(group().shape.ties.avoids.emplace_back(), Neighbours{mark, label});
+  JobSketch& pod_affinity(const std::string& selector, const std::string& label) {
+    return set(group().shape.affinity.pod_affinity.emplace_back(), PodAffinityTerm{selector, label});
+  }
+  JobSketch& anti_affinity(const std::string& selector, const std::string& label) {
+    return set(group().shape.affinity.anti_affinity.emplace_back(), PodAffinityTerm{selector, label});
   }
   // What follows describes another pod group.
   JobSketch& and_also() { return set(request.groups.emplace_back(), PodGroup()); }
@@ -99,7 +101,7 @@ struct JobSketch {
   JobSketch& checkpoints_every(Duration span) { return set(request.checkpoint, span); }
 
   JobSketch& on(const std::vector<std::string>& names) { return set(request.nodes, names); }
-  JobSketch& withheld() { return set(conditions.withheld, true); }
+  JobSketch& on_hold() { return set(conditions.on_hold, true); }
   // Jobs are numbered from 1, in order of arrival.
   JobSketch& after(int job) { return set(conditions.after.emplace_back(), Prerequisite{JobId(job)}); }
   JobSketch& after_any_end_of(int job) {

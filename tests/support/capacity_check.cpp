@@ -116,9 +116,9 @@ bool could_start(const World& world, const JobRequest& request, Occupancy occupa
     if (!node.present || (!empty && out) || !may_use(world, request, id)) continue;
     std::vector<World::Tenant> tenants;
     if (!empty) {
-      const DeviceSet withheld = world.withheld(id);
+      const DeviceSet on_hold = world.on_hold(id);
       tenants = world.tenants_of(id);
-      tenants.push_back({{id, withheld}, {.gpus = whole_gpus(withheld.size())}, true});
+      tenants.push_back({{id, on_hold}, {.gpus = whole_gpus(on_hold.size())}, true});
     }
     int& pods =
         room[{group.shape.devices() > 0 ? node.spec.gpu_model : "", world.domain_of(id, request.topology)}];

@@ -88,7 +88,7 @@ Engine CheckedEngine::rebuilt(Time now) {
   for (const auto& [id, gates] : world().gates) {
     for (const Gate& gate : gates) facts.emplace_back(GateRestored{gate});
   }
-  for (const auto& [id, window] : world().windows) facts.emplace_back(WindowSet{window});
+  for (const auto& [id, reservation] : world().reservations) facts.emplace_back(ReservationSet{reservation});
   for (const auto& [name, members] : world().node_sets) facts.emplace_back(NodeSetDefined{name, members});
   for (const auto& [id, job] : store_) facts.emplace_back(JobRestored{job});
   random_.shuffle(facts);

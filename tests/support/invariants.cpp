@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "support/affinity_check.hpp"
 #include "support/capacity_check.hpp"
-#include "support/tie_check.hpp"
-#include "support/window_check.hpp"
+#include "support/reservation_check.hpp"
 
 namespace quoin {
 
@@ -17,14 +17,14 @@ void InvariantChecker::observe(Time now, const Engine& engine, std::span<const D
     if (const auto job = job_of(decision))
       require(world_.jobs.contains(*job), *job, "is decided on, but is unknown or closed");
     std::visit([&](const auto& one) { check(one); }, decision);
-    holds_.check(now, world_, engine, decision);
+    nominations_.check(now, world_, engine, decision);
     usage_.check(now, world_, decision);
     world_.record(now, decision);
   }
   check_broken_gangs_are_stopping();
-  check_windows_are_cleared(world_, now);
+  check_reservations_are_cleared(world_, now);
   usage_.check_after_pass(now, world_);
-  holds_.check_after_pass(now, world_, engine, pass);
+  nominations_.check_after_pass(now, world_, engine, pass);
 }
 
 void InvariantChecker::check(const Start& start) const {
@@ -43,8 +43,8 @@ void InvariantChecker::check(const Start& start) const {
     require(whole || !world_.rules.settings.gang, start.job, "starts without its minimum");
   }
   check_seats(start);
-  check_start_against_windows(world_, now_, start);
-  check_start_against_ties(world_, now_, start);
+  check_start_against_reservations(world_, now_, start);
+  check_start_against_affinity(world_, now_, start);
   check_gang_is_together(start);
 }
 
@@ -57,7 +57,7 @@ void InvariantChecker::check_seats(const Start& start) const {
     require(!work.seats.contains(rank), start.job, "has one pod in two seats");
     require(node.present && node.state == NodeState::ready, start.job,
             "starts on " + node.spec.name + ", which is out");
-    require(!world_.is_faulty(seat) && (seat.devices & world_.withheld(seat.node)).empty(), start.job,
+    require(!world_.is_faulty(seat) && (seat.devices & world_.on_hold(seat.node)).empty(), start.job,
             "starts on hardware that is gated or being probed");
     require(may_use(world_, work.request, seat.node), start.job, "may not use " + node.spec.name);
     require(seat.devices.size() == pod.shape.devices(), start.job, "has the wrong number of devices");
@@ -101,7 +101,7 @@ void InvariantChecker::check(const Stop& stop) const {
                    stop.cause == StopCause::reclaimed;  // The other checkers judge those.
   if (stop.cause == StopCause::node_fault)
     justified = justified || std::ranges::any_of(work.seats, on_failed_node);
-  if (stop.cause == StopCause::window) justified = must_leave_for_window(world_, now_, work);
+  if (stop.cause == StopCause::reservation) justified = must_leave_for_reservation(world_, now_, work);
   if (stop.cause == StopCause::gang_incomplete)
     justified = !world_.rules.settings.gang && now_ - work.began >= 30min;
   if (stop.cause == StopCause::time_limit) {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "support/hold_check.hpp"
+#include "support/nomination_check.hpp"
 #include "support/usage_check.hpp"
 #include "support/world.hpp"
 
@@ -23,8 +23,8 @@ class InvariantChecker {
   [[nodiscard]] const World& world() const { return world_; }
 
  private:
-  void require(bool holds, JobId job, const std::string& otherwise) const {
-    quoin::require(holds, now_, job, otherwise);
+  void require(bool nominations, JobId job, const std::string& otherwise) const {
+    quoin::require(nominations, now_, job, otherwise);
   }
   void check(const Start& start) const;
   void check_seats(const Start& start) const;
@@ -37,7 +37,7 @@ class InvariantChecker {
   void check_broken_gangs_are_stopping() const;
 
   World world_;
-  HoldChecker holds_;
+  NominationChecker nominations_;
   UsageChecker usage_;
   Time now_;
 };

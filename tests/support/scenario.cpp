@@ -26,7 +26,7 @@ void Scenario::Moment::submit(const JobSketch& sketch) {
     scenario.actors_[id] = {.conduct = sketch.conduct, .story = {.id = id}};
     scenario.tell(JobSubmitted{.job = id,
                                .request = std::make_shared<const JobRequest>(sketch.request),
-                               .withheld = sketch.conditions.withheld,
+                               .on_hold = sketch.conditions.on_hold,
                                .after = sketch.conditions.after,
                                .task = sketch.task});
   });

@@ -8,6 +8,7 @@
 
 #include "support/builders.hpp"
 #include "support/checked_engine.hpp"
+#include "words/reasons.hpp"
 
 namespace quoin {
 
@@ -68,7 +69,20 @@ class Scenario {
   // Of all the jobs whose names begin so.
   [[nodiscard]] int running(const std::string& prefix) const;
   [[nodiscard]] int evictions(const std::string& prefix = "") const;
-  [[nodiscard]] Explanation why(const std::string& name) { return engine().explain(now(), ids_.at(name)); }
+  struct Why : Explanation, Wording {};
+  [[nodiscard]] Why why(const std::string& name) {
+    const Explanation explanation = engine().explain(now(), ids_.at(name));
+    return {explanation, describe(explanation, now())};
+  }
+  [[nodiscard]] std::optional<std::string> why_never(const JobSketch& sketch) {
+    const std::optional<Cause> cause = engine().why_never(sketch.request);
+    return cause ? std::optional(describe(*cause)) : std::nullopt;
+  }
+  [[nodiscard]] std::vector<std::string> open_breakers() {
+    std::vector<std::string> sentences;
+    for (const OpenBreaker& breaker : engine().open_breakers(now())) sentences.push_back(describe(breaker));
+    return sentences;
+  }
   [[nodiscard]] std::vector<Gate> gates(int number) { return engine().nodes().at(number - 1).gates; }
   // When each of the card's probes began.
   [[nodiscard]] std::vector<Duration> probes(int number, int device) {

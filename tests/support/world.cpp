@@ -41,8 +41,8 @@ void record_start(World::Work& work, Time now, const Start& start) {
 
 }  // namespace
 
-void require(bool holds, Time now, JobId job, const std::string& otherwise) {
-  if (!holds)
+void require(bool nominations, Time now, JobId job, const std::string& otherwise) {
+  if (!nominations)
     throw BrokenInvariant(fmt::format("at {} s, job {} {}", in_seconds(now), job.value(), otherwise));
 }
 
@@ -57,18 +57,18 @@ void World::record(const Event& event) {
           [&](const NodeRemoved& e) { nodes[e.node] = {nodes[e.node].spec, NodeState::down, false}; },
           [&](const ForeignClaimed& e) { foreign[e.id] = {e.seat, e.shape, true}; },
           [&](const ForeignReleased& e) { foreign.erase(e.id); },
-          [&](const WindowSet& e) { windows[e.window.id] = e.window; },
-          [&](const WindowRemoved& e) { windows.erase(e.id); },
+          [&](const ReservationSet& e) { reservations[e.reservation.id] = e.reservation; },
+          [&](const ReservationRemoved& e) { reservations.erase(e.id); },
           [&](const NodeSetDefined& e) { node_sets[e.name] = e.nodes.value_or(std::vector<NodeId>()); },
           [&](const ProbeEnded& e) { probed[e.node].erase(e.device); },
           [&](const JobSubmitted& e) {
             list_ranks(jobs[e.job] = {
-                           .request = *e.request, .withheld = e.withheld, .after = e.after, .task = e.task});
+                           .request = *e.request, .on_hold = e.on_hold, .after = e.after, .task = e.task});
           },
-          [&](const JobWithheld& e) {
-            with_job(e.job, [](Work& work) { work.withheld = work.seats.empty(); });
+          [&](const JobPutOnHold& e) {
+            with_job(e.job, [](Work& work) { work.on_hold = work.seats.empty(); });
           },
-          [&](const JobReleased& e) { with_job(e.job, [](Work& work) { work.withheld = false; }); },
+          [&](const JobReleased& e) { with_job(e.job, [](Work& work) { work.on_hold = false; }); },
           [&](const PodsAdded& e) {
             with_job(e.job, [&](Work& work) {
               work.request.groups[e.group].count += e.count;
@@ -112,7 +112,7 @@ void World::record(Time now, const Decision& decision) {
 }
 
 bool World::must_wait(const Work& work) const {
-  if (work.withheld || (work.after.empty() && !work.task)) return work.withheld;
+  if (work.on_hold || (work.after.empty() && !work.task)) return work.on_hold;
   int running_tasks = 0;
   for (const auto& [id, other] : jobs) {
     const JobId array = other.task ? other.task->array : id;
@@ -157,7 +157,7 @@ bool World::is_faulty(const Seat& seat) const {
          (gates.contains(seat.node) && std::ranges::any_of(gates.at(seat.node), covers));
 }
 
-DeviceSet World::withheld(NodeId node) const {
+DeviceSet World::on_hold(NodeId node) const {
   DeviceSet cards = probed.contains(node) ? probed.at(node) : DeviceSet();
   if (gates.contains(node)) {
     for (const Gate& gate : gates.at(node)) cards = cards | gate.devices;

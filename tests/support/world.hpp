@@ -17,7 +17,7 @@ class BrokenInvariant : public std::logic_error {
   using std::logic_error::logic_error;
 };
 
-void require(bool holds, Time now, JobId job, const std::string& otherwise);
+void require(bool nominations, Time now, JobId job, const std::string& otherwise);
 
 // The cluster as an onlooker would piece it together from events and decisions. Shares no code with the core.
 struct World {
@@ -44,7 +44,7 @@ struct World {
     bool guest = false;
     bool lost_a_pod = false;  // Since it was told to stop.
     std::optional<StopCause> told_to_stop;
-    bool withheld = false;
+    bool on_hold = false;
     std::vector<Prerequisite> after;
     std::optional<ArrayTask> task;
   };
@@ -52,7 +52,7 @@ struct World {
   void record(const Event& event);
   void record(Time now, const Decision& decision);
 
-  // Whether it is withheld, follows a job that is open, or would pass its array's limit.
+  // Whether it is on hold, follows a job that is open, or would pass its array's limit.
   [[nodiscard]] bool must_wait(const Work& work) const;
   // Whether a job that it needed to finish did not.
   [[nodiscard]] bool is_let_down(const Work& work) const;
@@ -62,7 +62,7 @@ struct World {
   // Whether a pod there must stop: its node is down, or it is behind a gate.
   [[nodiscard]] bool is_faulty(const Seat& seat) const;
   // Its cards that are gated or being probed.
-  [[nodiscard]] DeviceSet withheld(NodeId node) const;
+  [[nodiscard]] DeviceSet on_hold(NodeId node) const;
   // The node's labels from the widest level down to `level`, or nothing if it lacks that level.
   [[nodiscard]] std::optional<std::string> domain_of(NodeId node, const std::string& level) const;
 
@@ -72,7 +72,7 @@ struct World {
   std::map<NodeId, std::vector<Gate>> gates;
   std::map<NodeId, DeviceSet> probed;
   std::map<ForeignId, Tenant> foreign;
-  std::map<WindowId, Window> windows;
+  std::map<ReservationId, Reservation> reservations;
   std::map<std::string, std::vector<NodeId>> node_sets;
   std::map<JobId, Work> jobs;  // Until they close.
   std::set<JobId> unfinished;  // Jobs that failed or were cancelled, and their arrays.

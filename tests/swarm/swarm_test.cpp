@@ -47,17 +47,18 @@ class Swarm {
   }
 
   // Call before run().
-  void plan_windows() {
+  void plan_reservations() {
     for (int number = 1; number <= 3; ++number) {
       const Duration set = some_time();
-      Window window{.id = WindowId(number), .from = Time(set + some_time() / 2), .lead = 30min};
-      window.until = window.from + 1min + some_time() / 2;
+      Reservation reservation{
+          .id = ReservationId(number), .from = Time(set + some_time() / 2), .lead = 30min};
+      reservation.until = reservation.from + 1min + some_time() / 2;
       for (int left = random_.between(0, 4); left > 0; --left)
-        window.nodes.push_back(cluster_.nodes[some_node().value()].name);
-      if (random_.chance(0.4)) window.users = {"u1"};
-      if (features_.queues && random_.chance(0.4)) window.queues = {"p"};
-      scenario_.at(set).tell(WindowSet{window});
-      if (random_.chance(0.2)) scenario_.at(set + some_time()).tell(WindowRemoved{window.id});
+        reservation.nodes.push_back(cluster_.nodes[some_node().value()].name);
+      if (random_.chance(0.4)) reservation.users = {"u1"};
+      if (features_.queues && random_.chance(0.4)) reservation.queues = {"p"};
+      scenario_.at(set).tell(ReservationSet{reservation});
+      if (random_.chance(0.2)) scenario_.at(set + some_time()).tell(ReservationRemoved{reservation.id});
     }
   }
 
@@ -142,11 +143,12 @@ class Swarm {
   // Where passing over is allowed, and nothing is held or rationed, a job that fits must not be left waiting.
   void check_no_room_is_wasted() {
     const World& world = scenario_.world();
-    const auto has_hold = [&](const auto& job) {
-      return scenario_.engine().find(job.first)->hold.has_value();
+    const auto has_nomination = [&](const auto& job) {
+      return scenario_.engine().find(job.first)->nomination.has_value();
     };
     if (world.rules.settings.head_blocks || features_.queues || !random_.chance(0.2) ||
-        std::ranges::any_of(world.jobs, has_hold) || !scenario_.engine().windows(scenario_.now()).empty())
+        std::ranges::any_of(world.jobs, has_nomination) ||
+        !scenario_.engine().reservations(scenario_.now()).empty())
       return;
     for (const auto& [id, work] : world.jobs) {
       const Job& job = *scenario_.engine().find(id);
@@ -157,7 +159,7 @@ class Swarm {
 
   bool has_work_left() {
     return std::ranges::any_of(scenario_.world().jobs, [&](const auto& job) {
-      return !scenario_.engine().explain(scenario_.now(), job.first).never_fits;
+      return !scenario_.engine().explain(scenario_.now(), job.first).never_fits();
     });
   }
 
@@ -165,13 +167,13 @@ class Swarm {
     const World& world = scenario_.world();
     for (const auto& [id, work] : world.jobs) {
       const Explanation why = scenario_.engine().explain(scenario_.now(), id);
-      if (features_.queues && why.never_fits) continue;
+      if (features_.queues && why.never_fits()) continue;
       if (work.request.groups.size() > 1) {
         // Pod by pod, a gang of mixed shapes can stand in its own way.
-        if (!why.never_fits && world.rules.settings.gang && work.attempt == 0)
-          fail(id, "never starts: " + why.reason);
+        if (!why.never_fits() && world.rules.settings.gang && work.attempt == 0)
+          fail(id, "never starts: " + describe(why, scenario_.now()).reason);
       } else if (could_start(world, work.request, Occupancy::empty)) {
-        fail(id, "fits, but never finishes: " + why.reason);
+        fail(id, "fits, but never finishes: " + describe(why, scenario_.now()).reason);
       }
     }
   }
@@ -196,7 +198,7 @@ TEST(Swarm, KeepsEveryInvariantAtEveryStep) {
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     try {
       Swarm swarm(seed);
-      if (seed % 4 == 0) swarm.plan_windows();
+      if (seed % 4 == 0) swarm.plan_reservations();
       swarm.run();
     } catch (const std::exception& error) {
       ADD_FAILURE() << error.what() << "\nReplay it with: QUOIN_SEED=" << seed

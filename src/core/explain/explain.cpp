@@ -1,186 +1,160 @@
 #include "core/explain/explain.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "base/format.hpp"
-#include "core/explain/barred.hpp"
-#include "core/explain/gated.hpp"
-#include "core/explain/shortage.hpp"
+#include "core/explain/outages.hpp"
 #include "core/explain/start_estimates.hpp"
-#include "core/explain/tied.hpp"
-#include "core/jobs/booking.hpp"
 #include "core/order/line.hpp"
+#include "core/order/starvation.hpp"
+#include "core/placement/shortage.hpp"
 #include "core/preempt/victims.hpp"
-#include "core/quota/starvation.hpp"
 
 namespace quoin {
 namespace {
 
-std::string time_until(const State& state, Time time) {
-  return describe_span(std::max(time - state.now, Duration()));
-}
-
-Explanation explain_running(const State& state, const JobEntry& entry) {
-  const auto& stopping = entry.job.attempt->stopping;
-  if (stopping && stopping->for_job == entry.job.id) return {"it is moving to a tighter block of GPUs"};
-  if (stopping && is_eviction(stopping->cause)) {
-    return {fmt::format("it is being stopped to make room for job {}", stopping->for_job->value())};
+// Unset if the job is in line.
+std::optional<Cause> why_not_in_line(const View& view, const JobEntry& entry) {
+  const Job& job = entry.job;
+  if (entry.never) return *entry.never;
+  if (job.parked) return cause::Parked{};
+  if (job.conditions.on_hold) return cause::OnHold{};
+  if (const std::vector<Prerequisite>& after = job.conditions.after; !after.empty()) {
+    return cause::Dependency{after.front(), view.jobs.dependencies().has_open_tasks(after.front().job),
+                             static_cast<int>(after.size()) - 1};
   }
-  if (stopping && stopping->cause == StopCause::window)
-    return {"it is being stopped, since its nodes are reserved"};
-  if (!entry.ticket) return {};
-  return {fmt::format("{} of its {} have no room yet{}", entry.pending, plural(entry.request().pods(), "pod"),
-                      under_ties(*state.ledger, *entry.demand))};
+  if (job.conditions.awaits_turn) return cause::ArrayLimit{job.task->array, job.task->limit};
+  if (job.not_before) return cause::BackingOff{job.refusal, *job.not_before};
+  return std::nullopt;
 }
 
-Explanation explain_conditions(const State& state, const Job& job) {
-  const std::vector<Prerequisite>& after = job.conditions.after;
-  if (job.conditions.withheld) return {"it is held", "releasing it"};
-  if (after.empty()) {
-    return {fmt::format("array {} runs at most {} at once", job.task->array.value(),
-                        plural(job.task->limit, "task")),
-            "one of its other tasks ending"};
-  }
-  const Prerequisite& first = after.front();
-  return {fmt::format("it waits for {} {} to {}{}", state.ties.has_open_tasks(first.job) ? "array" : "job",
-                      first.job.value(), first.any_end ? "end" : "finish",
-                      after.size() > 1 ? fmt::format(", and for {} more", after.size() - 1) : ""),
-          after.size() > 1 ? "their ends" : "its end"};
-}
-
-Explanation explain_quota(const State& state, const JobEntry& entry, const QuotaBlock& block) {
-  const Account& account = *block.account;
+// Set if the job's queue would not let it have that many more GPUs now.
+std::optional<Cause> explain_by_quota(const View& view, const JobEntry& entry, MilliGpus gpus) {
+  using Rule = cause::OverQuota::Rule;
+  const std::optional<QuotaBlock> block = quota_block(view.accounts, entry.quota_for(gpus), view.now());
+  if (!block) return std::nullopt;
+  const Account& account = *block->account;
   const QueueSpec& queue = (account.is_user ? *account.parent : account).spec;
-  if (block.kind == QuotaBlock::Kind::budget) {
-    return {fmt::format("queue '{}' has used its budget of {} GPU-hours for {}", queue.name, *queue.budget,
-                        describe_span(state.accounts.window())),
-            "earlier use ageing out of that window, or a larger budget"};
-  }
-  if (block.kind == QuotaBlock::Kind::pinned_would_borrow) {
-    return {fmt::format("it is not preemptible, so it cannot borrow, and such jobs hold {} of the {} "
-                        "guaranteed to queue '{}'",
-                        format_gpus(account.charge.pinned), describe_gpus(queue.guarantee), queue.name),
-            "one of those jobs ending, or submitting it as preemptible"};
-  }
-  return {
-      fmt::format("it needs {}, and {}queue '{}' holds {} of {} allowed", describe_gpus(entry.demand->gpus),
-                  account.is_user ? fmt::format("user '{}' in ", account.spec.name) : "", queue.name,
-                  format_gpus(account.charge.held + account.charge.promised),
-                  format_gpus(*account.spec.limit)),
-      fmt::format("another job of that {} ending, or a higher limit", account.is_user ? "user" : "queue")};
+  if (block->kind == QuotaBlock::Kind::budget)
+    return cause::BudgetSpent{queue.name, *queue.budget, view.accounts.window()};
+  const std::string& user = entry.request().user;
+  if (block->kind == QuotaBlock::Kind::pinned_would_borrow)
+    return cause::OverQuota{Rule::guarantee, queue.name, user, gpus, account.charge.pinned, queue.guarantee};
+  return cause::OverQuota{account.is_user ? Rule::gpus_per_user : Rule::limit, queue.name,         user, gpus,
+                          account.charge.held + account.charge.promised,       *account.spec.limit};
 }
 
-Explanation explain_hold(const State& state, const Hold& hold) {
-  switch (hold.kind) {
-    case HoldKind::probes:
-      return {"its GPUs are being probed for faults", "the probes ending"};
-    case HoldKind::eviction:
-      return {"other jobs are being stopped to make room for it", "their exit, which their grace bounds"};
-    case HoldKind::tight_block:
-      return {"it could start spread out, but a tighter block of GPUs is expected to come free",
-              fmt::format("that block, or {} more of waiting", time_until(state, *hold.until))};
-    case HoldKind::reservation:
-      break;
-  }
-  return {"GPUs are reserved for it, and it waits for the jobs on them to end",
-          "those jobs, or others as large, ending"};
+std::optional<Cause> explain_running(const View& view, const JobEntry& entry) {
+  const Attempt& attempt = *entry.job.attempt;
+  if (attempt.stopping) return stop_of(entry.job, attempt.stopping->cause, attempt.stopping->for_job);
+  if (entry.pending == 0) return std::nullopt;
+  if (!entry.ticket) return entry.never ? std::optional(*entry.never) : std::nullopt;
+  const Pod& pending = *std::ranges::find(attempt.pods, PodState::pending, &Pod::state);
+  return explain_by_quota(view, entry, entry.demand->groups[pending.group].shape.gpus())
+      .value_or(cause::PodsPending{entry.pending, entry.request().pods(),
+                                   affinity_limits(view.ledger(), *entry.demand)});
 }
 
-// The first job but for whose hold this one would fit.
-const JobEntry* holder_in_the_way(State& state, const JobEntry& entry) {
-  Transaction transaction(*state.ledger);
-  for (const JobId id : state.holders) {
-    lift_hold(transaction, state.jobs.at(id));
-    if (state.placer->place(transaction, *entry.demand, {})) return &state.jobs.at(id);
+bool takes_nodes_from(const View& view, ReservationId reservation, const Demand& demand) {
+  const Topology& topology = view.inventory().topology();
+  for (int position = 0; position < topology.size(); ++position) {
+    const NodeId node = topology.node_at(position);
+    if (demand.allows(position) && std::ranges::count(demand.pools, view.inventory().node(node).pool) > 0 &&
+        view.reservations.covers(reservation, node))
+      return true;
+  }
+  return false;
+}
+
+std::optional<Cause> explain_by_reservations(const View& view, const JobEntry& entry) {
+  if (entry.barred_by.empty()) return std::nullopt;
+  const Demand& demand = *entry.full_demand;
+  Transaction transaction = view.transaction();
+  const std::optional<Placement> placement = view.placer().place(transaction, demand, {});
+  const auto culprit = std::ranges::find_if(entry.barred_by, [&](ReservationId id) {
+    return placement ? view.reservations.any_covers({id}, pods_of(*placement))
+                     : takes_nodes_from(view, id, demand);
+  });
+  if (culprit == entry.barred_by.end()) return std::nullopt;
+  const Reservation& reservation = view.reservations.all().at(*culprit);
+  return cause::Reserved{
+      reservation,
+      placement ? std::nullopt : std::optional(find_shortage(view.ledger(), entry.request(), demand)),
+      reservation.from > view.now() && !entry.request().resumes()};
+}
+
+// Of the jobs that this one could evict, the attempt whose protection ends first.
+const Attempt* first_protected_victim(const View& view, const JobEntry& entry) {
+  const QuotaRequest quota = quota_of(entry.ticket->lane);
+  if (!view.settings().preemption || !entry.request().evicts || !might_have_victims(view, quota))
+    return nullptr;
+  for (const auto& [time, id] : view.jobs.alarms()) {
+    const JobEntry& other = view.jobs.at(id);
+    if (other.job.attempt && other.job.attempt->spared_until == time &&
+        may_evict(view.accounts, quota, other.quota_for(other.gpus_held)))
+      return &*other.job.attempt;
   }
   return nullptr;
 }
 
-std::optional<Time> first_end_of_protection(const State& state, const JobEntry& entry) {
-  const Stake stake = stake_of(entry.ticket->lane);
-  if (!state.settings().preemption || !entry.request().evicts || !might_have_victims(state, stake))
-    return std::nullopt;
-  for (const auto& [time, id] : state.alarms) {
-    const JobEntry& other = state.jobs.at(id);
-    if (other.job.attempt && other.job.attempt->spared_until == time &&
-        may_evict(state.accounts, stake, stake_held_by(other)))
-      return time;
+// Lifts other jobs' nominations one by one, and returns the job whose seats then let this one fit.
+const JobEntry* nominee_in_the_way(const View& view, const JobEntry& entry) {
+  Transaction transaction = view.transaction();
+  for (const JobId id : view.jobs.nominees()) {
+    lift_nomination(transaction, view.jobs.at(id));
+    if (view.placer().place(transaction, *entry.demand, {})) return &view.jobs.at(id);
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-std::string remedy_for_shortage(const State& state, const JobEntry& entry) {
-  std::string remedy = "running jobs ending, or asking for less";
-  if (entry.demand->required_tier) remedy += ", or dropping its required level";
-  const auto& evictable = state.preemptible_by_priority;
-  if (state.settings().preemption && entry.request().evicts && !state.accounts.has_quotas() &&
-      !evictable.empty() && evictable.begin()->first >= entry.request().priority) {
-    remedy += fmt::format("; above priority {} it could evict some", evictable.begin()->first);
-  }
-  if (state.settings().reservations == Reservations::when_due && !entry.ticket->lane.overdue) {
-    remedy += fmt::format("; in {} it can have GPUs reserved",
-                          time_until(state, entry.job.queued + state.settings().reserve_after));
-  }
-  return remedy;
+Cause explain_lack_of_room(const View& view, const JobEntry& entry) {
+  const Settings& settings = view.settings();
+  cause::NoRoom no_room{find_shortage(view.ledger(), entry.request(), *entry.demand),
+                        entry.demand->required_tier.has_value()};
+  const std::optional<int> lowest = view.jobs.lowest_evictable_priority();
+  if (settings.preemption && entry.request().evicts && !view.accounts.has_quotas() &&
+      lowest >= entry.request().priority)
+    no_room.could_evict_above = lowest;
+  if (settings.backfill == Backfill::when_due && !entry.ticket->lane.overdue)
+    no_room.overdue_at = entry.job.queued + settings.reserve_after;
+  return no_room;
 }
 
-Explanation explain_waiting(State& state, const JobEntry& entry) {
-  if (entry.job.hold) return explain_by_health(state, entry).value_or(explain_hold(state, *entry.job.hold));
-  if (const auto block =
-          quota_block(state.accounts, stake_of(entry.ticket->lane), Leavers::still_count, state.now)) {
-    return explain_quota(state, entry, *block);
+Cause why_it_waits_in_line(const View& view, const JobEntry& entry) {
+  if (const auto& nomination = entry.job.nomination)
+    return explain_by_outages(view, entry).value_or(cause::Nominated{nomination->kind, nomination->until});
+  if (const auto over_quota = explain_by_quota(view, entry, entry.demand->gpus)) return *over_quota;
+  if (const auto ahead = StarvationGuard(view).ahead_of(*entry.ticket)) return cause::BehindJob{*ahead, true};
+  if (const auto reserved = explain_by_reservations(view, entry)) return *reserved;
+  if (const auto outage = explain_by_outages(view, entry)) return *outage;
+  if (const Attempt* victim = first_protected_victim(view, entry)) {
+    return cause::VictimsProtected{find_shortage(view.ledger(), entry.request(), *entry.demand),
+                                   *victim->spared_until, victim->eviction_refusal};
   }
-  if (const auto ahead = StarvationGuard(state).ahead_of(*entry.ticket)) {
-    return {fmt::format("job {} is ahead of it, and waits for room under a limit that they share",
-                        ahead->value()),
-            "that job starting"};
+  if (view.settings().head_blocks) {
+    if (const JobId first = Line(view).next()->ticket.key.job; first != entry.job.id)
+      return cause::BehindJob{first};
   }
-  if (const auto barred = explain_by_windows(state, entry)) return *barred;
-  if (const auto unwell = explain_by_health(state, entry)) return *unwell;
-  if (const auto spared = first_end_of_protection(state, entry)) {
-    return {describe_shortage(*state.ledger, entry.request(), *entry.demand) +
-                ", and jobs that it may evict are still protected",
-            fmt::format("their minimum run time passing, the first in {}", time_until(state, *spared))};
-  }
-  if (state.settings().head_blocks) {
-    if (const JobId first = Line(state).next()->ticket.rank.job; first != entry.job.id) {
-      return {fmt::format("job {} is ahead of it, and nothing may pass", first.value()),
-              "the jobs ahead of it starting"};
-    }
-  }
-  if (const JobEntry* holder = holder_in_the_way(state, entry)) {
-    const bool lendable = !is_firm(holder->job.hold->kind);
-    return {fmt::format("the free GPUs are {} for job {}", lendable ? "reserved" : "held",
-                        holder->job.id.value()),
-            lendable ? "that job starting, or a time limit short enough to end before it does"
-                     : "that job starting"};
-  }
-  return {describe_shortage(*state.ledger, entry.request(), *entry.demand),
-          remedy_for_shortage(state, entry)};
+  if (const JobEntry* nominee = nominee_in_the_way(view, entry))
+    return cause::NominatedForOther{nominee->job.id, !nominee->has_firm_nomination()};
+  return explain_lack_of_room(view, entry);
 }
 
 }  // namespace
 
-Explanation explain_job(State& state, const JobEntry& entry) {
+Explanation JobExplainer::explain(const JobEntry& entry) {
   const Job& job = entry.job;
-  if (job.attempt) return explain_running(state, entry);
-  if (entry.never)
-    return {
-        .reason = *entry.never, .remedy = "a change to the request or to the cluster", .never_fits = true};
-  if (job.parked) return {"it sat idle, and so was saved and stopped", "releasing it"};
-  if (!job.conditions.are_met()) return explain_conditions(state, job);
-  if (job.not_before) {
-    return {fmt::format("its start was refused ({}); it tries again in {}", job.refusal,
-                        time_until(state, *job.not_before)),
-            "mending what refused it", job.not_before};
+  if (job.attempt) return {explain_running(view_, entry)};
+  Explanation explanation{why_not_in_line(view_, entry)};
+  if (job.last_stop && is_involuntary(*job.last_stop) && !job.parked)
+    explanation.eviction = stop_of(job, *job.last_stop, job.last_stopped_for);
+  if (explanation.cause) {
+    if (std::holds_alternative<cause::BackingOff>(*explanation.cause)) explanation.start = job.not_before;
+    return explanation;
   }
-  Explanation explanation = explain_waiting(state, entry);
-  if (!state.start_estimates || state.releases.first_time() <= state.now)
-    state.start_estimates = estimate_starts(state);
-  if (const auto start = state.start_estimates->find(job.id); start != state.start_estimates->end())
-    explanation.start = start->second;
+
+  explanation.cause = why_it_waits_in_line(view_, entry);
+  if (!starts_ || view_.jobs.running().first_due(view_.now())) starts_ = estimate_starts(view_);
+  if (const auto start = starts_->find(job.id); start != starts_->end()) explanation.start = start->second;
   return explanation;
 }
 

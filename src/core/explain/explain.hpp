@@ -1,10 +1,23 @@
 #pragma once
 
-#include "core/engine.hpp"
-#include "core/state.hpp"
+#include <map>
+#include <optional>
+
+#include "core/view/view.hpp"
 
 namespace quoin {
 
-Explanation explain_job(State& state, const JobEntry& entry);
+// Says why jobs wait, and when they should start.
+class JobExplainer {
+ public:
+  explicit JobExplainer(const View& view) : view_(view) {}
+
+  Explanation explain(const JobEntry& entry);
+  void forget_estimates() { starts_.reset(); }  // Call after any change.
+
+ private:
+  const View& view_;
+  std::optional<std::map<JobId, Time>> starts_;
+};
 
 }  // namespace quoin

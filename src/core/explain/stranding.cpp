@@ -22,7 +22,7 @@ struct Opening {
 };
 
 // A waiting demand for which there is free capacity enough, if only it were in the right places.
-struct Suitor {
+struct Contender {
   const Demand* demand = nullptr;
   bool fits = false;  // Then it waits for its turn or its quota.
 };
@@ -48,7 +48,7 @@ std::vector<Opening> find_openings(const Ledger& ledger) {
   return openings;
 }
 
-std::vector<const Demand*> smallest_waiting_demands(const WaitingRoom& waiting) {
+std::vector<const Demand*> smallest_waiting_demands(const WaitingJobs& waiting) {
   std::map<const Demand*, JobId> first_jobs;
   for (const auto& [key, lane] : waiting.lanes()) {
     if (key.need == Need::extra_pods || key.demand->never || key.demand->gpus == MilliGpus()) continue;
@@ -70,28 +70,28 @@ bool could_ever_use(const Demand& demand, const Inventory::Node& node) {
          (!node.spec.gpu_memory || shape.device_memory_on(node.spec) <= *node.spec.gpu_memory);
 }
 
-std::vector<Suitor> find_suitors(Transaction& transaction, const WaitingRoom& waiting,
-                                 const std::vector<Opening>& openings) {
+std::vector<Contender> find_contenders(Transaction& transaction, const WaitingJobs& waiting,
+                                       const std::vector<Opening>& openings) {
   Placer placer(std::make_unique<FewestFree>(), false);
-  std::vector<Suitor> suitors;
+  std::vector<Contender> contenders;
   for (const Demand* demand : smallest_waiting_demands(waiting)) {
     MilliGpus free;
     for (const Opening& opening : openings) {
       if (could_ever_use(*demand, transaction.ledger().inventory().node(opening.node))) free += opening.free;
     }
     if (free < demand->gpus) continue;
-    const Transaction::Mark before = transaction.mark();
-    suitors.push_back({demand, placer.place(transaction, *demand, {}).has_value()});
+    const Transaction::Savepoint before = transaction.savepoint();
+    contenders.push_back({demand, placer.place(transaction, *demand, {}).has_value()});
     transaction.roll_back_to(before);
   }
-  return suitors;
+  return contenders;
 }
 
 // For a pod that finds the GPUs that it wants on this node.
-Obstacle obstacle_beside_gpus(const Ledger& ledger, NodeId id, const Suitor& suitor) {
+Obstacle obstacle_beside_gpus(const Ledger& ledger, NodeId id, const Contender& contender) {
   const Inventory::Node& node = ledger.inventory().node(id);
   const Ledger::Book& book = ledger.book(id);
-  const Shape& shape = suitor.demand->largest_shape();
+  const Shape& shape = contender.demand->largest_shape();
   const auto lacks = [](const auto& capacity, auto held, auto asked) {
     return capacity && asked.count() > 0 && held + asked > *capacity;
   };
@@ -101,19 +101,20 @@ Obstacle obstacle_beside_gpus(const Ledger& ledger, NodeId id, const Suitor& sui
     if (lacks(ledger.inventory().capacity(node, resource), book.held(resource), amount))
       return StrandCause::needs;
   }
-  return suitor.fits ? Obstacle() : StrandCause::topology;
+  return contender.fits ? Obstacle() : StrandCause::topology;
 }
 
-ByStrandCause<MilliGpus> stranded_on(const Ledger& ledger, NodeId id, const std::vector<Suitor>& suitors) {
+ByStrandCause<MilliGpus> stranded_on(const Ledger& ledger, NodeId id,
+                                     const std::vector<Contender>& contenders) {
   const Inventory::Node& node = ledger.inventory().node(id);
   const Ledger::Book& book = ledger.book(id);
   ByStrandCause<MilliGpus> stranded;
   const auto judge = [&](MilliGpus free, StrandCause if_too_little, const auto& is_enough_for) {
     Obstacle first;
-    for (const Suitor& suitor : suitors) {
-      if (!could_ever_use(*suitor.demand, node)) continue;
-      const Obstacle obstacle = is_enough_for(suitor.demand->largest_shape())
-                                    ? obstacle_beside_gpus(ledger, id, suitor)
+    for (const Contender& contender : contenders) {
+      if (!could_ever_use(*contender.demand, node)) continue;
+      const Obstacle obstacle = is_enough_for(contender.demand->largest_shape())
+                                    ? obstacle_beside_gpus(ledger, id, contender)
                                     : if_too_little;
       if (!obstacle) return;
       first = std::min(first.value_or(*obstacle), *obstacle);
@@ -132,21 +133,19 @@ ByStrandCause<MilliGpus> stranded_on(const Ledger& ledger, NodeId id, const std:
 
 }  // namespace
 
-Stranding find_stranding(State& state) {
-  Transaction without_holds(*state.ledger);
-  for (const JobId holder : state.holders) {
-    for (const ClaimId claim : state.jobs.at(holder).hold_claims) without_holds.lift(claim);
-  }
-  const Ledger& ledger = without_holds.ledger();
-  Stranding stranding{.nodes = std::vector<NodeStranding>(state.inventory.nodes().size()),
-                      .jobs_wait = !state.waiting.lanes().empty()};
+Stranding find_stranding(const View& view) {
+  Transaction transaction = view.transaction();
+  for (const JobId nominee : view.jobs.nominees()) lift_nomination(transaction, view.jobs.at(nominee));
+  const Ledger& ledger = transaction.ledger();
+  Stranding stranding{.nodes = std::vector<NodeStranding>(view.inventory().nodes().size()),
+                      .jobs_wait = !view.jobs.waiting().lanes().empty()};
   for (const NodeId node : fragmented_nodes(ledger)) stranding.nodes[node.value()].fragmented = true;
   if (!stranding.jobs_wait) return stranding;
 
   const std::vector<Opening> openings = find_openings(ledger);
-  const std::vector<Suitor> suitors = find_suitors(without_holds, state.waiting, openings);
+  const std::vector<Contender> contenders = find_contenders(transaction, view.jobs.waiting(), openings);
   for (const Opening& opening : openings)
-    stranding.nodes[opening.node.value()].gpus = stranded_on(ledger, opening.node, suitors);
+    stranding.nodes[opening.node.value()].gpus = stranded_on(ledger, opening.node, contenders);
   return stranding;
 }
 

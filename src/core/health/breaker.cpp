@@ -4,8 +4,6 @@
 
 #include <set>
 
-#include "base/format.hpp"
-
 namespace quoin {
 namespace {
 
@@ -14,32 +12,17 @@ constexpr int kBreakerPercent = 20;
 // A storm of Xids comes at once, but a bad probe takes a day to go round.
 Duration breaker_window(int source) { return source == RecentGate::kByProbe ? 24h : 1h; }
 
-bool still_counts(const State& state, const RecentGate& gate) {
-  return state.now - gate.when < breaker_window(gate.source);
-}
+bool still_counts(const RecentGate& gate, Time now) { return now - gate.when < breaker_window(gate.source); }
 
-int gpus_gated_by(const State& state, int source) {
+int gpus_gated_by(const Cards& cards, Time now, int source) {
   int gpus = 0;
-  for (const RecentGate& gate : state.health.history.recent_gates)
-    gpus += gate.source == source && still_counts(state, gate) ? gate.gpus : 0;
+  for (const RecentGate& gate : cards.history().recent_gates)
+    gpus += gate.source == source && still_counts(gate, now) ? gate.gpus : 0;
   return gpus;
 }
 
-bool breaker_is_open(const State& state, int source) {
-  const int gated = gpus_gated_by(state, source);
-  return gated > 0 && gated * 100 >= state.health.gpus * kBreakerPercent;
-}
-
-std::string name_of_source(const State& state, int source) {
-  if (source == RecentGate::kByProbe) return "probes";
-  if (source >= 0) return fmt::format("Xid {}", source);
-  for (const auto& [node, gates] : state.health.gates) {
-    for (const Gate& gate : gates) {
-      if (gate.cause == GateCause::check && source_of_check(gate.check) == source)
-        return fmt::format("the check '{}'", gate.check);
-    }
-  }
-  return "a check";
+bool is_too_many(const Cards& cards, int gated) {
+  return gated > 0 && gated * 100 >= cards.count() * kBreakerPercent;
 }
 
 }  // namespace
@@ -52,25 +35,25 @@ int source_of_check(std::string_view check) {
   return RecentGate::kByProbe - 1 - static_cast<int>(hash);
 }
 
-bool pass_breaker(State& state, int source, NodeId node, int gpus) {
-  std::vector<RecentGate>& recent = state.health.history.recent_gates;
-  std::erase_if(recent, [&](const RecentGate& gate) { return !still_counts(state, gate); });
-  if (breaker_is_open(state, source)) return false;
-  recent.push_back({state.now, source, gpus, node.value()});
+bool pass_breaker(Cards& cards, Time now, int source, NodeId node, int gpus) {
+  std::vector<RecentGate>& recent = cards.history().recent_gates;
+  std::erase_if(recent, [&](const RecentGate& gate) { return !still_counts(gate, now); });
+  if (is_too_many(cards, gpus_gated_by(cards, now, source))) return false;
+  recent.push_back({now, source, gpus, node.value()});
   return true;
 }
 
-std::vector<std::string> describe_open_breakers(const State& state) {
-  std::set<int> sources;
-  for (const RecentGate& gate : state.health.history.recent_gates) sources.insert(gate.source);
-  std::vector<std::string> sentences;
-  for (const int source : sources) {
-    if (!breaker_is_open(state, source)) continue;
-    sentences.push_back(fmt::format("{} gated {} of {} GPUs within {}, and may gate no more for now",
-                                    name_of_source(state, source), gpus_gated_by(state, source),
-                                    state.health.gpus, describe_span(breaker_window(source))));
+std::map<int, OpenBreaker> find_open_breakers(const Cards& cards, Time now) {
+  std::map<int, OpenBreaker> open;
+  for (const auto& [when, source, gpus, node] : cards.history().recent_gates) {
+    const int gated = open.contains(source) ? 0 : gpus_gated_by(cards, now, source);
+    if (!is_too_many(cards, gated)) continue;
+    const GateCause cause = source >= 0                      ? GateCause::xid
+                            : source == RecentGate::kByProbe ? GateCause::slow
+                                                             : GateCause::check;
+    open[source] = {cause, std::max(source, 0), "", gated, cards.count(), breaker_window(source)};
   }
-  return sentences;
+  return open;
 }
 
 }  // namespace quoin

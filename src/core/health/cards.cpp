@@ -11,10 +11,10 @@ const Shape& whole_card() {
 }
 
 // In the second half of the first period. Steps of the golden ratio spread any number of nodes evenly.
-Time first_slot(const State& state, NodeId node) {
-  const Duration period = state.settings().probe_every;
+Time first_slot(const Context& context, NodeId node) {
+  const Duration period = context.settings().probe_every;
   const auto thousandths = static_cast<std::int64_t>(node.value()) * 618 % 1000;
-  return state.now + period - period / 2000 * thousandths;
+  return context.now + period - period / 2000 * thousandths;
 }
 
 DeviceSet cards_being_probed(const HealthHistory& history, NodeId node) {
@@ -30,67 +30,56 @@ DeviceSet cards_being_probed(const HealthHistory& history, NodeId node) {
 
 }  // namespace
 
-NodeHistory& history_of(State& state, NodeId node) {
-  std::vector<NodeHistory>& nodes = state.health.history.nodes;
-  if (node.value() >= nodes.size()) nodes.resize(node.value() + 1);
-  NodeHistory& history = nodes[node.value()];
-  const int gpus = state.inventory.node(node).spec.gpus;
+NodeHistory& Cards::history_of(NodeId node) {
+  if (node.value() >= history_.nodes.size()) history_.nodes.resize(node.value() + 1);
+  NodeHistory& history = history_.nodes[node.value()];
+  const int gpus = capacity_.inventory().node(node).spec.gpus;
   if (std::ssize(history.cards) == gpus) return history;
-  history.slot = first_slot(state, node);
+  history.slot = first_slot(context_, node);
   history.cards.resize(gpus, {.due = history.slot});
   return history;
 }
 
-CardHistory* find_card(State& state, NodeId node, int device) {
-  if (node.value() >= state.inventory.nodes().size()) return nullptr;
-  const Inventory::Node& entry = state.inventory.node(node);
+CardHistory* Cards::find(NodeId node, int device) {
+  if (node.value() >= capacity_.inventory().nodes().size()) return nullptr;
+  const Inventory::Node& entry = capacity_.inventory().node(node);
   if (!entry.present || device < 0 || device >= entry.spec.gpus) return nullptr;
-  return &history_of(state, node).cards[device];
+  return &history_of(node).cards[device];
 }
 
-Time next_routine_probe(const State& state, const NodeHistory& node) {
-  const Duration period = state.settings().probe_every;
-  const Duration ahead = std::max(state.now + period / 2 - node.slot, Duration());
+Time Cards::next_routine_probe(const NodeHistory& node) const {
+  const Duration period = context_.settings().probe_every;
+  const Duration ahead = std::max(context_.now + period / 2 - node.slot, Duration());
   return node.slot + (ahead / period + 1) * period;
 }
 
-void book_cards(State& state, NodeId node) {
-  Health::NodeIndex& index = state.health.nodes[node.value()];
-  Inventory::Node& entry = state.inventory.entry(node);
-  const DeviceSet all = DeviceSet::first(entry.present ? entry.spec.gpus : 0);
-  const DeviceSet taken_before = index.gated | index.probed;
-
-  bool whole_node = false;
-  index.gated = {};
-  if (const auto gates = state.health.gates.find(node); gates != state.health.gates.end()) {
-    whole_node = std::ranges::any_of(gates->second, &Gate::whole_node);
-    for (const Gate& gate : gates->second) index.gated = index.gated | (gate.devices & all);
-  }
-  index.probed = runs_probes(state) ? cards_being_probed(state.health.history, node) & all : DeviceSet();
-  const DeviceSet taken = index.gated | index.probed;
-
-  if (taken != taken_before) {
-    for (const ClaimId claim : index.claims) state.ledger->remove(claim);
-    index.claims.clear();
-    for (const int device : taken)
-      index.claims.push_back(
-          state.ledger->add({.seat = {node, {device}}, .shape = &whole_card(), .role = Role::probe}));
-  }
-  if (!(taken_before - taken).empty() || (entry.gated && !whole_node)) ++state.openings;
-  if (std::exchange(entry.gated, whole_node) != whole_node) state.ledger->node_state_changed(node);
+void Cards::reset() {
+  taken_.assign(capacity_.inventory().nodes().size(), {});
+  count_ = 0;
+  for (const Inventory::Node& node : capacity_.inventory().nodes())
+    count_ += node.present ? node.spec.gpus : 0;
 }
 
-void book_all_cards(State& state) {
-  Health& health = state.health;
-  health.nodes.assign(state.inventory.nodes().size(), {});
-  health.calendar.clear();
-  health.gpus = 0;
-  health.needs_survey = true;
-  for (std::size_t id = 0; id < health.nodes.size(); ++id) {
-    const Inventory::Node& node = state.inventory.node(NodeId(id));
-    health.gpus += node.present ? node.spec.gpus : 0;
-    book_cards(state, NodeId(id));
-  }
+void Cards::book_gates(NodeId node, std::span<const Gate> gates) {
+  DeviceSet gated;
+  for (const Gate& gate : gates) gated = gated | gate.devices;
+  book(node, gated);
+  capacity_.ledger().set_gated(node, std::ranges::any_of(gates, &Gate::whole_node));
+}
+
+void Cards::book(NodeId node, DeviceSet gated) {
+  const Inventory::Node& entry = capacity_.inventory().node(node);
+  const DeviceSet all = DeviceSet::first(entry.present ? entry.spec.gpus : 0);
+  Taken& taken = taken_[node.value()];
+  const DeviceSet before = taken.gated | taken.probed;
+  taken.gated = gated & all;
+  taken.probed = are_probed() ? cards_being_probed(history_, node) & all : DeviceSet();
+  const DeviceSet after = taken.gated | taken.probed;
+  Ledger& ledger = capacity_.ledger();
+  for (const int device : before - after) ledger.release(taken.claims.extract(device).mapped());
+  for (const int device : after - before)
+    taken.claims[device] =
+        ledger.add({.seat = {node, {device}}, .shape = &whole_card(), .role = Role::probe});
 }
 
 }  // namespace quoin

@@ -1,22 +1,59 @@
 #pragma once
 
-#include "core/state.hpp"
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
 
-// Each GPU's history, and the claims that keep jobs off those that are gated or being probed.
+#include "core/capacity/capacity.hpp"
+#include "core/health/history.hpp"
+
 namespace quoin {
 
-inline bool runs_probes(const State& state) { return state.settings().health && state.traits.probes; }
+// Each GPU's history, and the claims that keep jobs off those that are gated or being probed.
+class Cards {
+ public:
+  struct Taken {
+    DeviceSet gated;
+    DeviceSet probed;
+    std::map<int, ClaimId> claims;  // For each of those.
+  };
 
-// Of a node that is present. Starts a history for any card that has none.
-NodeHistory& history_of(State& state, NodeId node);
-// Null if the cluster has no such card.
-CardHistory* find_card(State& state, NodeId node, int device);
-// The first of the node's slots that is at least half a period away.
-Time next_routine_probe(const State& state, const NodeHistory& node);
+  Cards(const Context& context, Capacity& capacity) : context_(context), capacity_(capacity) {}
 
-// Brings the ledger in line with the node's gates and probes.
-void book_cards(State& state, NodeId node);
-// The same for every node, in a new ledger.
-void book_all_cards(State& state);
+  [[nodiscard]] bool are_probed() const { return context_.settings().health && context_.traits.probes; }
+  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] const std::vector<Taken>& taken() const { return taken_; }  // By node id.
+  [[nodiscard]] const Taken& taken_on(NodeId node) const { return taken_[node.value()]; }
+
+  [[nodiscard]] const HealthHistory& history() const { return history_; }
+  HealthHistory& history() { return history_; }
+  // Of a node that is present. Starts a history for any card that has none.
+  NodeHistory& history_of(NodeId node);
+  CardHistory* find(NodeId node, int device);  // Null if the cluster has no such card.
+  // The first of the node's slots that is at least half a period away.
+  [[nodiscard]] Time next_routine_probe(const NodeHistory& node) const;
+
+  void reset();  // For a new ledger.
+  // These bring the ledger in line with the node's gates, and with the probes that its history says run.
+  void book_gates(NodeId node, std::span<const Gate> gates);
+  void book_probes(NodeId node) { book(node, taken_on(node).gated); }
+
+  // One of the node's cards may have come free, or fallen due for a probe.
+  void look_at(NodeId node) {
+    if (are_probed()) to_look_at_.push_back(node);
+  }
+  std::vector<NodeId> take_nodes_to_look_at() { return std::exchange(to_look_at_, {}); }
+
+ private:
+  void book(NodeId node, DeviceSet gated);
+
+  const Context& context_;
+  Capacity& capacity_;
+  HealthHistory history_;
+  std::vector<Taken> taken_;
+  std::vector<NodeId> to_look_at_;
+  int count_ = 0;
+};
 
 }  // namespace quoin

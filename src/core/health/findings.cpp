@@ -1,11 +1,12 @@
-#include "core/health/findings.hpp"
+// What follows from the result of a probe.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
-#include "core/health/cards.hpp"
-#include "core/health/gates.hpp"
+#include "core/health/probes.hpp"
 
 namespace quoin {
 namespace {
@@ -14,76 +15,62 @@ constexpr int kSlowProbesToGate = 2;
 constexpr int kPassesToReturn = 3;
 constexpr int kRechecksPerPeriod = 8;
 
-// For each job that has used the card since it could last be trusted, when it first did.
-std::map<JobId, Time> exposed_jobs(State& state, const ProbeEnded& event, Time trusted_until) {
-  std::map<JobId, Time> jobs;
-  const auto expose = [&](JobId job, Time from) { jobs.try_emplace(job, std::max(from, trusted_until)); };
-  for (const Tenancy& tenancy : history_of(state, event.node).tenancies) {
-    if (tenancy.devices.contains(event.device) && tenancy.until > trusted_until)
-      expose(tenancy.job, tenancy.from);
-  }
-  // The answer may have come so late that the card is in use again.
-  for (const ClaimId id : state.ledger->book(event.node).claims) {
-    const Claim& claim = state.ledger->claim(id);
-    if ((claim.role == Role::owner || claim.role == Role::guest) && claim.seat.devices.contains(event.device))
-      expose(claim.job, state.jobs.at(claim.job).job.attempt->began);
-  }
-  return jobs;
-}
-
-void convict(State& state, const ProbeEnded& event, const CardHistory& card) {
-  const Gate gate{.node = event.node,
-                  .devices = {event.device},
-                  .whole_node = true,
-                  .cause = GateCause::wrong_answers,
-                  .since = state.now,
-                  .evidence = fmt::format("GPU {} gave a probe a wrong answer", event.device)};
-  raise_gate(state, gate, RecentGate::kByProbe);  // Jobs are told even if the breaker refuses it.
-  const std::string evidence =
-      fmt::format("on {}, {}", state.inventory.node(event.node).spec.name, gate.evidence);
-  for (const auto& [job, since] : exposed_jobs(state, event, card.passes.front()))
-    state.decisions.emplace_back(Doubt{job, since, evidence});
-}
-
-void note_slow_probe(State& state, const ProbeEnded& event, CardHistory& card) {
-  card.passes_in_a_row = 0;
-  if (++card.slow_in_a_row < kSlowProbesToGate) {
-    card.due = state.now;
-    return;
-  }
-  raise_gate(
-      state,
-      {.node = event.node,
-       .devices = {event.device},
-       .cause = GateCause::slow,
-       .since = state.now,
-       .evidence = fmt::format("GPU {} was slow in {} probes in a row", event.device, card.slow_in_a_row)},
-      RecentGate::kByProbe);
-}
-
-void note_passed_probe(State& state, const ProbeEnded& event, CardHistory& card) {
-  std::shift_left(card.passes.begin(), card.passes.end(), 1);
-  card.passes.back() = state.now;
-  card.slow_in_a_row = 0;
-  if (++card.passes_in_a_row >= kPassesToReturn) lift_slow_gate(state, event.node, event.device);
-  if (!state.health.nodes[event.node.value()].gated.contains(event.device))
-    card.due = next_routine_probe(state, history_of(state, event.node));
-}
-
 }  // namespace
 
-void judge_probe(State& state, const ProbeEnded& event) {
-  CardHistory* card = runs_probes(state) ? find_card(state, event.node, event.device) : nullptr;
+// Gates the node, and tells each job that has used the card since it could last be trusted.
+void Probes::convict(const ProbeEnded& event, const CardHistory& card) {
+  const std::string evidence = fmt::format("GPU {} gave a probe a wrong answer", event.device);
+  gates_.raise({event.node, {event.device}, true, GateCause::wrong_answers, context_.now, evidence},
+               RecentGate::kByProbe);
+
+  const Time trusted_until = card.passes.front();
+  std::map<JobId, Time> first_uses;
+  for (const PastPod& past : cards_.history_of(event.node).past_pods) {
+    if (past.devices.contains(event.device) && past.until > trusted_until)
+      first_uses.try_emplace(past.job, past.from);
+  }
+  // The answer may have come so late that the card is in use again.
+  for (const ClaimId id : capacity_.ledger().book(event.node).claims) {
+    const Claim& claim = capacity_.ledger().claim(id);
+    if (claim.runs() && claim.seat.devices.contains(event.device))
+      first_uses.try_emplace(claim.job, jobs_.at(claim.job).job.attempt->began);
+  }
+  const std::string& node = capacity_.inventory().node(event.node).spec.name;
+  for (const auto& [job, since] : first_uses)
+    decisions_.emplace_back(
+        Doubt{job, std::max(since, trusted_until), fmt::format("on {}, {}", node, evidence)});
+}
+
+void Probes::apply(const ProbeEnded& event) {
+  const auto [node, device, result] = event;
+  CardHistory* card = cards_.are_probed() ? cards_.find(node, device) : nullptr;
   if (card == nullptr) return;
   // A wrong answer counts however late it comes.
-  if (event.result == ProbeResult::wrong_answer) convict(state, event, *card);
+  if (result == ProbeResult::wrong_answer) convict(event, *card);
   if (std::exchange(card->probe_deadline, kNever) == kNever) return;
+
+  const Time now = context_.now;
   ++card->probes_since_use;
-  card->due = state.now + std::max<Duration>(state.settings().probe_every / kRechecksPerPeriod, 1min);
-  if (event.result == ProbeResult::slow) note_slow_probe(state, event, *card);
-  if (event.result == ProbeResult::passed) note_passed_probe(state, event, *card);
-  book_cards(state, event.node);
-  state.health.to_visit.push_back(event.node);
+  card->due = now + std::max<Duration>(context_.settings().probe_every / kRechecksPerPeriod, 1min);
+  if (result == ProbeResult::slow) {
+    card->passes_in_a_row = 0;
+    if (++card->slow_in_a_row < kSlowProbesToGate) {
+      card->due = now;
+    } else {
+      const std::string evidence =
+          fmt::format("GPU {} was slow in {} probes in a row", device, card->slow_in_a_row);
+      gates_.raise({node, {device}, false, GateCause::slow, now, evidence}, RecentGate::kByProbe);
+    }
+  } else if (result == ProbeResult::passed) {
+    std::shift_left(card->passes.begin(), card->passes.end(), 1);
+    card->passes.back() = now;
+    card->slow_in_a_row = 0;
+    if (++card->passes_in_a_row >= kPassesToReturn) gates_.lift_slow(node, device);
+    if (!cards_.taken_on(node).gated.contains(device))
+      card->due = cards_.next_routine_probe(cards_.history_of(node));
+  }
+  cards_.book_probes(node);
+  cards_.look_at(node);
 }
 
 }  // namespace quoin

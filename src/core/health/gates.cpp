@@ -1,108 +1,125 @@
 #include "core/health/gates.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/health/breaker.hpp"
-#include "core/health/cards.hpp"
-#include "core/jobs/lifecycle.hpp"
 
 namespace quoin {
 namespace {
 
-bool has_gate_like(const State& state, const Gate& gate) {
-  return std::ranges::any_of(gates_of(state, gate.node), [&](const Gate& known) {
+bool has_gate_like(std::span<const Gate> gates, const Gate& gate) {
+  return std::ranges::any_of(gates, [&](const Gate& known) {
     return known.cause == gate.cause && known.check == gate.check && (known.whole_node || !gate.whole_node) &&
            ((gate.devices - known.devices).empty() || (known.whole_node && gate.cause == GateCause::xid));
   });
 }
 
-void announce_gates(State& state, NodeId node) {
-  const std::span<const Gate> gates = gates_of(state, node);
-  state.decisions.emplace_back(Regate{node, {gates.begin(), gates.end()}});
-  state.changed_nodes.push_back(node);
-  book_cards(state, node);
-}
-
-template <typename Predicate>
-void lift_gates_if(State& state, NodeId node, Predicate lifts) {
-  const auto gates = state.health.gates.find(node);
-  if (gates == state.health.gates.end() || std::erase_if(gates->second, lifts) == 0) return;
-  if (gates->second.empty()) state.health.gates.erase(gates);
-  announce_gates(state, node);
-}
-
-void list_jobs_behind_gates(const State& state, NodeId node, std::set<JobId>& jobs) {
-  for (const Gate& gate : gates_of(state, node)) {
-    for (const ClaimId id : state.ledger->book(node).claims) {
-      const Claim& claim = state.ledger->claim(id);
-      const bool runs = claim.role == Role::owner || claim.role == Role::guest;
-      if (runs && (gate.whole_node || !(gate.devices & claim.seat.devices).empty())) jobs.insert(claim.job);
+void list_jobs_behind(const Ledger& ledger, std::span<const Gate> gates, std::set<JobId>& jobs) {
+  for (const Gate& gate : gates) {
+    for (const ClaimId id : ledger.book(gate.node).claims) {
+      const Claim& claim = ledger.claim(id);
+      if (claim.runs() && (gate.whole_node || !(gate.devices & claim.seat.devices).empty()))
+        jobs.insert(claim.job);
     }
   }
 }
 
 }  // namespace
 
-std::span<const Gate> gates_of(const State& state, NodeId node) {
-  const auto gates = state.health.gates.find(node);
-  return gates == state.health.gates.end() ? std::span<const Gate>() : gates->second;
+std::span<const Gate> Gates::on(NodeId node) const {
+  const auto gates = gates_.find(node);
+  return gates == gates_.end() ? std::span<const Gate>() : gates->second;
 }
 
-bool raise_gate(State& state, Gate gate, int source) {
+std::vector<OpenBreaker> Gates::open_breakers() const {
+  std::vector<OpenBreaker> breakers;
+  for (auto& [source, breaker] : find_open_breakers(cards_, context_.now)) {
+    for (const auto& [node, gates] : gates_) {
+      for (const Gate& gate : gates) {
+        if (gate.cause == GateCause::check && source_of_check(gate.check) == source)
+          breaker.check = gate.check;
+      }
+    }
+    breakers.push_back(std::move(breaker));
+  }
+  return breakers;
+}
+
+void Gates::announce(NodeId node) {
+  const std::span<const Gate> gates = on(node);
+  decisions_.emplace_back(Regate{node, {gates.begin(), gates.end()}});
+  capacity_.note_change(node);
+  cards_.book_gates(node, gates);
+}
+
+template <typename Predicate>
+void Gates::lift_if(NodeId node, Predicate lifts) {
+  const auto gates = gates_.find(node);
+  if (gates == gates_.end() || std::erase_if(gates->second, lifts) == 0) return;
+  if (gates->second.empty()) gates_.erase(gates);
+  announce(node);
+}
+
+void Gates::raise(Gate gate, int source) {
   const NodeId node = gate.node;
-  const Inventory::Node& entry = state.inventory.node(node);
-  if (has_gate_like(state, gate)) return false;
-  const DeviceSet covered = gate.whole_node ? DeviceSet::first(entry.spec.gpus) : gate.devices;
-  const int lost = entry.gated ? 0 : (covered - state.health.nodes[node.value()].gated).size();
-  if (lost > 0 && !pass_breaker(state, source, gate.node, lost)) return false;
-  state.health.gates[node].push_back(std::move(gate));
-  announce_gates(state, node);
-  return true;
+  if (has_gate_like(on(node), gate)) return;
+  const DeviceSet covered =
+      gate.whole_node ? DeviceSet::first(capacity_.inventory().node(node).spec.gpus) : gate.devices;
+  const int lost = capacity_.ledger().book(node).gated ? 0 : (covered - cards_.taken_on(node).gated).size();
+  if (lost > 0 && !pass_breaker(cards_, context_.now, source, node, lost)) return;
+  gates_[node].push_back(std::move(gate));
+  announce(node);
 }
 
-void lift_slow_gate(State& state, NodeId node, int device) {
-  lift_gates_if(state, node, [&](const Gate& gate) {
-    return gate.cause == GateCause::slow && gate.devices.contains(device);
+void Gates::lift_slow(NodeId node, int device) {
+  lift_if(node,
+          [&](const Gate& gate) { return gate.cause == GateCause::slow && gate.devices.contains(device); });
+}
+
+void Gates::apply(const CheckCleared& event) {
+  lift_if(event.node,
+          [&](const Gate& gate) { return gate.cause == GateCause::check && gate.check == event.check; });
+  std::erase_if(cards_.history().recent_gates, [&](const RecentGate& gate) {
+    return gate.node == event.node.value() && gate.source == source_of_check(event.check);
   });
 }
 
-void lift_gates_of_check(State& state, NodeId node, std::string_view check) {
-  lift_gates_if(state, node,
-                [&](const Gate& gate) { return gate.cause == GateCause::check && gate.check == check; });
-  std::erase_if(state.health.history.recent_gates, [&](const RecentGate& gate) {
-    return gate.node == node.value() && gate.source == source_of_check(check);
-  });
+void Gates::apply(GateRestored event) {
+  const NodeId node = event.gate.node;
+  if (has_gate_like(on(node), event.gate)) return;
+  capacity_.list_node(node);
+  capacity_.note_report(node);
+  capacity_.mark_stale();
+  gates_[node].push_back(std::move(event.gate));
 }
 
-void restore_gate(State& state, Gate gate) {
-  if (has_gate_like(state, gate)) return;
-  state.inventory.entry(gate.node);
-  if (state.picture_complete) state.changed_nodes.push_back(gate.node);
-  state.health.gates[gate.node].push_back(std::move(gate));
-  state.indexes_are_stale = true;
-}
-
-void note_repair(State& state, NodeId node) {
-  lift_gates_if(state, node, [](const Gate&) { return true; });
-  if (!state.settings().health || find_card(state, node, 0) == nullptr) return;
-  std::erase_if(state.health.history.recent_gates,
+void Gates::apply(const NodeRepaired& event) {
+  const NodeId node = event.node;
+  lift_if(node, [](const Gate&) { return true; });
+  if (!context_.settings().health || cards_.find(node, 0) == nullptr) return;
+  std::erase_if(cards_.history().recent_gates,
                 [&](const RecentGate& gate) { return gate.node == node.value(); });
-  NodeHistory& history = history_of(state, node);
+  NodeHistory& history = cards_.history_of(node);
   for (CardHistory& card : history.cards) {
-    card = {.due = next_routine_probe(state, history), .probe_deadline = card.probe_deadline};
-    card.passes.fill(state.now);
+    card = {.due = cards_.next_routine_probe(history), .probe_deadline = card.probe_deadline};
+    card.passes.fill(context_.now);
   }
-  state.health.to_visit.push_back(node);
+  cards_.look_at(node);
 }
 
-void stop_jobs_behind_gates(State& state) {
-  if (state.health.gates.empty()) return;
-  std::set<JobId> struck;
-  for (const NodeId node : state.changed_nodes) list_jobs_behind_gates(state, node, struck);
-  if (state.health.needs_survey) {
-    for (const auto& [node, gates] : state.health.gates) list_jobs_behind_gates(state, node, struck);
+void Gates::book_all() {
+  for (std::size_t id = 0; id < cards_.taken().size(); ++id) cards_.book_gates(NodeId(id), on(NodeId(id)));
+  ledger_is_new_ = true;
+}
+
+std::set<JobId> Gates::find_jobs_to_stop() {
+  std::set<JobId> jobs;
+  for (const NodeId node : capacity_.changed_nodes()) list_jobs_behind(capacity_.ledger(), on(node), jobs);
+  if (std::exchange(ledger_is_new_, false)) {
+    for (const auto& [node, gates] : gates_) list_jobs_behind(capacity_.ledger(), gates, jobs);
   }
-  for (const JobId job : struck) stop(state, state.jobs.at(job), StopCause::node_fault);
+  return jobs;
 }
 
 }  // namespace quoin

@@ -1,36 +1,31 @@
 #pragma once
 
-#include <map>
-#include <set>
-#include <utility>
 #include <vector>
 
-#include "core/health/history.hpp"
-#include "core/ledger/ledger.hpp"
+#include "core/health/probes.hpp"
+#include "core/health/xids.hpp"
 
 namespace quoin {
 
-// The part of the state that is about the hardware's health.
+// The parts that look after the hardware.
 struct Health {
-  struct NodeIndex {
-    DeviceSet gated;
-    DeviceSet probed;
-    std::vector<ClaimId> claims;  // One for each card that is gated or probed.
-    Time next_visit = kNever;
-  };
+  Health(const Context& context, Capacity& capacity, const JobTable& jobs, std::vector<Decision>& decisions)
+      : cards(context, capacity),
+        gates(context, capacity, cards, decisions),
+        probes(context, capacity, jobs, cards, gates, decisions),
+        faults(context, capacity, cards, gates) {}
 
-  [[nodiscard]] Time next_wakeup() const { return calendar.empty() ? kNever : calendar.begin()->first; }
+  // Makes its claims again, in a new ledger.
+  void rebuild() {
+    cards.reset();
+    gates.book_all();
+    probes.reset();
+  }
 
-  std::map<NodeId, std::vector<Gate>> gates;  // Facts. No list is empty.
-  HealthHistory history;
-
-  // Indexes.
-  std::vector<NodeIndex> nodes;  // By id.
-  std::set<std::pair<Time, NodeId>> calendar;
-  int gpus = 0;
-  bool needs_survey = true;  // They were rebuilt, so the next pass looks at every node.
-
-  std::vector<NodeId> to_visit;  // Since the last pass, one of their cards may have come free or fallen due.
+  Cards cards;
+  Gates gates;
+  Probes probes;
+  FaultReports faults;
 };
 
 }  // namespace quoin

@@ -14,10 +14,9 @@ namespace quoin {
 constexpr int kPassesToTrust = 9;
 
 struct CardHistory {
-  Time due;                      // For its next probe.
-  Time probe_deadline = kNever;  // Set while it is being probed.
-  std::array<Time, kPassesToTrust>
-      passes{};  // Oldest first. Earlier than its first probe, when it was last vouched for.
+  Time due;                                   // For its next probe.
+  Time probe_deadline = kNever;               // Set while it is being probed.
+  std::array<Time, kPassesToTrust> passes{};  // Oldest first. A repair sets them all.
   int probes_since_use = 0;
   int slow_in_a_row = 0;
   int passes_in_a_row = 0;
@@ -29,7 +28,7 @@ struct CardHistory {
 };
 
 // A pod that has left.
-struct Tenancy {
+struct PastPod {
   JobId job;
   DeviceSet devices;
   Time from;
@@ -39,7 +38,7 @@ struct Tenancy {
 struct NodeHistory {
   Time slot;  // Its routine probes fall a whole number of periods after this, so that they come together.
   std::vector<CardHistory> cards;
-  std::deque<Tenancy> tenancies;  // The latest, oldest first.
+  std::deque<PastPod> past_pods;  // The latest, oldest first.
 };
 
 // What the breaker counts.
@@ -61,7 +60,7 @@ struct HealthHistory {
   std::vector<NodeHistory> nodes;  // By id.
   std::vector<RecentGate> recent_gates;
   Time budget_spent_until = kNever;  // Extra probes may run from this time on, and each puts it later.
-  JobId leaver;                      // The gang whose cards were last granted a probe as it left them.
+  JobId last_gang_probed;            // The gang whose cards were last granted a probe as it left them.
 };
 
 }  // namespace quoin

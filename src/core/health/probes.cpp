@@ -3,208 +3,189 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/health/cards.hpp"
-#include "core/health/findings.hpp"
-#include "core/health/gates.hpp"
-#include "core/holds/reservations.hpp"
-#include "core/jobs/lifecycle.hpp"
+#include "core/context/cost_model.hpp"
 
 namespace quoin {
 namespace {
 
 constexpr Duration kProbeTimeout = 2min;
-constexpr std::size_t kTenanciesKept = 512;  // For each node.
-
-// Extra probes take at most one part in this many of the cluster's GPU time.
-constexpr int kBudgetParts = 200;
+constexpr std::size_t kPastPodsKept = 512;  // For each node.
 constexpr Duration kBudgetSavedFor = 24h;
-constexpr int kLargeGang = 16;
-constexpr Duration kWorkWorthAProbe = 32h;  // Of GPU time.
-constexpr int kMostRoundsOfProbes = 6;
 
-// One bad card voids a whole gang's work. Each round misses less, so each doubling of that work earns one
-// more.
 int rounds_earned(const JobEntry& entry, Duration run_time) {
   const int gpus = entry.demand->whole_devices;
-  if (gpus < kLargeGang) return 0;
-  const auto worth = static_cast<std::uint64_t>(run_time / (kWorkWorthAProbe / gpus));
-  return std::min(static_cast<int>(std::bit_width(worth)), kMostRoundsOfProbes);
+  if (gpus < cost::kLargeGang) return 0;
+  const auto worth = static_cast<std::uint64_t>(run_time / (cost::kWorkWorthAProbe / gpus));
+  return std::min(static_cast<int>(std::bit_width(worth)), cost::kMostRoundsOfProbes);
 }
 
-bool has_probe_budget(const State& state) { return state.health.history.budget_spent_until <= state.now; }
+bool has_budget(const Cards& cards, Time now) { return cards.history().budget_spent_until <= now; }
 
-void spend_probe_budget(State& state, int probes) {
-  Time& spent_until = state.health.history.budget_spent_until;
-  spent_until = std::max(spent_until, state.now - kBudgetSavedFor) +
-                kProbeLength * probes * kBudgetParts / std::max(state.health.gpus, 1);
+void pay_for_extra_probe(Cards& cards, Time now) {
+  Time& spent_until = cards.history().budget_spent_until;
+  spent_until = std::max(spent_until, now - kBudgetSavedFor) +
+                kProbeLength * cost::kProbeBudgetParts / std::max(cards.count(), 1);
 }
 
-int rounds_before_start(const State& state, const JobEntry& entry) {
-  return has_probe_budget(state) ? rounds_earned(entry, entry.job.forecast.ladder.front()) : 0;
+}  // namespace
+
+int Probes::rounds_before_start(const JobEntry& entry) const {
+  return has_budget(cards_, context_.now) ? rounds_earned(entry, entry.job.forecast.ladder.front()) : 0;
 }
 
 // The cards that a probe could have now. The tentative claims of a job that is being placed do not count.
-DeviceSet probeable_cards(const State& state, NodeId node, std::optional<JobId> being_placed = {}) {
-  const Ledger::Book& book = state.ledger->book(node);
+DeviceSet Probes::probeable_cards(NodeId node, std::optional<JobId> being_placed) const {
+  const Ledger::Book& book = capacity_.ledger().book(node);
   if (!book.open || book.unlocated > 0) return {};
   DeviceSet cards =
-      DeviceSet::first(state.inventory.node(node).spec.gpus) - state.health.nodes[node.value()].probed;
+      DeviceSet::first(capacity_.inventory().node(node).spec.gpus) - cards_.taken_on(node).probed;
   for (const ClaimId id : book.claims) {
-    const Claim& claim = state.ledger->claim(id);
+    const Claim& claim = capacity_.ledger().claim(id);
     const bool tentative = claim.role == Role::owner && claim.job == being_placed;
-    if (claim.role != Role::hold && claim.role != Role::probe && !tentative)
+    if (claim.role != Role::nominated && claim.role != Role::probe && !tentative)
       cards = cards - claim.seat.devices;
   }
-  for (const Gate& gate : gates_of(state, node)) {
+  for (const Gate& gate : gates_.on(node)) {
     if (gate.cause != GateCause::slow) cards = cards - gate.devices;
   }
   return cards;
 }
 
 // Those of the seat's cards that are due, or have had fewer than `rounds` probes since they were last used.
-DeviceSet cards_to_probe(State& state, const Seat& seat, int rounds, std::optional<JobId> being_placed = {}) {
+DeviceSet Probes::cards_to_probe(const Seat& seat, int rounds, std::optional<JobId> being_placed) {
   DeviceSet wanted;
-  const NodeHistory& history = history_of(state, seat.node);
+  const NodeHistory& history = cards_.history_of(seat.node);
   for (const int device : seat.devices& DeviceSet::first(static_cast<int>(history.cards.size()))) {
     const CardHistory& card = history.cards[device];
-    if (card.due <= state.now || card.probes_since_use < rounds) wanted.insert(device);
+    if (card.due <= context_.now || card.probes_since_use < rounds) wanted.insert(device);
   }
-  return wanted.empty() ? wanted : wanted & probeable_cards(state, seat.node, being_placed);
+  return wanted.empty() ? wanted : wanted & probeable_cards(seat.node, being_placed);
 }
 
-void start_probes(State& state, NodeId node, DeviceSet devices) {
+void Probes::start(NodeId node, DeviceSet devices) {
   for (const int device : devices) {
-    CardHistory& card = history_of(state, node).cards[device];
-    if (card.due > state.now) spend_probe_budget(state, 1);
-    card.probe_deadline = state.now + kProbeTimeout;
-    state.decisions.emplace_back(Probe{node, device});
+    CardHistory& card = cards_.history_of(node).cards[device];
+    if (card.due > context_.now) pay_for_extra_probe(cards_, context_.now);
+    card.probe_deadline = context_.now + kProbeTimeout;
+    decisions_.emplace_back(Probe{node, device});
   }
-  book_cards(state, node);
+  cards_.book_probes(node);
 }
 
-void probe_held_seats(State& state, const JobEntry& holder, int rounds) {
-  for (const Pod& pod : holder.job.hold->pods) {
-    const DeviceSet cards = cards_to_probe(state, pod.seat, rounds);
+void Probes::probe_nominated_seats(const JobEntry& nominee) {
+  const int rounds = rounds_before_start(nominee);
+  for (const Pod& pod : nominee.job.nomination->pods) {
+    const DeviceSet cards = cards_to_probe(pod.seat, rounds);
     if (cards.empty()) continue;
-    start_probes(state, pod.seat.node, cards);
-    state.health.to_visit.push_back(pod.seat.node);
+    start(pod.seat.node, cards);
+    cards_.look_at(pod.seat.node);
   }
 }
 
-// Cards in use are left off the calendar, since their node is visited when they come free.
-void visit_node(State& state, NodeId node) {
-  if (!state.inventory.node(node).present) return;
-  const std::vector<CardHistory>& cards = history_of(state, node).cards;
+// Cards in use are left off the calendar, since their node is looked at when they come free.
+void Probes::probe_due_cards(NodeId node) {
+  if (!capacity_.inventory().node(node).present) return;
+  const std::vector<CardHistory>& cards = cards_.history_of(node).cards;
   DeviceSet due;
   Time next = kNever;
-  for (const int device : probeable_cards(state, node)) {
-    if (cards[device].due <= state.now) {
+  for (const int device : probeable_cards(node)) {
+    if (cards[device].due <= context_.now) {
       due.insert(device);
     } else {
       next = std::min(next, cards[device].due);
     }
   }
-  if (!due.empty()) start_probes(state, node, due);
-
-  Health::NodeIndex& index = state.health.nodes[node.value()];
-  for (const int device : index.probed) next = std::min(next, cards[device].probe_deadline);
-  if (next == index.next_visit) return;
-  state.health.calendar.erase({std::exchange(index.next_visit, next), node});
-  if (next != kNever) state.health.calendar.emplace(next, node);
+  if (!due.empty()) start(node, due);
+  for (const int device : cards_.taken_on(node).probed) next = std::min(next, cards[device].probe_deadline);
+  if (next == in_calendar_[node.value()]) return;
+  calendar_.erase({std::exchange(in_calendar_[node.value()], next), node});
+  if (next != kNever) calendar_.emplace(next, node);
 }
 
-void expire_probes_on(State& state, NodeId node) {
-  for (const int device : state.health.nodes[node.value()].probed) {
-    if (history_of(state, node).cards[device].probe_deadline <= state.now)
-      judge_probe(state, {node, device, ProbeResult::inconclusive});
+void Probes::expire_on(NodeId node) {
+  for (const int device : cards_.taken_on(node).probed) {
+    if (cards_.history_of(node).cards[device].probe_deadline <= context_.now)
+      apply({node, device, ProbeResult::inconclusive});
   }
-  state.health.to_visit.push_back(node);
+  cards_.look_at(node);
 }
 
-}  // namespace
-
-void expire_probes(State& state) {
-  Health& health = state.health;
-  const bool survey = std::exchange(health.needs_survey, false);
-  if (!runs_probes(state)) return health.to_visit.clear();
-  if (health.history.budget_spent_until == kNever)
-    health.history.budget_spent_until = state.now + state.settings().probe_every;
-  for (std::size_t node = 0; survey && node < health.nodes.size(); ++node)
-    expire_probes_on(state, NodeId(node));
-  for (const auto& [time, node] : health.calendar) {
-    if (time > state.now) break;
-    expire_probes_on(state, node);
-  }
-  health.to_visit.insert(health.to_visit.end(), state.changed_nodes.begin(), state.changed_nodes.end());
+void Probes::reset() {
+  calendar_.clear();
+  in_calendar_.assign(cards_.taken().size(), kNever);
+  ledger_is_new_ = true;
 }
 
-void probe_idle_cards(State& state) {
-  if (!runs_probes(state)) return;
-  for (const JobId id : state.holders) {
-    const JobEntry& holder = state.jobs.at(id);
-    if (const int rounds = rounds_before_start(state, holder); rounds > 0)
-      probe_held_seats(state, holder, rounds);
+void Probes::expire() {
+  if (!cards_.are_probed()) return;
+  Time& spent_until = cards_.history().budget_spent_until;
+  if (spent_until == kNever) spent_until = context_.now + context_.settings().probe_every;
+  if (std::exchange(ledger_is_new_, false)) {
+    for (std::size_t node = 0; node < in_calendar_.size(); ++node) expire_on(NodeId(node));
   }
-  std::vector<NodeId>& nodes = state.health.to_visit;
+  for (const auto& [time, node] : calendar_) {
+    if (time > context_.now) break;
+    expire_on(node);
+  }
+  for (const NodeId node : capacity_.changed_nodes()) cards_.look_at(node);
+}
+
+void Probes::probe_idle_cards() {
+  if (!cards_.are_probed()) return;
+  for (const JobId id : jobs_.nominees()) {
+    if (rounds_before_start(jobs_.at(id)) > 0) probe_nominated_seats(jobs_.at(id));
+  }
+  std::vector<NodeId> nodes = cards_.take_nodes_to_look_at();
   std::ranges::sort(nodes);
   nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-  for (const NodeId node : nodes) visit_node(state, node);
-  nodes.clear();
+  for (const NodeId node : nodes) probe_due_cards(node);
 }
 
-void note_vacated(State& state, const JobEntry& entry, const Seat& seat) {
-  if (!runs_probes(state) || seat.devices.empty() || !state.inventory.node(seat.node).present) return;
+void Probes::note_vacated(const JobEntry& entry, const Seat& seat) {
+  if (!cards_.are_probed() || seat.devices.empty() || !capacity_.inventory().node(seat.node).present) return;
+  const Time now = context_.now;
   const Time began = entry.job.attempt->began;
-  NodeHistory& history = history_of(state, seat.node);
-  history.tenancies.push_back({entry.job.id, seat.devices, began, state.now});
-  if (history.tenancies.size() > kTenanciesKept) history.tenancies.pop_front();
+  NodeHistory& history = cards_.history_of(seat.node);
+  history.past_pods.push_back({entry.job.id, seat.devices, began, now});
+  if (history.past_pods.size() > kPastPodsKept) history.past_pods.pop_front();
 
   // Only a probe can tell a large gang that its work was void, and the sooner the better.
   // Its pods leave one by one, and either all their cards are probed or none.
-  JobId& leaver = state.health.history.leaver;
+  JobId& gang = cards_.history().last_gang_probed;
   const bool check =
-      (leaver == entry.job.id || has_probe_budget(state)) && rounds_earned(entry, state.now - began) > 0;
-  if (check) leaver = entry.placed > 0 ? entry.job.id : JobId();
+      (gang == entry.job.id || has_budget(cards_, now)) && rounds_earned(entry, now - began) > 0;
+  if (check) gang = entry.placed > 0 ? entry.job.id : JobId();
   for (const int device : seat.devices& DeviceSet::first(static_cast<int>(history.cards.size()))) {
     CardHistory& card = history.cards[device];
     card.probes_since_use = 0;
-    if (!check || card.due <= state.now) continue;
-    card.due = state.now;
-    spend_probe_budget(state, 1);
+    if (!check || card.due <= now) continue;
+    card.due = now;
+    pay_for_extra_probe(cards_, now);
   }
-  state.health.to_visit.push_back(seat.node);
+  cards_.look_at(seat.node);
 }
 
-bool is_being_probed(const State& state, const Placement& placement) {
+bool Probes::are_running_on(const Placement& placement) const {
   return std::ranges::any_of(placement.pods, [&](const PlacedPod& pod) {
-    return !(state.health.nodes[pod.seat.node.value()].probed & pod.seat.devices).empty();
+    return !(cards_.taken_on(pod.seat.node).probed & pod.seat.devices).empty();
   });
 }
 
-bool deserves_probes(State& state, const JobEntry& entry, const Placement& placement) {
+bool Probes::are_due_on(const Placement& placement, const JobEntry& entry) {
   // A job that finds room as it arrives never waits for a probe.
-  if (!runs_probes(state) || entry.job.submitted == state.now) return false;
-  const int rounds = rounds_before_start(state, entry);
+  if (!cards_.are_probed() || entry.job.submitted == context_.now) return false;
+  const int rounds = rounds_before_start(entry);
   return std::ranges::any_of(placement.pods, [&](const PlacedPod& pod) {
-    return !cards_to_probe(state, pod.seat, rounds, entry.job.id).empty();
+    return !cards_to_probe(pod.seat, rounds, entry.job.id).empty();
   });
 }
 
-void hold_for_probes(State& state, JobEntry& entry, const Placement& placement) {
-  Hold hold{.kind = HoldKind::probes, .pods = pods_of(placement), .since = state.now};
-  const std::optional<Hold>& held = entry.job.hold;
-  if (!held || !is_firm(held->kind) || held->pods != hold.pods) set_hold(state, entry, std::move(hold));
-  probe_held_seats(state, entry, rounds_before_start(state, entry));
-}
-
-void lift_probes(const State& state, Transaction& transaction, const Hold& hold) {
-  for (const Pod& pod : hold.pods) {
-    const Health::NodeIndex& index = state.health.nodes[pod.seat.node.value()];
-    const DeviceSet probed = (index.probed - index.gated) & pod.seat.devices;
-    if (probed.empty()) continue;
-    for (const ClaimId id : index.claims) {
-      if (!state.ledger->is_suspended(id) && !(state.ledger->claim(id).seat.devices & probed).empty())
-        transaction.lift(id);
+void Probes::lift(Transaction& transaction, std::span<const Pod> pods) const {
+  for (const Pod& pod : pods) {
+    const Cards::Taken& taken = cards_.taken_on(pod.seat.node);
+    for (const int device : (taken.probed - taken.gated) & pod.seat.devices) {
+      if (!transaction.ledger().is_suspended(taken.claims.at(device)))
+        transaction.lift(taken.claims.at(device));
     }
   }
 }

@@ -1,26 +1,66 @@
 #pragma once
 
-#include "core/state.hpp"
+#include <optional>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
 
-// When and where probes run.
+#include "core/health/gates.hpp"
+#include "core/jobs/job_table.hpp"
+
 namespace quoin {
 
-constexpr Duration kProbeLength = 30s;
+// When and where probes run, and what follows from their results. A full cluster has no idle cards, so they
+// are probed between two jobs. The next job is placed first and nominated for its seats, so a probe never
+// changes who goes where.
+class Probes {
+ public:
+  Probes(const Context& context, const Capacity& capacity, const JobTable& jobs, Cards& cards, Gates& gates,
+         std::vector<Decision>& decisions)
+      : context_(context),
+        capacity_(capacity),
+        jobs_(jobs),
+        cards_(cards),
+        gates_(gates),
+        decisions_(decisions) {}
 
-// Opens a pass: gives up on probes that have not answered.
-void expire_probes(State& state);
-// Closes a pass: probes the cards that are due and that no job took, and those that wait in a hold.
-void probe_idle_cards(State& state);
+  // Frees the card, acts on what the probe found, and sets the time of the next.
+  void apply(const ProbeEnded& event);
+  // Call when a pod leaves its seat.
+  void note_vacated(const JobEntry& entry, const Seat& seat);
+  void reset();  // For a new ledger.
 
-// Call when a pod leaves its seat.
-void note_vacated(State& state, const JobEntry& entry, const Seat& seat);
+  // Opens a pass: gives up on probes that have not answered.
+  void expire();
+  // Closes a pass: probes the cards that are due and that no job took, and those that jobs are nominated for.
+  void probe_idle_cards();
+  [[nodiscard]] Time next_wakeup() const { return calendar_.empty() ? kNever : calendar_.begin()->first; }
 
-// A full cluster has no idle cards, so they are probed between two jobs. The next job is placed first and
-// then holds its seats, so a probe never changes who goes where.
-[[nodiscard]] bool is_being_probed(const State& state, const Placement& placement);
-[[nodiscard]] bool deserves_probes(State& state, const JobEntry& entry, const Placement& placement);
-void hold_for_probes(State& state, JobEntry& entry, const Placement& placement);
-// Supposes that the probes on the seats of the job's hold had ended.
-void lift_probes(const State& state, Transaction& transaction, const Hold& hold);
+  [[nodiscard]] bool are_running_on(const Placement& placement) const;
+  [[nodiscard]] bool are_due_on(const Placement& placement, const JobEntry& entry);
+  void probe_nominated_seats(const JobEntry& nominee);
+  // Supposes that the probes on these seats had ended.
+  void lift(Transaction& transaction, std::span<const Pod> pods) const;
+
+ private:
+  void convict(const ProbeEnded& event, const CardHistory& card);
+  [[nodiscard]] int rounds_before_start(const JobEntry& entry) const;
+  [[nodiscard]] DeviceSet probeable_cards(NodeId node, std::optional<JobId> being_placed = {}) const;
+  DeviceSet cards_to_probe(const Seat& seat, int rounds, std::optional<JobId> being_placed = {});
+  void start(NodeId node, DeviceSet devices);
+  void probe_due_cards(NodeId node);
+  void expire_on(NodeId node);
+
+  const Context& context_;
+  const Capacity& capacity_;
+  const JobTable& jobs_;
+  Cards& cards_;
+  Gates& gates_;
+  std::vector<Decision>& decisions_;
+  std::set<std::pair<Time, NodeId>> calendar_;  // When each node next has a probe to start or to give up on.
+  std::vector<Time> in_calendar_;               // The same, by node id.
+  bool ledger_is_new_ = true;
+};
 
 }  // namespace quoin

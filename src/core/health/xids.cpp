@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "core/health/breaker.hpp"
-#include "core/health/cards.hpp"
-#include "core/health/gates.hpp"
 
 namespace quoin {
 namespace {
@@ -69,109 +67,84 @@ XidRule rule_for(const Rules& rules, int xid) {
   return rule;
 }
 
-// The job on the card, or else the last to have left it, since the report may come after the job's end.
-JobId job_at_fault(State& state, const XidRaised& event) {
-  for (const ClaimId id : state.ledger->book(event.node).claims) {
-    const Claim& claim = state.ledger->claim(id);
-    if (claim.role == Role::owner && claim.seat.devices.contains(event.device)) return claim.job;
-  }
-  JobId last;
-  for (const Tenancy& tenancy : history_of(state, event.node).tenancies) {
-    if (tenancy.devices.contains(event.device)) last = tenancy.job;
-  }
-  return last;
-}
-
 // Notes this Xid, and gives the time since the last of its kind.
 Duration quiet_before(Time now, Time& last) {
   const Time previous = std::exchange(last, now);
   return previous == kNever ? kForever : now - previous;
 }
 
-void probe_when_free(State& state, NodeId node, CardHistory& card) {
-  card.due = std::min(card.due, state.now);
-  state.health.to_visit.push_back(node);
+}  // namespace
+
+XidAction FaultReports::action_for(int xid) const { return rule_for(context_.rules, xid).action; }
+
+// The job on the card, or else the last to have left it, since the report may come after the job's end.
+JobId FaultReports::job_at_fault(const XidRaised& event) {
+  for (const ClaimId id : capacity_.ledger().book(event.node).claims) {
+    const Claim& claim = capacity_.ledger().claim(id);
+    if (claim.role == Role::owner && claim.seat.devices.contains(event.device)) return claim.job;
+  }
+  JobId last;
+  for (const PastPod& past : cards_.history_of(event.node).past_pods) {
+    if (past.devices.contains(event.device)) last = past.job;
+  }
+  return last;
 }
 
-void gate_for_xid(State& state, const XidRaised& event, const XidRule& rule, std::string_view remark = "") {
-  raise_gate(
-      state,
-      {.node = event.node,
-       .devices = {event.device},
-       .whole_node = rule.action == XidAction::gate_node,
-       .cause = GateCause::xid,
-       .since = state.now,
-       .evidence = fmt::format("Xid {} on GPU {}: {}{}", event.xid, event.device, rule.meaning, remark)},
-      event.xid);
+void FaultReports::probe_when_free(NodeId node, CardHistory& card) {
+  card.due = std::min(card.due, context_.now);
+  cards_.look_at(node);
 }
 
-void judge_application_xid(State& state, const XidRaised& event, CardHistory& card) {
-  const Duration quiet = quiet_before(state.now, card.last_application_xid);
-  if (quiet < kQuietEndsIncident) return;
-  const JobId job = job_at_fault(state, event);
-  if (std::exchange(card.last_faulting_job, job) != job && quiet < kIncidentsForgottenAfter)
-    probe_when_free(state, event.node, card);
-}
-
-// Gives a remark for the gate's evidence, if this incident calls for one.
-std::optional<std::string> note_suspicion(State& state, NodeId node, CardHistory& card) {
-  const Duration quiet = quiet_before(state.now, card.last_suspect_xid);
+// If this incident calls for a gate, returns a remark for its evidence.
+std::optional<std::string> FaultReports::note_suspicion(NodeId node, CardHistory& card) {
+  const Duration quiet = quiet_before(context_.now, card.last_suspect_xid);
   if (quiet < kQuietEndsIncident) return std::nullopt;
   card.suspect_incidents = quiet < kIncidentsForgottenAfter ? card.suspect_incidents + 1 : 1;
-  probe_when_free(state, node, card);
+  probe_when_free(node, card);
   if (card.suspect_incidents < kSuspectIncidentsToGate) return std::nullopt;
   return fmt::format(", the last of {} incidents", card.suspect_incidents);
 }
 
-void gate_for_finding(State& state, const CheckFailed& event, DeviceSet devices,
-                      std::string_view remark = "") {
-  const CheckFinding& finding = event.finding;
-  raise_gate(state,
-             {.node = event.node,
-              .devices = devices,
-              .whole_node = finding.action == XidAction::gate_node || devices.empty(),
-              .cause = GateCause::check,
-              .since = state.now,
-              .evidence = fmt::format("{}{}", finding.evidence, remark),
-              .check = finding.check},
-             source_of_check(finding.check));
-}
-
-}  // namespace
-
-XidAction action_for_xid(const Rules& rules, int xid) { return rule_for(rules, xid).action; }
-
-void judge_xid(State& state, const XidRaised& event) {
-  CardHistory* card = state.settings().health ? find_card(state, event.node, event.device) : nullptr;
-  if (card == nullptr) return;
-  const XidRule rule = rule_for(state.rules, event.xid);
-  switch (rule.action) {
-    case XidAction::ignore:
-      return;
-    case XidAction::application:
-      return judge_application_xid(state, event, *card);
-    case XidAction::suspect:
-      if (const auto remark = note_suspicion(state, event.node, *card))
-        gate_for_xid(state, event, rule, *remark);
-      return;
-    case XidAction::gate_gpu:
-    case XidAction::gate_node:
-      return gate_for_xid(state, event, rule);
+void FaultReports::apply(const XidRaised& event) {
+  const auto [node, device, xid] = event;
+  CardHistory* card = context_.settings().health ? cards_.find(node, device) : nullptr;
+  const XidRule rule = rule_for(context_.rules, xid);
+  if (card == nullptr || rule.action == XidAction::ignore) return;
+  if (rule.action == XidAction::application) {
+    // The same error under two different jobs points to the card.
+    const Duration quiet = quiet_before(context_.now, card->last_application_xid);
+    if (quiet < kQuietEndsIncident) return;
+    const JobId job = job_at_fault(event);
+    if (std::exchange(card->last_faulting_job, job) != job && quiet < kIncidentsForgottenAfter)
+      probe_when_free(node, *card);
+    return;
   }
+  const std::optional<std::string> remark =
+      rule.action == XidAction::suspect ? note_suspicion(node, *card) : "";
+  if (!remark) return;
+  const std::string evidence = fmt::format("Xid {} on GPU {}: {}{}", xid, device, rule.meaning, *remark);
+  gates_.raise({node, {device}, rule.action == XidAction::gate_node, GateCause::xid, context_.now, evidence},
+               xid);
 }
 
-void judge_finding(State& state, const CheckFailed& event) {
-  if (!state.settings().health || event.node.value() >= state.inventory.nodes().size()) return;
-  const Inventory::Node& node = state.inventory.node(event.node);
+void FaultReports::apply(const CheckFailed& event) {
+  if (!context_.settings().health || event.node.value() >= capacity_.inventory().nodes().size()) return;
+  const Inventory::Node& node = capacity_.inventory().node(event.node);
   const CheckFinding& finding = event.finding;
   const DeviceSet all = DeviceSet::first(node.spec.gpus);
   if (!node.present || !(finding.devices - all).empty()) return;
+  const auto gate = [&](DeviceSet devices, const std::string& remark) {
+    const bool whole_node = finding.action == XidAction::gate_node || devices.empty();
+    gates_.raise({event.node, devices, whole_node, GateCause::check, context_.now, finding.evidence + remark,
+                  finding.check},
+                 source_of_check(finding.check));
+  };
   if (finding.action == XidAction::gate_gpu || finding.action == XidAction::gate_node)
-    return gate_for_finding(state, event, finding.devices);
+    return gate(finding.devices, "");
   if (finding.action != XidAction::suspect) return;
   for (const int device : finding.devices.empty() ? all : finding.devices) {
-    if (const auto remark = note_suspicion(state, event.node, history_of(state, event.node).cards[device]))
-      gate_for_finding(state, event, {device}, *remark);
+    if (const auto remark = note_suspicion(event.node, cards_.history_of(event.node).cards[device]))
+      gate({device}, *remark);
   }
 }
 

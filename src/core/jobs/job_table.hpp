@@ -1,84 +1,71 @@
 #pragma once
 
-#include <memory>
+#include <cstdint>
+#include <map>
 #include <optional>
-#include <string>
+#include <set>
 #include <unordered_map>
 #include <vector>
 
-#include "core/ledger/ledger.hpp"
-#include "core/order/waiting_room.hpp"
-#include "core/usage/job_usage.hpp"
-#include "model/job.hpp"
+#include "core/context/context.hpp"
+#include "core/jobs/dependencies.hpp"
+#include "core/jobs/job_entry.hpp"
+#include "core/jobs/timeline.hpp"
 
 namespace quoin {
 
-// A job's facts, and what is derived from them.
-struct JobEntry {
-  Job job;
-  std::shared_ptr<Demand> demand;
-  std::shared_ptr<Demand> unbarred;  // What `demand` would be without the windows that it is `barred_by`.
-  std::vector<WindowId> barred_by;
-  Account* user = nullptr;
-  std::optional<Duration> time_limit;  // Its own, or its queue's.
-  std::optional<std::string> never;    // Why it can never start.
-
-  std::vector<ClaimId> claims;  // By rank. Only those of placed pods mean anything.
-  std::vector<ClaimId> hold_claims;
-  int placed = 0;
-  int pending = 0;
-  MilliGpus gpus_held;
-
-  JobUsage usage;
-  struct {
-    std::pair<Time, std::uint64_t> as_of;
-    Time until;
-  } lendable;                    // Caches lendable_until().
-  Account* lane_user = nullptr;  // Without quotas, users need no lanes of their own.
-  std::uint64_t no_plan_at = 0;  // The prospects_of() at which no eviction would make room for it.
-
-  // Where it is filed.
+// A job's place in each index. The defaults file it nowhere.
+struct Filing {
   std::optional<Ticket> ticket;
-  Charge charge;
-  bool counted_as_evictable = false;
-  Time alarm = kNever;    // When it next needs attention without any event.
-  Time review = kNever;   // When its place in line is next worth another look.
-  Time release = kNever;  // When it is expected to end.
-  Time window_edge = kNever;
-
-  [[nodiscard]] const JobRequest& request() const { return *job.request; }
+  bool nominated = false;
+  bool evictable = false;
+  Time alarm = kNever;   // When it next needs attention without any event.
+  Time review = kNever;  // When it is next worth another look. That waits for a pass, and wakes no driver.
+  Time reservation_edge = kNever;  // When a reservation next changes anything for it.
+  Time expected_end = kNever;
 };
 
-// The jobs that are not over.
+// The jobs that are not over, and the indexes by which a pass finds them.
 class JobTable {
  public:
-  // Null if the id is taken.
-  JobEntry* insert(Job job) {
-    const auto [entry, fresh] = entries_.try_emplace(job.id);
-    if (!fresh) return nullptr;
-    entry->second.job = std::move(job);
-    return &entry->second;
-  }
-  void erase(JobId id) { entries_.erase(id); }
+  explicit JobTable(const Context& context) : context_(context) {}
 
-  [[nodiscard]] JobEntry* find(JobId id) {
-    const auto entry = entries_.find(id);
-    return entry == entries_.end() ? nullptr : &entry->second;
-  }
+  JobEntry* insert(Job job);  // Null if the id is taken.
+  Job extract(JobId id);      // It must be filed nowhere.
+  void replace(JobEntry& entry, Job job);
+  void set_conditions(JobEntry& entry, Conditions conditions);
+  void file(JobEntry& entry, const Filing& filing);
+
+  [[nodiscard]] JobEntry* find(JobId id);
   [[nodiscard]] JobEntry& at(JobId id) { return entries_.at(id); }
   [[nodiscard]] const JobEntry& at(JobId id) const { return entries_.at(id); }
+  [[nodiscard]] std::vector<JobId> ids() const;  // Sorted, so that nothing depends on hash order.
 
-  // Sorted, so that nothing depends on hash order.
-  [[nodiscard]] std::vector<JobId> ids() const {
-    std::vector<JobId> ids;
-    ids.reserve(entries_.size());
-    for (const auto& [id, entry] : entries_) ids.push_back(id);
-    std::ranges::sort(ids);
-    return ids;
-  }
+  [[nodiscard]] const WaitingJobs& waiting() const { return waiting_; }
+  [[nodiscard]] const Dependencies& dependencies() const { return dependencies_; }
+  [[nodiscard]] const std::set<JobId>& nominees() const { return nominees_; }
+  [[nodiscard]] const Timeline& alarms() const { return alarms_; }
+  [[nodiscard]] const Timeline& reviews() const { return reviews_; }
+  [[nodiscard]] const Timeline& reservation_edges() const { return reservation_edges_; }
+  // The running jobs, by when they were last expected to end.
+  [[nodiscard]] const Timeline& running() const { return running_; }
+  // The same, after moving on the ends that have passed.
+  [[nodiscard]] const Timeline& expected_ends() const;
+  [[nodiscard]] std::optional<int> lowest_evictable_priority() const;
+  [[nodiscard]] std::uint64_t changes() const { return changes_; }  // Counts the calls of file().
 
  private:
+  const Context& context_;
   std::unordered_map<JobId, JobEntry> entries_;
+  WaitingJobs waiting_;
+  Dependencies dependencies_;
+  std::set<JobId> nominees_;
+  Timeline alarms_;
+  Timeline reviews_;
+  Timeline reservation_edges_;
+  mutable Timeline running_;
+  std::map<int, int> evictable_by_priority_;  // How many such jobs run.
+  std::uint64_t changes_ = 0;
 };
 
 }  // namespace quoin

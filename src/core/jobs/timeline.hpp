@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -8,7 +9,7 @@
 
 namespace quoin {
 
-// Jobs by a time of theirs. Each job keeps its own time, which is kNever while it is not on the timeline.
+// Jobs in order of time. The caller stores each job's time, which is kNever while it is not on the timeline.
 class Timeline {
  public:
   using Entry = std::pair<Time, JobId>;
@@ -21,7 +22,9 @@ class Timeline {
   }
 
   [[nodiscard]] Time first_time() const { return entries_.empty() ? kNever : entries_.begin()->first; }
-  [[nodiscard]] JobId first_job() const { return entries_.begin()->second; }
+  [[nodiscard]] std::optional<JobId> first_due(Time now) const {
+    return first_time() <= now ? std::optional(entries_.begin()->second) : std::nullopt;
+  }
   [[nodiscard]] auto begin() const { return entries_.begin(); }
   [[nodiscard]] auto end() const { return entries_.end(); }
 

@@ -25,6 +25,7 @@ Inventory::Inventory(const Rules& rules) : levels_(rules.levels) {
     shared_.emplace_back(tier_named(levels_, shared.level).value_or(static_cast<Tier>(levels_.size()) + 1),
                          shared.capacity);
   }
+  reindex();
 }
 
 Inventory::Node& Inventory::entry(NodeId id) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/learned/fingerprint.hpp"
-#include "core/ledger/shape_ties.hpp"
+#include "core/ledger/resolved_affinity.hpp"
 #include "core/topology/topology.hpp"
 #include "model/cluster.hpp"
 #include "model/ids.hpp"
@@ -30,8 +30,9 @@ class Inventory {
   struct Node {
     NodeSpec spec;
     NodeState state = NodeState::ready;
+    std::string reason;  // For its state.
+    bool unreachable = false;
     bool present = false;
-    bool gated = false;  // As a whole.
     int position = 0;
     PoolId pool;
     std::vector<ResourceAmount> resources;

@@ -1,13 +1,14 @@
 #include "core/ledger/ledger.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 
 namespace quoin {
 namespace {
 
-// Lowers `pods` to how many helpings of `each` are left.
+// Lowers `pods` to how many times `each` fits in what is left.
 template <typename Q>
 void limit_by(int& pods, const std::optional<Q>& capacity, Q held, Q each) {
   if (!capacity || each <= Q() || pods == 0) return;
@@ -48,8 +49,8 @@ Ledger::Ledger(const Inventory& inventory, Outages outages)
       books_(inventory.nodes().size()),
       states_(books_.size()),
       lending_nodes_(static_cast<int>(books_.size())),
-      marks_(inventory,
-             outages == Outages::ignored ? MarkCensus::Sought::supposed : MarkCensus::Sought::counted) {
+      affinities_(inventory, outages == Outages::ignored ? AffinityIndex::Peers::assumed
+                                                         : AffinityIndex::Peers::counted) {
   for (std::size_t pool = 0; pool < inventory.pools().size(); ++pool)
     indexes_.emplace_back(inventory, PoolId(pool));
   for (std::size_t shared = 0; shared < inventory.shared_resources(); ++shared) {
@@ -59,8 +60,15 @@ Ledger::Ledger(const Inventory& inventory, Outages outages)
     const int gpus = inventory.node(NodeId(id)).spec.gpus;
     books_[id].devices.resize(gpus);
     books_[id].untouched = DeviceSet::first(gpus);
-    node_state_changed(NodeId(id));
+    mark_outage(NodeId(id), &Book::unready, inventory.node(NodeId(id)).state != NodeState::ready);
   }
+}
+
+void Ledger::reset() {
+  const Changes so_far = changes_;
+  *this = Ledger(*inventory_, outages_);
+  changes_ = so_far;
+  ++changes_.openings;
 }
 
 ClaimId Ledger::add(const Claim& claim) {
@@ -74,6 +82,11 @@ ClaimId Ledger::add(const Claim& claim) {
   books_[claim.seat.node.value()].claims.push_back(id);
   post(slots_[id.value()], +1);
   return id;
+}
+
+void Ledger::release(ClaimId id) {
+  remove(id);
+  ++changes_.openings;
 }
 
 void Ledger::remove(ClaimId id) {
@@ -96,16 +109,33 @@ void Ledger::resume(ClaimId id) {
 void Ledger::set_loan(ClaimId id, Loan loan) {
   Slot& slot = slots_[id.value()];
   if (slot.loan == loan) return;
+  if (loan.share > slot.loan.share) ++changes_.loans_grown;
   post(slot, -1);
   slot.loan = loan;
   post(slot, +1);
 }
 
+void Ledger::set_gated(NodeId node, bool gated) {
+  if (book(node).gated != gated && mark_outage(node, &Book::gated, gated)) ++changes_.openings;
+}
+
 void Ledger::node_state_changed(NodeId node) {
-  const Inventory::Node& entry = inventory_->node(node);
-  books_[node.value()].open =
-      entry.present && (outages_ == Outages::ignored || (entry.state == NodeState::ready && !entry.gated));
+  mark_outage(node, &Book::unready, inventory_->node(node).state != NodeState::ready);
+  ++changes_.openings;
+}
+
+void Ledger::required_pod_arrived() {
+  ++changes_.openings;
+  ++changes_.required_pods;
+}
+
+bool Ledger::mark_outage(NodeId node, Outage outage, bool is_out) {
+  Book& book = books_[node.value()];
+  const bool was_out = std::exchange(book.*outage, is_out);
+  book.open =
+      inventory_->node(node).present && (outages_ == Outages::ignored || !(book.unready || book.gated));
   regrade(node);
+  return was_out;
 }
 
 void Ledger::post(const Slot& slot, int sign) {
@@ -149,7 +179,8 @@ void Ledger::post(const Slot& slot, int sign) {
     const Inventory::Node& node = inventory_->node(claim.seat.node);
     if (node.present) shared_held_[resource.value()][domain_of(node, resource)] += amount * sign;
   }
-  if (shape.ties) marks_.post(claim.seat.node, *shape.ties, claim.role != Role::hold || claim.planned, sign);
+  if (shape.affinity)
+    affinities_.post(claim.seat.node, *shape.affinity, claim.role != Role::nominated || claim.planned, sign);
   regrade(claim.seat.node);
 }
 
@@ -184,7 +215,7 @@ int Ledger::shared_room(NodeId node, const Shape& shape, int most) const {
     if (most > 0)
       limit_by(most, inventory_->capacity(inventory_->node(node), resource), held(node, resource), amount);
   }
-  return shape.ties && most > 0 ? marks_.room(node, *shape.ties, most) : most;
+  return shape.affinity && most > 0 ? affinities_.room(node, *shape.affinity, most) : most;
 }
 
 int Ledger::fed_by_node(NodeId node, const Shape& shape, int most) const {

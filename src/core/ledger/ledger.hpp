@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "core/ledger/affinity_index.hpp"
 #include "core/ledger/free_index.hpp"
 #include "core/ledger/inventory.hpp"
-#include "core/ledger/mark_census.hpp"
 #include "core/ledger/shape.hpp"
 #include "model/job.hpp"
 
@@ -18,7 +18,9 @@ struct Claim {
   const Shape* shape = nullptr;  // Outlives the claim.
   Role role = Role::owner;
   JobId job;             // Unless it is foreign or a probe. A gated card is held as if by a probe.
-  bool planned = false;  // Made in a transaction, where even the pods of a hold must find each other.
+  bool planned = false;  // Made in a transaction, where even the pods of a nomination must find each other.
+
+  [[nodiscard]] bool runs() const { return role == Role::owner || role == Role::guest; }
 };
 
 // The part of a claim, on each of its devices, that its owner is measured not to use.
@@ -49,30 +51,48 @@ class Ledger {
     std::vector<ResourceAmount> resources_held;
     DeviceSet untouched;
     DeviceSet lent;
-    DeviceSet shared;  // Partly held.
-    bool open = false;
+    DeviceSet shared;      // Partly held.
+    bool unready = false;  // Drained or down.
+    bool gated = false;    // As a whole.
+    bool open = false;     // It is present, and neither of those.
 
     [[nodiscard]] int free_gpus() const { return std::max(untouched.size() - unlocated, 0); }
     [[nodiscard]] Amount held(ResourceId resource) const;
   };
 
+  using Outage = bool Book::*;
   enum class Outages { respected, ignored };
 
-  // A ledger with no claims. It must be made anew after Inventory::reindex().
   Ledger(const Inventory& inventory, Outages outages);
+  // Drops every claim and gate, and reads the inventory anew. Call after Inventory::reindex().
+  void reset();
 
   ClaimId add(const Claim& claim);
+  // Its capacity comes free, which is an opening.
+  void release(ClaimId id);
+  // It was tentative, or is about to be made again, so this is no opening.
   void remove(ClaimId id);
-  // Frees a claim's capacity but keeps its id, to ask what would fit without it.
-  void suspend(ClaimId id);
-  void resume(ClaimId id);
   // Only guests are placed in a loan. To everyone else the claim stays whole.
   void set_loan(ClaimId id, Loan loan);
+  void set_gated(NodeId node, bool gated);
+  // These follow a change in the inventory.
   void node_state_changed(NodeId node);
+  void node_sets_changed() { ++changes_.openings; }
+  // A pod has come that the affinity of others requires.
+  void required_pod_arrived();
+
+  // Counts of the changes after which a job that did not fit may. A refusal stands until they move.
+  struct Changes {
+    std::uint64_t openings = 1;
+    std::uint64_t required_pods = 0;  // Those of the openings that were the coming of such a pod.
+    std::uint64_t loans_grown = 0;
+  };
+  [[nodiscard]] const Changes& changes() const { return changes_; }
+  [[nodiscard]] std::uint64_t openings() const { return changes_.openings; }
 
   // The one exact check: how many pods of this shape the node takes now, up to `most`.
   [[nodiscard]] int room(NodeId node, const Shape& shape, int most) const;
-  // Its parts: all that is the node's own, all but its GPUs, and what depends on other nodes or on its ties.
+  // Its parts: all that is the node's own, all but its GPUs, and what depends on other nodes or on affinity.
   [[nodiscard]] int room_on_node(NodeId node, const Shape& shape, int most) const;
   [[nodiscard]] int pods_fed(NodeId node, const Shape& shape, int most) const;
   [[nodiscard]] int shared_room(NodeId node, const Shape& shape, int most) const;
@@ -89,7 +109,7 @@ class Ledger {
   [[nodiscard]] const FreeIndex& index(PoolId pool) const { return indexes_[pool.value()]; }
   [[nodiscard]] const Inventory& inventory() const { return *inventory_; }
   [[nodiscard]] const Topology& topology() const { return inventory_->topology(); }
-  [[nodiscard]] const MarkCensus& marks() const { return marks_; }
+  [[nodiscard]] const AffinityIndex& affinities() const { return affinities_; }
   [[nodiscard]] int free_gpus() const;
   [[nodiscard]] const Bitset& lending_nodes() const { return lending_nodes_; }  // By id.
   [[nodiscard]] MilliGpus gpus_held() const { return gpus_held_; }
@@ -97,12 +117,18 @@ class Ledger {
   [[nodiscard]] std::uint64_t state_of(NodeId node) const { return states_[node.value()]; }
 
  private:
+  friend class Transaction;
+
   struct Slot {
     Claim claim;
     Loan loan;
     bool suspended = false;
   };
 
+  // Frees a claim's capacity but keeps its id, to ask what would fit without it.
+  void suspend(ClaimId id);
+  void resume(ClaimId id);
+  bool mark_outage(NodeId node, Outage outage, bool is_out);  // Returns what it was.
   [[nodiscard]] int fed_by_node(NodeId node, const Shape& shape, int most) const;
   [[nodiscard]] int domain_of(const Inventory::Node& node, ResourceId shared) const;
   void post(const Slot& slot, int sign);
@@ -110,10 +136,11 @@ class Ledger {
 
   const Inventory* inventory_;
   Outages outages_;
+  Changes changes_;
   std::vector<Book> books_;
   std::vector<std::uint64_t> states_;  // Apart from the books, since a scan of many nodes reads little else.
   Bitset lending_nodes_;
-  MarkCensus marks_;
+  AffinityIndex affinities_;
   MilliGpus gpus_held_;
   std::vector<std::vector<Amount>> shared_held_;  // By resource and domain.
   std::vector<FreeIndex> indexes_;

@@ -3,7 +3,7 @@
 namespace quoin {
 namespace {
 
-// Its share of the node's GPUs would be no cpu at all, and any number of such pods would fit.
+// The default for a pod without GPUs. With no cpus at all, any number of such pods would fit.
 constexpr MilliCpus kCpusWithoutGpus{1000};
 
 }  // namespace
@@ -28,10 +28,10 @@ Shape resolve_shape(const PodShape& pod, ShapeRules rules, Inventory& inventory)
   for (const std::string& name : pod.exclusive) {
     shape.resources.push_back({inventory.exclusive_resource(name), whole_amount(1)});
   }
-  if (pod.ties != PodTies()) {
-    const std::string& set = pod.ties.node_set;
-    shape.ties = std::make_shared<const ShapeTies>(
-        ShapeTies{pod.ties, set.empty() ? nullptr : inventory.node_set(set)});
+  if (pod.affinity != Affinity()) {
+    const std::string& set = pod.affinity.node_set;
+    shape.affinity = std::make_shared<const ResolvedAffinity>(
+        ResolvedAffinity{pod.affinity, set.empty() ? nullptr : inventory.node_set(set)});
   }
   return shape;
 }

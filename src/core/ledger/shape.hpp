@@ -17,16 +17,18 @@ struct Shape {
   std::optional<Bytes> memory;            // Likewise.
   std::vector<ResourceAmount> resources;  // The node's own.
   std::vector<ResourceAmount> shared;
-  std::shared_ptr<const ShapeTies> ties;  // Null if it has none.
+  std::shared_ptr<const ResolvedAffinity> affinity;  // Null if it has none.
 
   [[nodiscard]] MilliGpus gpus() const { return share * devices; }
   [[nodiscard]] bool is_share() const { return devices > 0 && share < kOneGpu; }
   [[nodiscard]] int whole_devices() const { return is_share() ? 0 : devices; }
 
   // The state of a node alone says whether it fits there.
-  [[nodiscard]] bool is_local() const { return shared.empty() && !ties; }
+  [[nodiscard]] bool is_local() const { return shared.empty() && !affinity; }
   // The room of several nodes is the sum of the room on each.
-  [[nodiscard]] bool room_adds_up() const { return shared.empty() && !(ties && ties->binds_its_like()); }
+  [[nodiscard]] bool room_adds_up() const {
+    return shared.empty() && !(affinity && affinity->constrains_its_peers());
+  }
 
   [[nodiscard]] Bytes device_memory_on(const NodeSpec& node) const {
     return device_memory ? *device_memory : part(node.gpu_memory, share, kOneGpu);

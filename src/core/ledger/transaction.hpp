@@ -1,16 +1,19 @@
 #pragma once
 
-#include <cstddef>
+#include <variant>
 #include <vector>
 
+#include "base/overloaded.hpp"
 #include "core/ledger/ledger.hpp"
+#include "core/quota/accounts.hpp"
 
 namespace quoin {
 
-// Tentative changes to the ledger, which every question asked meanwhile sees. Undone unless committed.
+// Tentative changes to the ledger and to the queues' accounts, which every question asked meanwhile sees.
+// They are undone unless committed.
 class Transaction {
  public:
-  using Mark = std::size_t;
+  using Savepoint = std::size_t;
 
   explicit Transaction(Ledger& ledger) : ledger_(ledger) {}
   Transaction(const Transaction&) = delete;
@@ -21,36 +24,59 @@ class Transaction {
 
   ClaimId add(Claim claim) {
     claim.planned = true;
-    steps_.push_back({.claim = ledger_.add(claim), .added = true});
-    return steps_.back().claim;
+    return std::get<Added>(steps_.emplace_back(Added{ledger_.add(claim)})).claim;
   }
 
   // Supposes that a claim were gone.
   void lift(ClaimId claim) {
     ledger_.suspend(claim);
-    steps_.push_back({.claim = claim, .added = false});
+    steps_.emplace_back(Lifted{claim});
   }
 
-  [[nodiscard]] Mark mark() const { return steps_.size(); }
-
-  void roll_back_to(Mark mark) {
-    for (; steps_.size() > mark; steps_.pop_back()) {
-      const Step& step = steps_.back();
-      step.added ? ledger_.remove(step.claim) : ledger_.resume(step.claim);
-    }
+  // Supposes that the node were not out of service for this reason.
+  void lift(NodeId node, Ledger::Outage outage) {
+    if (ledger_.mark_outage(node, outage, false)) steps_.emplace_back(Reopened{node, outage});
   }
 
-  // Keeps the added claims. Lifted ones come back, since only a driver's report ends a claim.
+  // Supposes that the account, and each above it, were charged this much more.
+  void charge(Account& account, const Charge& change) {
+    add_charge(account, change);
+    steps_.emplace_back(Charged{&account, change});
+  }
+
+  [[nodiscard]] Savepoint savepoint() const { return steps_.size(); }
+
+  void roll_back_to(Savepoint savepoint) {
+    const Overloaded undo{[&](Added step) { ledger_.remove(step.claim); },
+                          [&](Lifted step) { ledger_.resume(step.claim); },
+                          [&](Reopened step) { ledger_.mark_outage(step.node, step.outage, true); },
+                          [](const Charged& step) { add_charge(*step.account, -step.change); }};
+    for (; steps_.size() > savepoint; steps_.pop_back()) std::visit(undo, steps_.back());
+  }
+
+  // Keeps the added claims. The rest is undone, since only a driver's report ends a claim, and accounts are
+  // charged by the jobs' facts.
   void commit() {
-    std::erase_if(steps_, [](const Step& step) { return step.added; });
+    std::erase_if(steps_, [](const Step& step) { return std::holds_alternative<Added>(step); });
     roll_back_to(0);
   }
 
  private:
-  struct Step {
+  struct Added {
     ClaimId claim;
-    bool added = false;
   };
+  struct Lifted {
+    ClaimId claim;
+  };
+  struct Reopened {
+    NodeId node;
+    Ledger::Outage outage;
+  };
+  struct Charged {
+    Account* account;
+    Charge change;
+  };
+  using Step = std::variant<Added, Lifted, Reopened, Charged>;
 
   Ledger& ledger_;
   std::vector<Step> steps_;

@@ -2,70 +2,62 @@
 
 #include <algorithm>
 
+#include "core/context/cost_model.hpp"
+
 namespace quoin {
 namespace {
 
-// How far into a lane backfill looks. Jobs of one lane have much the same forecast, but any time limits.
-constexpr int kDepthByArrival = 100;
-constexpr int kDepthByForecast = 16;
-
-bool goes_later(const Line::Turn& one, const Line::Turn& other) { return one.standing > other.standing; }
+bool goes_later(const Line::Turn& one, const Line::Turn& other) { return one.order > other.order; }
 
 }  // namespace
 
-Stake stake_of(const LaneKey& lane) {
-  return {lane.user, lane.demand->gpus, lane.priority, lane.preemptible};
-}
-
-Precedence precedence_of(const State& state, const LaneKey& lane) {
-  Precedence precedence{.demotion = state.order.by_priority ? -std::int64_t{lane.priority} : 0,
+Precedence precedence_of(const View& view, const LaneKey& lane) {
+  Precedence precedence{.demotion = view.order.by_priority ? -std::int64_t{lane.priority} : 0,
                         .queue = lane.user->parent};
-  if (!state.accounts.has_quotas()) return precedence;
-  Stake stake = stake_of(lane);
-  if (lane.alone)
-    stake.gpus -= state.jobs.at(*lane.alone).charge.promised;  // Its queue counts those already.
-  precedence.footing = footing_of(stake);
+  if (!view.accounts.has_quotas()) return precedence;
+  QuotaRequest quota = quota_of(lane);
+  if (lane.alone) quota.gpus -= view.jobs.at(*lane.alone).charge.promised;  // Its queue counts those already.
+  precedence.entitlement = entitlement_of(quota);
   return precedence;
 }
 
-Line::Line(const State& state) : state_(state), shares_count_(state.accounts.has_quotas()) {
-  const auto& lanes = state.waiting.lanes();
+Line::Line(const View& view) : view_(view), shares_count_(view.accounts.has_quotas()) {
+  const auto& lanes = view.jobs.waiting().lanes();
   for (const auto& [key, lane] : lanes) {
-    if (shares_count_ && key.need == Need::start && has_gpus_for(*state.ledger, *key.demand) &&
-        !quota_block(state.accounts, stake_of(key), Leavers::still_count, state.now)) {
-      about_to_start_.push_back(precedence_of(state, key));
+    if (shares_count_ && key.need == Need::start && has_gpus_for(view.ledger(), *key.demand) &&
+        !quota_block(view.accounts, quota_of(key), view.now())) {
+      about_to_start_.push_back(precedence_of(view, key));
     }
   }
   heap_.reserve(lanes.size());
   for (const auto& [key, lane] : lanes) {
     const Ticket head{key, *lane.begin()};
-    heap_.push_back({standing_of(head), head});
-    all_rank_alike_ =
-        all_rank_alike_ && heap_.back().standing.precedence == heap_.front().standing.precedence;
+    heap_.push_back({order_of(head), head});
+    all_rank_alike_ = all_rank_alike_ && heap_.back().order.precedence == heap_.front().order.precedence;
   }
   std::ranges::make_heap(heap_, goes_later);
 }
 
-Standing Line::standing_of(const Ticket& ticket) const {
+OrderKey Line::order_of(const Ticket& ticket) const {
   const LaneKey& lane = ticket.lane;
-  Precedence precedence = precedence_of(state_, lane);
+  Precedence precedence = precedence_of(view_, lane);
   // A small job must not pass a higher priority of its own queue just because it alone fits the guarantee.
   for (const Precedence& other : about_to_start_) {
     if (other.queue == precedence.queue && outranks(other, precedence))
-      precedence.footing = std::max(precedence.footing, other.footing);
+      precedence.entitlement = std::max(precedence.entitlement, other.entitlement);
   }
   return {
       .need = lane.need,
       .precedence = precedence,
-      .shares = shares_count_ ? shares_of(state_.accounts, *lane.user, state_.now) : std::vector<double>(),
-      .in_good_time = !lane.overdue,
-      .rank = ticket.rank};
+      .shares = shares_count_ ? shares_of(view_.accounts, *lane.user, view_.now()) : std::vector<double>(),
+      .not_overdue = !lane.overdue,
+      .in_lane = ticket.key};
 }
 
 bool Line::outranks_a_rival(const LaneKey& lane, Precedence precedence) const {
-  return !all_rank_alike_ && std::ranges::any_of(state_.waiting.lanes(), [&](const auto& other) {
+  return !all_rank_alike_ && std::ranges::any_of(view_.jobs.waiting().lanes(), [&](const auto& other) {
     const LaneKey& key = other.first;
-    return key.need == Need::start && outranks(precedence, precedence_of(state_, key)) &&
+    return key.need == Need::start && outranks(precedence, precedence_of(view_, key)) &&
            compete(*lane.demand, *key.demand);
   });
 }
@@ -76,25 +68,25 @@ std::optional<Line::Turn> Line::next() {
     Turn turn = std::move(heap_.back());
     heap_.pop_back();
     // Jobs that started meanwhile may have used up its guarantee, or added to its share.
-    if (!shares_count_ || standing_of(turn.ticket) == turn.standing) return turn;
+    if (!shares_count_ || order_of(turn.ticket) == turn.order) return turn;
     add(turn.ticket);
   }
   return std::nullopt;
 }
 
 void Line::add(const Ticket& ticket) {
-  heap_.push_back({standing_of(ticket), ticket});
+  heap_.push_back({order_of(ticket), ticket});
   std::ranges::push_heap(heap_, goes_later);
 }
 
 void Line::add_follower(const Ticket& ticket, Duration longest) {
-  const auto lane = state_.waiting.lanes().find(ticket.lane);
-  if (lane == state_.waiting.lanes().end()) return;
-  const int deepest =
-      state_.settings().foresight == Foresight::time_limits ? kDepthByArrival : kDepthByForecast;
-  auto rank = lane->second.upper_bound(ticket.rank);
-  for (int depth = 0; depth < deepest && rank != lane->second.end(); ++depth, ++rank) {
-    if (rank->length <= longest) return add({ticket.lane, *rank});
+  const auto lane = view_.jobs.waiting().lanes().find(ticket.lane);
+  if (lane == view_.jobs.waiting().lanes().end()) return;
+  const int deepest = view_.settings().foresight == Foresight::time_limits ? cost::kBackfillDepthByLimits
+                                                                           : cost::kBackfillDepthByForecasts;
+  auto key = lane->second.upper_bound(ticket.key);
+  for (int depth = 0; depth < deepest && key != lane->second.end(); ++depth, ++key) {
+    if (key->length <= longest) return add({ticket.lane, *key});
   }
 }
 

@@ -3,34 +3,32 @@
 #include <optional>
 #include <vector>
 
-#include "core/quota/quota.hpp"
-#include "core/state.hpp"
+#include "core/view/view.hpp"
 
 namespace quoin {
 
 // Where a waiting job stands among all the others, now. Less goes first.
-struct Standing {
+struct OrderKey {
   Need need = Need::start;
   Precedence precedence;
   std::vector<double> shares;
-  bool in_good_time = true;  // Not overdue.
-  Rank rank;
+  bool not_overdue = true;
+  SortKey in_lane;
 
-  auto operator<=>(const Standing&) const = default;
+  auto operator<=>(const OrderKey&) const = default;
 };
 
-Stake stake_of(const LaneKey& lane);
-Precedence precedence_of(const State& state, const LaneKey& lane);
+Precedence precedence_of(const View& view, const LaneKey& lane);
 
 // Merges the lanes into one line. It starts with the head of each, and the caller says who follows.
 class Line {
  public:
   struct Turn {
-    Standing standing;
+    OrderKey order;
     Ticket ticket;
   };
 
-  explicit Line(const State& state);
+  explicit Line(const View& view);
 
   // Empty when the line is.
   [[nodiscard]] std::optional<Turn> next();
@@ -43,9 +41,9 @@ class Line {
   [[nodiscard]] bool outranks_a_rival(const LaneKey& lane, Precedence precedence) const;
 
  private:
-  [[nodiscard]] Standing standing_of(const Ticket& ticket) const;
+  [[nodiscard]] OrderKey order_of(const Ticket& ticket) const;
 
-  const State& state_;
+  const View& view_;
   bool shares_count_;
   std::vector<Turn> heap_;
   std::vector<Precedence> about_to_start_;  // Of the lanes that had GPUs and quota when the line formed.

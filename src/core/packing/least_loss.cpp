@@ -2,16 +2,11 @@
 
 #include <algorithm>
 
+#include "core/context/cost_model.hpp"
 #include "model/power.hpp"
 
 namespace quoin {
 namespace {
-
-// Too little to outweigh anything but a near tie, which then goes to the fuller node.
-constexpr double kCostOfAFreeGpu = 0.2;
-// A watt costs 1 for each percent by which the cluster's load is below this, up to the most.
-constexpr int kFullPercent = 85;
-constexpr int kMostForAWatt = 10;
 
 // Less a constant of the node.
 int watts_of(const Room& room) {
@@ -27,15 +22,15 @@ LeastLoss::LeastLoss(const Inventory& inventory, std::vector<PodKind> kinds, Sav
     capacity_ += whole_gpus(node.present ? node.spec.gpus : 0);
 }
 
-int LeastLoss::mood(const Ledger& ledger) {
+int LeastLoss::cluster_signature(const Ledger& ledger) {
   if (saves_ == Saves::room || capacity_ == MilliGpus()) return 0;
   const auto load_percent = static_cast<int>(ledger.gpus_held() * 100 / capacity_);
-  cost_of_a_watt_ = std::clamp(kFullPercent - load_percent, 0, kMostForAWatt);
+  cost_of_a_watt_ = std::clamp(cost::kFullPercent - load_percent, 0, cost::kMostForAWatt);
   return cost_of_a_watt_;
 }
 
 double LeastLoss::cost(const Room& before, const Room& after) {
-  const double loss = worth_before_ - valuation_.worth(after) + kCostOfAFreeGpu * in_gpus(before.free_gpus());
+  const double loss = worth_before_ - valuation_.worth(after) + cost::kFreeGpu * in_gpus(before.free_gpus());
   return cost_of_a_watt_ == 0 ? loss : loss + cost_of_a_watt_ * (watts_of(after) - watts_of(before));
 }
 

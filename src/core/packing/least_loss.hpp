@@ -13,7 +13,7 @@ class LeastLoss final : public ScoringChooser {
   LeastLoss(const Inventory& inventory, std::vector<PodKind> kinds, Saves saves);
 
  private:
-  int mood(const Ledger& ledger) override;
+  int cluster_signature(const Ledger& ledger) override;
   void begin_node(const Room& before) override { worth_before_ = valuation_.worth(before); }
   double cost(const Room& before, const Room& after) override;
 

@@ -74,10 +74,10 @@ void RequestMix::fix(const MixKnown& known) {
 
 void RequestMix::count(const JobRequest& request, std::int64_t jobs) {
   for (const PodGroup& group : request.groups) {
-    // Ties say nothing of a pod's size, and would make every job a kind of its own.
-    std::optional<PodShape> untied;
-    if (group.shape.ties != PodTies()) untied.emplace(group.shape).ties = {};
-    const auto kind = std::tie(untied ? *untied : group.shape, request.gpu_models);
+    // Affinity says nothing of a pod's size, and would make every job a kind of its own.
+    std::optional<PodShape> plain;
+    if (group.shape.affinity != Affinity()) plain.emplace(group.shape).affinity = {};
+    const auto kind = std::tie(plain ? *plain : group.shape, request.gpu_models);
     auto entry = counts_.find(kind);
     if (entry == counts_.end()) entry = counts_.emplace(kind, 0).first;
     entry->second += jobs * group.count;

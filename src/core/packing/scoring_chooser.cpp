@@ -46,7 +46,7 @@ ScoringChooser::ScoringChooser(const Inventory& inventory, Search search)
 
 std::optional<Seat> ScoringChooser::choose(const Ledger& ledger, const Scope& scope, const Shape& shape,
                                            int pods) {
-  const Fingerprint question = fingerprint_of(shape, pods).with(mood(ledger));
+  const Fingerprint question = fingerprint_of(shape, pods).with(cluster_signature(ledger));
   std::pair best(kDoesNotFit, NodeId());
   for_each_pool(ledger, scope, shape, [&](PoolId pool) {
     const Buckets& nodes = ledger.index(pool).nodes();

@@ -21,7 +21,7 @@ class ScoringChooser : public SeatChooser {
   ScoringChooser(const Inventory& inventory, Search search);
 
   // Called before each choice. Costs may depend on the cluster as a whole only through what this returns.
-  virtual int mood(const Ledger& /*ledger*/) { return 0; }
+  virtual int cluster_signature(const Ledger& /*ledger*/) { return 0; }
   virtual void begin_node(const Room& /*before*/) {}
   [[nodiscard]] virtual double cost(const Room& before, const Room& after) = 0;
   // On equal costs a share goes to the fullest device, or else to the first.

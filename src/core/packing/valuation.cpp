@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <span>
 
+#include "core/context/cost_model.hpp"
+
 namespace quoin {
 namespace {
 
 constexpr std::size_t kCommonKinds = 32;
-constexpr double kCommonKindsWeight = 0.2;
-// A node that is a little short of cpus can still be filled, with the pods that need the fewest.
-constexpr double kLeanAppetite = 0.85;
 
 std::span<const PodKind> commonest(const std::vector<PodKind>& kinds) {
   return std::span(kinds).first(std::min(kinds.size(), kCommonKinds));
@@ -29,10 +28,11 @@ Valuation::Valuation(std::vector<PodKind> kinds) : kinds_(std::move(kinds)) {
   double gpus = 0;
   for (const PodKind& kind : kinds_) gpus += kind.weight * as_double(kind.shape.gpus());
   for (const auto& [shape, accepts_pool, weight] : kinds_) {
-    const double part = kLeanAppetite * weight / gpus;
-    cpu_appetite_ += part * as_double(shape.cpus.value_or(MilliCpus()));
-    memory_appetite_ += part * as_double(shape.memory.value_or(Bytes()));
-    for (const auto& [resource, amount] : shape.resources) appetites_[resource] += part * as_double(amount);
+    const double part = cost::kLeanNeeds * weight / gpus;
+    cpus_per_gpu_ += part * as_double(shape.cpus.value_or(MilliCpus()));
+    memory_per_gpu_ += part * as_double(shape.memory.value_or(Bytes()));
+    for (const auto& [resource, amount] : shape.resources)
+      needs_per_gpu_[resource] += part * as_double(amount);
   }
 }
 
@@ -47,7 +47,7 @@ double Valuation::worth(const Room& room) {
   double usable = 0;
   for (const PodKind& kind : commonest(kinds_))
     usable += kind.weight / common_weight_ * usable_by(kind, room);
-  return gpus + gpus_fed(room, gpus) + kCommonKindsWeight * usable;
+  return gpus + gpus_fed(room, gpus) + cost::kCommonKindsWeight * usable;
 }
 
 const SliverPrices& Valuation::prices_for(std::optional<Bytes> gpu_memory) {
@@ -58,14 +58,14 @@ const SliverPrices& Valuation::prices_for(std::optional<Bytes> gpu_memory) {
 }
 
 double Valuation::gpus_fed(const Room& room, double at_most) const {
-  const auto limit = [&](auto left, double appetite) {
-    if (appetite > 0) at_most = std::clamp(as_double(left) / appetite, 0.0, at_most);
+  const auto limit = [&](auto left, double per_gpu) {
+    if (per_gpu > 0) at_most = std::clamp(as_double(left) / per_gpu, 0.0, at_most);
   };
-  if (room.spec().cpus) limit(*room.spec().cpus - room.cpus_held, cpu_appetite_);
-  if (room.spec().memory) limit(*room.spec().memory - room.memory_held, memory_appetite_);
+  if (room.spec().cpus) limit(*room.spec().cpus - room.cpus_held, cpus_per_gpu_);
+  if (room.spec().memory) limit(*room.spec().memory - room.memory_held, memory_per_gpu_);
   for (const auto& [resource, left] : room.resources_left) {
-    if (const auto appetite = appetites_.find(resource); appetite != appetites_.end())
-      limit(left, appetite->second);
+    if (const auto per_gpu = needs_per_gpu_.find(resource); per_gpu != needs_per_gpu_.end())
+      limit(left, per_gpu->second);
   }
   return at_most;
 }

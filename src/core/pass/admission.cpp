@@ -3,28 +3,25 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/holds/reservations.hpp"
-#include "core/jobs/lifecycle.hpp"
+#include "core/context/cost_model.hpp"
+#include "core/nominations/nominations.hpp"
+#include "core/order/starvation.hpp"
+#include "core/pass/growing.hpp"
+#include "core/pass/lending.hpp"
 #include "core/pass/seating.hpp"
-#include "core/preempt/defragment.hpp"
-#include "core/preempt/preemption.hpp"
-#include "core/quota/starvation.hpp"
-#include "core/usage/lending.hpp"
 
 namespace quoin {
 namespace {
 
-// A job whose starts keep being refused would otherwise clear space for nothing, again and again.
-constexpr int kRefusalsTolerated = 1;
-
 bool may_clear_space(const JobEntry& entry) {
-  const auto& hold = entry.job.hold;
-  return entry.job.refusals <= kRefusalsTolerated && (!hold || hold->kind == HoldKind::reservation);
+  const auto& nomination = entry.job.nomination;
+  return entry.job.refusals <= cost::kRefusalsTolerated &&
+         (!nomination || nomination->kind == NominationKind::backfill);
 }
 
-bool in_one_class(const Standing& one, const Standing& other) {
+bool in_one_class(const OrderKey& one, const OrderKey& other) {
   return one.precedence == other.precedence && one.shares == other.shares &&
-         one.in_good_time == other.in_good_time;
+         one.not_overdue == other.not_overdue;
 }
 
 const Line::Turn* first_rival(const std::vector<Line::Turn>& turns, const Line::Turn& turn) {
@@ -36,125 +33,143 @@ const Line::Turn* first_rival(const std::vector<Line::Turn>& turns, const Line::
 
 class Admission {
  public:
-  explicit Admission(State& state) : state_(state), line_(state), guard_(state) {}
+  Admission(const View& view, Lifecycle& lifecycle, Preemptor& preemptor, Starter& starter,
+            bool fresh_openings)
+      : view_(view),
+        lifecycle_(lifecycle),
+        preemptor_(preemptor),
+        starter_(starter),
+        fresh_openings_(fresh_openings) {}
 
-  void run() {
+  Time run() {
     while (const std::optional<Line::Turn> turn = line_.next()) {
-      if (!overdue_.empty() && !in_one_class(overdue_.front().standing, turn->standing))
-        reserve_for_overdue();
-      JobEntry& entry = state_.jobs.at(turn->ticket.rank.job);
-      if (entry.ticket != turn->ticket)
-        continue;  // It has lost its reservation, and so there is another round.
+      if (!overdue_.empty() && !in_one_class(overdue_.front().order, turn->order)) nominate_overdue();
+      const JobEntry& entry = view_.jobs.at(turn->ticket.key.job);
+      // It has lost its nomination, and so there will be another round.
+      if (entry.ticket != turn->ticket) continue;
       if (entry.job.attempt ? grow(entry) : admit(entry, *turn)) {
         line_.add_follower(turn->ticket);
         if (entry.job.attempt && entry.ticket) line_.add(*entry.ticket);
-      } else if (state_.settings().head_blocks && turn->standing.need == Need::start &&
-                 entry.barred_by.empty()) {
-        return;
+      } else if (view_.settings().head_blocks && turn->order.need == Need::start && entry.barred_by.empty()) {
+        return retry_at_;
       }
     }
-    reserve_for_overdue();
+    nominate_overdue();
+    return retry_at_;
   }
 
  private:
-  bool grow(JobEntry& entry) {
-    return entry.ticket->lane.need == Need::missing_pods ? try_to_complete_gang(state_, entry)
-                                                         : try_to_start_one_pod(state_, entry);
+  bool grow(const JobEntry& entry) {
+    return entry.ticket->lane.need == Need::missing_pods ? try_to_complete_gang(view_, lifecycle_, entry)
+                                                         : try_to_start_one_pod(view_, lifecycle_, entry);
   }
 
-  // True if the job started or got a hold, so that the next in its lane may be luckier than it was.
-  bool admit(JobEntry& entry, const Line::Turn& turn) {
-    const Precedence precedence = precedence_of(state_, turn.ticket.lane);
-    if (!entry.job.hold && guard_.ahead_of(turn.ticket)) return false;
-    if (const auto block = block_of(entry, turn.ticket.lane))
-      return meet_quota_block(entry, precedence, *block);
-
+  // True if the job started or has seats coming, so that the next in its lane is worth a try.
+  bool admit(const JobEntry& entry, const Line::Turn& turn) {
+    const Precedence precedence = precedence_of(view_, turn.ticket.lane);
+    if (!entry.job.nomination && guard_.ahead_of(turn.ticket)) return false;
+    if (const auto block = block_of(entry)) return meet_quota_block(entry, precedence, *block);
     // A share that fits in a loan leaves a GPU whole for another job that waits.
-    if (entry.demand->gpus < kOneGpu && state_.waiting.lanes().size() > 1 &&
-        try_to_start_as_guest(state_, entry))
+    if (entry.demand->gpus < kOneGpu && view_.jobs.waiting().lanes().size() > 1 &&
+        try_to_start_as_guest(view_, lifecycle_, entry))
       return true;
 
-    Seating seating;
-    if (state_.settings().gang || entry.job.hold || entry.demand->pods == 1) {
-      seating = try_to_start(state_, entry, precedence);
-    } else if (try_to_start_one_pod(state_, entry)) {
+    Duration longest_backfill{};
+    const bool whole = view_.settings().gang || entry.job.nomination || entry.demand->pods == 1;
+    if (whole ? try_to_start(entry, precedence, longest_backfill)
+              : try_to_start_one_pod(view_, lifecycle_, entry))
       return true;
-    }
-    if (seating.outcome != Seating::Outcome::no_room) return true;
     if (may_clear_space(entry) && clear_space(entry, turn, precedence)) return true;
-    if (try_to_start_as_guest(state_, entry)) return true;
-    if (seating.backfill_window > Duration()) line_.add_follower(turn.ticket, seating.backfill_window);
+    if (try_to_start_as_guest(view_, lifecycle_, entry)) return true;
+    if (longest_backfill > Duration()) line_.add_follower(turn.ticket, longest_backfill);
     return false;
   }
 
-  std::optional<QuotaBlock> block_of(const JobEntry& entry, const LaneKey& lane) {
-    if (!state_.accounts.has_quotas()) return std::nullopt;
-    TrialCharges without_own_promise;
-    without_own_promise.post(*entry.user, -entry.charge);
-    return quota_block(state_.accounts, stake_of(lane), Leavers::still_count, state_.now);
+  bool try_to_start(const JobEntry& entry, Precedence precedence, Duration& longest_backfill) {
+    Transaction transaction = view_.transaction();
+    Backfilling found{place_in_own_right(view_, transaction, entry)};
+    const bool is_backfilled = !found.placement;
+    if (is_backfilled) found = place_by_backfill(view_, transaction, entry, precedence);
+    longest_backfill = found.longest;
+    if (!found.placement) return false;
+    starter_.start_or_nominate(entry, precedence, transaction, *std::move(found.placement), is_backfilled);
+    return true;
   }
 
-  bool meet_quota_block(JobEntry& entry, Precedence precedence, const QuotaBlock& block) {
-    if (entry.job.hold && !is_firm(entry.job.hold->kind)) set_hold(state_, entry, std::nullopt);
+  [[nodiscard]] std::optional<QuotaBlock> block_of(const JobEntry& entry) const {
+    if (!view_.accounts.has_quotas()) return std::nullopt;
+    Transaction without_own_promise = view_.transaction();
+    without_own_promise.charge(*entry.user, -entry.charge);
+    return quota_block(view_.accounts, quota_of(entry.ticket->lane), view_.now());
+  }
+
+  bool meet_quota_block(const JobEntry& entry, Precedence precedence, const QuotaBlock& block) {
+    if (entry.job.nomination && !entry.has_firm_nomination()) lifecycle_.nominate(entry.job.id, std::nullopt);
     if (block.kind == QuotaBlock::Kind::budget) {
-      const Duration step = UsageWindow::step_of(state_.accounts.window());
-      state_.retry_at = std::min(state_.retry_at, Time((state_.now.time_since_epoch() / step + 1) * step));
+      const Duration step = UsageWindow::step_of(view_.accounts.window());
+      retry_at_ = Time((view_.now().time_since_epoch() / step + 1) * step);
     }
     return block.kind == QuotaBlock::Kind::limit && may_clear_space(entry) &&
-           try_to_preempt(state_, entry, precedence);
+           preemptor_.try_to_make_room(entry, precedence);
   }
 
-  bool clear_space(JobEntry& entry, const Line::Turn& turn, Precedence precedence) {
-    if (try_to_defragment(state_, entry) || try_to_preempt(state_, entry, precedence)) return true;
-    if (entry.job.hold) {
-      if (fresh_openings_) improve_reservation(state_, entry);
+  bool clear_space(const JobEntry& entry, const Line::Turn& turn, Precedence precedence) {
+    if (preemptor_.try_to_defragment(entry) || preemptor_.try_to_make_room(entry, precedence)) return true;
+    if (entry.job.nomination) {
+      auto better = fresh_openings_ ? better_nomination(view_, entry) : std::nullopt;
+      if (better) lifecycle_.nominate(entry.job.id, std::move(better));
       return false;
     }
-    const Reservations rule = state_.settings().reservations;
-    if (rule == Reservations::none) return false;
+    const Backfill rule = view_.settings().backfill;
+    if (rule == Backfill::none) return false;
     const Line::Turn* rival = first_rival(first_blocked_, turn);
-    const bool first = rival == nullptr || outranks(precedence, rival->standing.precedence);
-    const bool at_once = first && (rule == Reservations::first_blocked ||
-                                   line_.outranks_a_rival(turn.ticket.lane, precedence));
-    if (at_once && try_to_reserve(state_, entry, precedence)) return true;
-
-    // In a backlog every job is overdue, and reserving for them all would undo fair shares.
-    const bool owed_less = rival != nullptr && rival->standing.precedence == turn.standing.precedence &&
-                           rival->standing.shares != turn.standing.shares;
+    const bool first = rival == nullptr || outranks(precedence, rival->order.precedence);
+    const bool at_once =
+        first && (rule == Backfill::easy || line_.outranks_a_rival(turn.ticket.lane, precedence));
+    if (at_once && try_to_nominate(view_, lifecycle_, entry, precedence)) return true;
+    // In a backlog every job is overdue, and nominating them all would undo fair shares.
+    const bool owed_less = rival != nullptr && rival->order.precedence == turn.order.precedence &&
+                           rival->order.shares != turn.order.shares;
     if (turn.ticket.lane.overdue && !owed_less) overdue_.push_back(turn);
     if (rival == nullptr) first_blocked_.push_back(turn);
     return false;
   }
 
-  // Overdue jobs are tried largest first, but it is the oldest that is reserved for.
-  void reserve_for_overdue() {
+  // Overdue jobs are tried largest first, but it is the oldest that is nominated.
+  void nominate_overdue() {
     std::ranges::sort(overdue_, {}, [](const Line::Turn& turn) {
-      return std::pair(turn.ticket.rank.submitted, turn.ticket.rank.job);
+      return std::pair(turn.ticket.key.submitted, turn.ticket.key.job);
     });
     std::vector<Line::Turn> tried;
     for (const Line::Turn& turn : overdue_) {
-      JobEntry& entry = state_.jobs.at(turn.ticket.rank.job);
+      const JobEntry& entry = view_.jobs.at(turn.ticket.key.job);
       if (entry.job.attempt || first_rival(tried, turn) != nullptr) continue;
-      try_to_reserve(state_, entry, precedence_of(state_, turn.ticket.lane));
+      try_to_nominate(view_, lifecycle_, entry, precedence_of(view_, turn.ticket.lane));
       tried.push_back(turn);
     }
     overdue_.clear();
   }
 
-  State& state_;
-  Line line_;
-  StarvationGuard guard_;
-  std::vector<Line::Turn>
-      first_blocked_;  // For each set of nodes, the first job that found no room and has no hold.
-  std::vector<Line::Turn> overdue_;  // Blocked, in the class of jobs that is now having its turn.
-  bool fresh_openings_ = state_.openings != state_.openings_at_last_pass;
+  const View& view_;
+  Lifecycle& lifecycle_;
+  Preemptor& preemptor_;
+  Starter& starter_;
+  bool fresh_openings_;
+  Line line_{view_};
+  StarvationGuard guard_{view_};
+  std::vector<Line::Turn> first_blocked_;  // For each set of nodes, the first job that found no room.
+  std::vector<Line::Turn> overdue_;        // Blocked, in the class of jobs that is now having its turn.
+  Time retry_at_ = kNever;
 };
 
 }  // namespace
 
-void admit_waiting_jobs(State& state) {
-  state.retry_at = kNever;
-  if (!state.waiting.lanes().empty()) Admission(state).run();
+Time admit_waiting_jobs(const View& view, Lifecycle& lifecycle, Preemptor& preemptor, Starter& starter,
+                        bool fresh_openings) {
+  if (view.jobs.waiting().lanes().empty()) return kNever;
+  const std::uint64_t put_off = preemptor.searches_put_off();
+  const Time retry_at = Admission(view, lifecycle, preemptor, starter, fresh_openings).run();
+  return preemptor.searches_put_off() == put_off ? retry_at : std::min(retry_at, view.now() + 1s);
 }
 
 }  // namespace quoin

@@ -1,70 +1,84 @@
 #include "core/pass/pass.hpp"
 
-#include <utility>
+#include <algorithm>
+#include <set>
 
-#include "core/health/gates.hpp"
-#include "core/health/probes.hpp"
-#include "core/jobs/lifecycle.hpp"
 #include "core/pass/admission.hpp"
-#include "core/preempt/preemption.hpp"
-#include "core/usage/lending.hpp"
-#include "core/windows/edges.hpp"
+#include "core/pass/lending.hpp"
 
 namespace quoin {
 namespace {
 
-// A hold given up late in the line may leave room for a job earlier in it. Two more looks settle nearly all
-// that.
+// A nomination given up late in the line may leave room for a job earlier in it. Two more rounds settle
+// nearly all of that.
 constexpr int kMostRounds = 3;
-
-// Stops the jobs on nodes that went down, and gives up the holds on nodes that changed in any way.
-void react_to_changed_nodes(State& state) {
-  std::set<JobId> struck;
-  std::set<JobId> holders;
-  for (const NodeId node : std::exchange(state.changed_nodes, {})) {
-    const bool down = state.inventory.node(node).state == NodeState::down;
-    for (const ClaimId id : state.ledger->book(node).claims) {
-      const Claim& claim = state.ledger->claim(id);
-      if (claim.role == Role::hold) holders.insert(claim.job);
-      if (down && (claim.role == Role::owner || claim.role == Role::guest)) struck.insert(claim.job);
-    }
-  }
-  for (const JobId job : holders) set_hold(state, state.jobs.at(job), std::nullopt);
-  for (const JobId job : struck) stop(state, state.jobs.at(job), StopCause::node_fault);
-}
-
-void attend_to_due_jobs(State& state) {
-  while (state.alarms.first_time() <= state.now) ring_alarm(state, state.jobs.at(state.alarms.first_job()));
-  while (state.reviews.first_time() <= state.now) {
-    JobEntry& entry = state.jobs.at(state.reviews.first_job());
-    if (!entry.job.attempt) {
-      review(state, entry);
-    } else {
-      look_for_tighter_block_later(state, entry);
-      try_to_tighten(state, entry);
-    }
-  }
-}
 
 }  // namespace
 
-void run_pass(State& state) {
-  stop_jobs_behind_gates(state);
-  expire_probes(state);
-  react_to_changed_nodes(state);
-  cross_window_edges(state);
-  attend_to_due_jobs(state);
-  act_on_usage(state);
-  for (int round = 0; round < kMostRounds;) {
-    const std::uint64_t before = state.openings;
-    const std::uint64_t arrivals = state.sought_arrivals;
-    admit_waiting_jobs(state);
-    state.openings_at_last_pass = state.openings;
-    if (state.openings == before) break;
-    // A chain of pods that seek each other may be of any length, and each such round starts one.
-    if (state.sought_arrivals == arrivals) ++round;
+void Pass::run() {
+  for (const JobId job : health_.gates.find_jobs_to_stop()) lifecycle_.stop(job, StopCause::node_fault);
+  health_.probes.expire();
+  react_to_changed_nodes();
+  attend_to_due_jobs();
+  act_on_usage();
+  admit();
+  health_.probes.probe_idle_cards();
+}
+
+Time Pass::next_wakeup() const {
+  return std::min({view_.jobs.alarms().first_time(), view_.jobs.reservation_edges().first_time(),
+                   view_.reservations.next_end(), health_.probes.next_wakeup(), usage_.next_wakeup(),
+                   retry_at_});
+}
+
+// Stops the jobs on nodes that went down, and gives up the nominations for nodes that changed in any way.
+void Pass::react_to_changed_nodes() {
+  std::set<JobId> struck;
+  std::set<JobId> nominees;
+  for (const NodeId node : capacity_.take_changed_nodes()) {
+    const bool down = view_.inventory().node(node).state == NodeState::down;
+    for (const ClaimId id : view_.ledger().book(node).claims) {
+      const Claim& claim = view_.ledger().claim(id);
+      if (claim.role == Role::nominated) nominees.insert(claim.job);
+      if (down && claim.runs()) struck.insert(claim.job);
+    }
   }
-  probe_idle_cards(state);
+  for (const JobId job : nominees) lifecycle_.nominate(job, std::nullopt);
+  for (const JobId job : struck) lifecycle_.stop(job, StopCause::node_fault);
+}
+
+void Pass::attend_to_due_jobs() {
+  const JobTable& jobs = view_.jobs;
+  while (const auto job = jobs.reservation_edges().first_due(view_.now()))
+    lifecycle_.cross_reservation_edge(*job);
+  while (const auto job = jobs.alarms().first_due(view_.now())) lifecycle_.ring_alarm(*job);
+  while (const auto job = jobs.reviews().first_due(view_.now())) {
+    if (jobs.at(*job).job.attempt) {
+      lifecycle_.look_for_tighter_block_later(*job);
+      preemptor_.try_to_tighten(jobs.at(*job));
+    } else {
+      lifecycle_.review(*job);
+    }
+  }
+}
+
+void Pass::act_on_usage() {
+  usage_.forget_old_levels();
+  while (const auto job = usage_.next_idle_job()) lifecycle_.warn_or_reclaim(*job);
+  for (const NodeId node : usage_.take_nodes_with_guests_to_check())
+    stop_guests_in_the_way(view_, lifecycle_, node);
+}
+
+void Pass::admit() {
+  for (int round = 0; round < kMostRounds;) {
+    const Ledger::Changes before = view_.ledger().changes();
+    retry_at_ =
+        admit_waiting_jobs(view_, lifecycle_, preemptor_, starter_, before.openings != openings_seen_);
+    openings_seen_ = view_.ledger().openings();
+    if (openings_seen_ == before.openings) break;
+    // A chain of pods with affinity for each other may be of any length, and each such round starts one.
+    if (view_.ledger().changes().required_pods == before.required_pods) ++round;
+  }
 }
 
 }  // namespace quoin

@@ -1,10 +1,38 @@
 #pragma once
 
-#include "core/state.hpp"
+#include <cstdint>
+
+#include "core/pass/starter.hpp"
 
 namespace quoin {
 
-// Decides all that can be decided at `state.now`.
-void run_pass(State& state);
+// The steps of a scheduling pass, in their order.
+class Pass {
+ public:
+  Pass(const View& view, Lifecycle& lifecycle, Health& health, UsageMonitor& usage, Capacity& capacity)
+      : view_(view), lifecycle_(lifecycle), health_(health), usage_(usage), capacity_(capacity) {}
+
+  // Decides all that can be decided now.
+  void run();
+  [[nodiscard]] Time next_wakeup() const;
+  // Takes the room that there is now as already seen, so that a restart moves no nomination.
+  void skip_openings() { openings_seen_ = view_.ledger().openings(); }
+
+ private:
+  void react_to_changed_nodes();
+  void attend_to_due_jobs();
+  void act_on_usage();
+  void admit();
+
+  const View& view_;
+  Lifecycle& lifecycle_;
+  Health& health_;
+  UsageMonitor& usage_;
+  Capacity& capacity_;
+  Preemptor preemptor_{view_, lifecycle_};
+  Starter starter_{view_, lifecycle_, preemptor_, health_.probes};
+  std::uint64_t openings_seen_ = 0;
+  Time retry_at_ = kNever;
+};
 
 }  // namespace quoin

@@ -1,24 +1,27 @@
 #pragma once
 
+#include <optional>
+
 #include "core/order/line.hpp"
 
 namespace quoin {
 
-struct Seating {
-  enum class Outcome { started, holding_out, no_room };
+// Finds seats for a waiting job's gang. They are claimed in the transaction, and nothing else is changed.
 
-  Outcome outcome = Outcome::no_room;
-  // With no room: a job like it that needs no longer than this might still be backfilled.
-  Duration backfill_window{};
+// Free seats, or those that it is nominated for.
+std::optional<Placement> place_in_own_right(const View& view, Transaction& transaction,
+                                            const JobEntry& entry);
+
+struct Backfilling {
+  std::optional<Placement> placement;
+  Duration longest{};  // With no placement: a job like it that needs no longer than this might have one.
 };
 
-// Starts the job's gang if there is room, in reserved seats too where that is allowed.
-Seating try_to_start(State& state, JobEntry& entry, Precedence precedence);
+// The seats of the nominees that it outranks, would yield to, or is expected to have left in time.
+Backfilling place_by_backfill(const View& view, Transaction& transaction, const JobEntry& entry,
+                              Precedence precedence);
 
-// Starts all the pods that a running gang lacks of its minimum, or none.
-bool try_to_complete_gang(State& state, JobEntry& entry);
-
-// Starts one more pod of a job that is placed pod by pod, or has room to grow.
-bool try_to_start_one_pod(State& state, JobEntry& entry);
+// Claims the seats of a placement that has been rolled back.
+void claim_again(Transaction& transaction, const JobEntry& entry, Placement& placement);
 
 }  // namespace quoin

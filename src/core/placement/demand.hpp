@@ -10,7 +10,7 @@
 
 #include "core/ledger/bitset.hpp"
 #include "core/ledger/shape.hpp"
-#include "model/ids.hpp"
+#include "model/explanation.hpp"
 
 namespace quoin {
 
@@ -24,7 +24,7 @@ struct Demand {
 
   std::vector<Group> groups;  // As in the request.
   std::vector<int> largest_first;
-  std::vector<int> placing_order;          // The same, but a group comes after those that it seeks.
+  std::vector<int> placing_order;          // The same, but a group follows those that it has affinity for.
   std::shared_ptr<const Bitset> eligible;  // By position. Null: every node.
   std::vector<PoolId> pools;               // Those that could hold it.
   std::optional<Tier> required_tier;
@@ -36,19 +36,20 @@ struct Demand {
   int whole_devices = 0;
   MilliGpus gpus;
 
-  bool tied = false;                       // Some group has ties.
-  bool seeks_within = false;               // Pods of its minimum seek each other.
-  std::vector<std::string> seeks_outside;  // Marks that they seek, and only other pods can bring.
+  bool has_affinity = false;                    // Some group has, of any kind.
+  bool has_internal_affinity = false;           // Pods of its minimum have affinity for each other.
+  std::vector<std::string> external_selectors;  // Those of its affinity that only other jobs' pods match.
 
-  std::optional<std::string> never;  // Why even an empty cluster would not do.
+  std::shared_ptr<const Cause> never;  // Why even an empty cluster would not do. Null if it would.
 
-  // Refusals that stand until capacity next comes free, by the count of such openings.
+  // Refusals that stand until capacity next comes free, by the ledger's count of openings.
   std::uint64_t no_room_at = 0;
   std::uint64_t no_loan_at = 0;
   std::uint64_t no_room_even_unreserved_at = 0;
 
-  // The same, less the nodes of some windows. They last as long as this does, so claims may point into any.
-  std::map<std::vector<WindowId>, std::shared_ptr<Demand>> outside_windows;
+  // The same, less the nodes of some reservations. They last as long as this does, so claims may point into
+  // any.
+  std::map<std::vector<ReservationId>, std::shared_ptr<Demand>> outside_reservations;
 
   [[nodiscard]] const Shape& largest_shape() const { return groups[largest_first.front()].shape; }
   [[nodiscard]] bool allows(int position) const { return !eligible || eligible->contains(position); }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/explain/shortage.hpp"
 #include "core/placement/by_free_gpus.hpp"
-#include "core/placement/gang_ties.hpp"
+#include "core/placement/gang_affinity.hpp"
+#include "core/placement/shortage.hpp"
 
 namespace quoin {
 namespace {
@@ -25,8 +25,8 @@ bool satisfies(const NodeSpec& node, const JobRequest& request) {
 std::set<std::string> node_sets_around(const JobRequest& request) {
   std::set<std::string> names;
   for (const PodGroup& group : request.groups) {
-    if (group.shape.ties.node_set.empty()) return {};
-    names.insert(group.shape.ties.node_set);
+    if (group.shape.affinity.node_set.empty()) return {};
+    names.insert(group.shape.affinity.node_set);
   }
   return names;
 }
@@ -47,15 +47,15 @@ std::shared_ptr<Demand> DemandTable::demand_for(const JobRequest& request, const
   if (const auto known = demands_.find(key); known != demands_.end()) return known->second;
   if (demands_.size() >= forget_at_size_) forget_unused();
   auto demand = std::make_shared<Demand>(describe(request, queue_nodes));
-  demand->never = judge(request, *demand);
+  judge(request, *demand);
   demands_.emplace(key, demand);
-  note_sought(request.groups);
+  note_required(request.groups);
   return demand;
 }
 
 std::set<const Demand*> DemandTable::follow_node_sets(const std::set<std::string>& changed) {
   const auto is_changed = [&](const std::string& name) { return changed.contains(name); };
-  const auto uses_changed = [&](const PodGroup& group) { return is_changed(group.shape.ties.node_set); };
+  const auto uses_changed = [&](const PodGroup& group) { return is_changed(group.shape.affinity.node_set); };
   std::erase_if(eligible_sets_, [&](const auto& entry) {
     return std::ranges::any_of(std::get<SetNames>(entry.first), is_changed);
   });
@@ -71,9 +71,9 @@ std::set<const Demand*> DemandTable::follow_node_sets(const std::set<std::string
              queue_nodes) = key;
     demand->eligible = eligible_nodes(request, queue_nodes, demand->required_tier);
     demand->tightest_tier = kNodeTier;
-    std::optional<std::string> never = judge(request, *demand);
-    if (never != demand->never) turned.insert(demand.get());
-    demand->never = std::move(never);
+    const bool was_refused = demand->never != nullptr;
+    judge(request, *demand);
+    if (was_refused || demand->never) turned.insert(demand.get());
   }
   return turned;
 }
@@ -91,7 +91,7 @@ Demand DemandTable::describe(const JobRequest& request, const NodeNames* queue_n
     const auto& [shape, minimum] = demand.groups[group];
     return std::tuple(minimum > 0, shape.gpus(), shape.cpus, shape.memory, -group);
   });
-  describe_ties(demand);
+  describe_affinity(demand);
   demand.required_tier = tier_named(inventory_.levels(), request.topology);
   demand.widest_tier = demand.required_tier.value_or(inventory_.topology().cluster_tier());
   demand.eligible = eligible_nodes(request, queue_nodes, demand.required_tier);
@@ -124,15 +124,19 @@ std::shared_ptr<const Bitset> DemandTable::eligible_nodes(const JobRequest& requ
   return interned = std::make_shared<const Bitset>(std::move(nodes));
 }
 
-// Tries each pool alone, which also leaves the demand with only those that could hold it.
-std::optional<std::string> DemandTable::judge(const JobRequest& request, Demand& demand) {
-  if (!request.topology.empty() && !demand.required_tier) {
-    return fmt::format("it must stay in one '{}', and the cluster has no such level", request.topology);
-  }
+void DemandTable::judge(const JobRequest& request, Demand& demand) {
+  const std::optional<Shortage> misfit = find_pools(request, demand);
+  demand.never = misfit ? std::make_shared<const Cause>(cause::NeverFits{*misfit}) : nullptr;
+}
+
+// Leaves the demand with the pools that could hold it. If there are none, says why.
+std::optional<Shortage> DemandTable::find_pools(const JobRequest& request, Demand& demand) {
+  if (!request.topology.empty() && !demand.required_tier)
+    return Shortage{lack::NoSuchLevel{request.topology}};
   for (const PodGroup& group : request.groups) {
     for (const auto& [name, amount] : group.shape.needs) {
       if (strict_needs_ && !inventory_.stated_resources().contains(name))
-        return fmt::format("it needs '{}', which no node has", name);
+        return Shortage{lack::NoSuchResource{name}};
     }
   }
   std::vector<PoolId> able;
@@ -147,7 +151,7 @@ std::optional<std::string> DemandTable::judge(const JobRequest& request, Demand&
   }
   demand.pools = std::move(able);
   demand.tightest_tier = tightest;
-  if (demand.pools.empty()) return describe_misfit(vacant_, request, demand);
+  if (demand.pools.empty()) return find_misfit(vacant_, request, demand);
   if (!gangs_ && demand.required_tier) keep_only_domains_that_hold(demand);
   return std::nullopt;
 }
@@ -169,9 +173,10 @@ void DemandTable::keep_only_domains_that_hold(Demand& demand) {
   demand.eligible = std::make_shared<const Bitset>(std::move(nodes));
 }
 
-void DemandTable::note_sought(const std::vector<PodGroup>& groups) {
+void DemandTable::note_required(const std::vector<PodGroup>& groups) {
   for (const PodGroup& group : groups) {
-    for (const Neighbours& sought : group.shape.ties.seeks) sought_.insert(sought.mark);
+    for (const PodAffinityTerm& required : group.shape.affinity.pod_affinity)
+      required_.insert(required.selector);
   }
 }
 
@@ -180,8 +185,8 @@ void DemandTable::forget_unused() {
   std::erase_if(demands_, unused);
   std::erase_if(eligible_sets_, unused);
   inventory_.forget_unused_node_sets();
-  sought_.clear();
-  for (const auto& [key, demand] : demands_) note_sought(std::get<0>(key));
+  required_.clear();
+  for (const auto& [key, demand] : demands_) note_required(std::get<0>(key));
   forget_at_size_ = std::max(forget_at_size_, 2 * demands_.size());
 }
 

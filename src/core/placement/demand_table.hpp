@@ -25,9 +25,12 @@ class DemandTable {
     return resolve_shape(pod, shape_rules_, inventory_);
   }
 
-  // Judges again, in place, the demands that use these node sets. Returns those whose `never` has changed.
+  // Judges again, in place, the demands that use these node sets. Returns those with a new `never`.
   std::set<const Demand*> follow_node_sets(const std::set<std::string>& changed);
-  [[nodiscard]] bool is_sought(const std::string& mark) const { return sought_.contains(mark); }
+  [[nodiscard]] bool is_required(const std::string& selector) const { return required_.contains(selector); }
+
+  // The cluster with no claims and no outages.
+  [[nodiscard]] const Ledger& vacant() const { return vacant_; }
 
  private:
   using SetNames = std::set<std::string>;
@@ -39,9 +42,10 @@ class DemandTable {
   [[nodiscard]] Demand describe(const JobRequest& request, const NodeNames* queue_nodes);
   std::shared_ptr<const Bitset> eligible_nodes(const JobRequest& request, const NodeNames* queue_nodes,
                                                std::optional<Tier> required_tier);
-  std::optional<std::string> judge(const JobRequest& request, Demand& demand);
+  std::optional<Shortage> find_pools(const JobRequest& request, Demand& demand);
+  void judge(const JobRequest& request, Demand& demand);
   void keep_only_domains_that_hold(Demand& demand);
-  void note_sought(const std::vector<PodGroup>& groups);
+  void note_required(const std::vector<PodGroup>& groups);
   void forget_unused();
 
   Inventory& inventory_;
@@ -52,7 +56,7 @@ class DemandTable {
   Placer placer_;
   std::map<Key, std::shared_ptr<Demand>, std::less<>> demands_;
   std::map<Constraints, std::shared_ptr<const Bitset>> eligible_sets_;
-  std::set<std::string> sought_;  // The marks that some demand seeks.
+  std::set<std::string> required_;  // The selectors in any demand's pod affinity.
   std::size_t forget_at_size_ = 1024;
 };
 

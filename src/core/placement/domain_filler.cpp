@@ -21,7 +21,7 @@ std::size_t best_subdomain(const std::vector<int>& room, int pods) {
 
 std::optional<Placement> DomainFiller::fill(const Scope& scope, Tier tier) {
   const Demand& demand = *scope.demand;
-  const Transaction::Mark before = transaction_.mark();
+  const Transaction::Savepoint before = transaction_.savepoint();
   const auto kept_if = [&](bool seated) {
     if (!seated) {
       transaction_.roll_back_to(before);
@@ -33,9 +33,9 @@ std::optional<Placement> DomainFiller::fill(const Scope& scope, Tier tier) {
   pods_.reserve(demand.pods);
   if (!kept_if(seat_groups(scope, tier))) {
     // Its first pod may have drawn the rest to a domain that is too small.
-    const auto works = [&](const Foothold& foothold) { return kept_if(seat_groups_from(foothold, scope)); };
-    if (!demand.seeks_within || tier == kNodeTier ||
-        std::ranges::none_of(footholds_in(ledger_, scope), works))
+    const auto works = [&](const Anchor& anchor) { return kept_if(seat_groups_from(anchor, scope)); };
+    if (!demand.has_internal_affinity || tier == kNodeTier ||
+        std::ranges::none_of(anchors_in(ledger_, scope), works))
       return std::nullopt;
   }
   std::ranges::sort(pods_, {}, [&](const PlacedPod& pod) {
@@ -50,13 +50,13 @@ bool DomainFiller::seat_groups(const Scope& scope, Tier tier) {
   });
 }
 
-bool DomainFiller::seat_groups_from(const Foothold& foothold, const Scope& scope) {
+bool DomainFiller::seat_groups_from(const Anchor& anchor, const Scope& scope) {
   const Demand& demand = *scope.demand;
   const int first = demand.placing_order.front();
-  return seat_on_nodes(scope.within({foothold.position, foothold.position + 1}), first, 1) &&
+  return seat_on_nodes(scope.within({anchor.position, anchor.position + 1}), first, 1) &&
          std::ranges::all_of(demand.placing_order, [&](int group) {
            const int left = demand.groups[group].minimum - (group == first ? 1 : 0);
-           return left == 0 || seat_on_nodes(scope.within(foothold.ranges[group]), group, left);
+           return left == 0 || seat_on_nodes(scope.within(anchor.ranges[group]), group, left);
          });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/placement/gang_ties.hpp"
+#include "core/placement/gang_affinity.hpp"
 #include "core/placement/placer.hpp"
 
 namespace quoin {
@@ -20,7 +20,7 @@ class DomainFiller {
 
  private:
   bool seat_groups(const Scope& scope, Tier tier);
-  bool seat_groups_from(const Foothold& foothold, const Scope& scope);
+  bool seat_groups_from(const Anchor& anchor, const Scope& scope);
   bool spread(const Scope& scope, Tier tier, int group, int count);
   bool seat_on_nodes(const Scope& scope, int group, int count);
 

@@ -4,7 +4,7 @@
 
 #include "core/placement/domain_filler.hpp"
 #include "core/placement/domain_search.hpp"
-#include "core/placement/gang_ties.hpp"
+#include "core/placement/gang_affinity.hpp"
 
 namespace quoin {
 namespace {
@@ -76,6 +76,13 @@ std::optional<Placement> fill_one_domain(const Ledger& ledger, SeatChooser& choo
 
 }  // namespace
 
+std::vector<Pod> pods_of(const Placement& placement) {
+  std::vector<Pod> pods;
+  pods.reserve(placement.pods.size());
+  for (const PlacedPod& pod : placement.pods) pods.push_back({.group = pod.group, .seat = pod.seat});
+  return pods;
+}
+
 bool has_gpus_for(const Ledger& ledger, const Demand& demand, PoolId pool) {
   const FreeIndex& index = ledger.index(pool);
   if (index.free_gpus() < demand.whole_devices) return false;
@@ -90,7 +97,7 @@ bool has_gpus_for(const Ledger& ledger, const Demand& demand) {
 std::optional<Placement> Placer::place(Transaction& transaction, const Demand& demand, Claimant claimant,
                                        Spread spread) {
   const Ledger& ledger = transaction.ledger();
-  if (!has_gpus_for(ledger, demand) || seeks_in_vain(ledger, demand)) return std::nullopt;
+  if (!has_gpus_for(ledger, demand) || lacks_affinity_peers(ledger, demand)) return std::nullopt;
   if (demand.pods == 1) {
     const auto pod = place_one(transaction, demand, demand.largest_first.front(), {}, claimant);
     return pod ? std::optional(Placement{.pods = {*pod}}) : std::nullopt;
@@ -111,13 +118,13 @@ std::optional<Placement> Placer::place(Transaction& transaction, const Demand& d
 std::optional<Placement> Placer::place_on(Transaction& transaction, const Demand& demand, Claimant claimant,
                                           std::span<const Pod> pods) {
   const Ledger& ledger = transaction.ledger();
-  const Transaction::Mark before = transaction.mark();
-  std::vector<Pod> sought_first;
-  if (demand.seeks_within) {
+  const Transaction::Savepoint before = transaction.savepoint();
+  std::vector<Pod> required_first;
+  if (demand.has_internal_affinity) {
     for (const int group : demand.placing_order)
-      std::ranges::copy_if(pods, std::back_inserter(sought_first),
+      std::ranges::copy_if(pods, std::back_inserter(required_first),
                            [&](const Pod& pod) { return pod.group == group; });
-    pods = sought_first;
+    pods = required_first;
   }
   Placement placement;
   for (const Pod& pod : pods) {

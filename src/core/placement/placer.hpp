@@ -18,9 +18,8 @@ struct PlacedPod {
 };
 
 struct Placement {
-  std::vector<PlacedPod>
-      pods;               // By group, and within one in topology order, so that neighbouring ranks are close.
-  Tier tier = kNodeTier;  // One domain of this tier holds them all.
+  std::vector<PlacedPod> pods;  // By group and then in topology order, so neighbouring ranks are close.
+  Tier tier = kNodeTier;        // One domain of this tier holds them all.
 };
 
 // In whose name the claims are made.
@@ -55,6 +54,8 @@ class Placer {
   std::unique_ptr<SeatChooser> chooser_;
   bool tight_;
 };
+
+std::vector<Pod> pods_of(const Placement& placement);
 
 // The narrowest tier of which one domain holds all these pods. There must be at least one.
 template <typename Pods>

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 
-#include "core/jobs/indexing.hpp"
-
 namespace quoin {
 namespace {
 
 constexpr Duration kAssumedLimit = 365 * 24h;  // What Slurm's backfill takes a job with no limit to need.
 constexpr Duration kFirstOverrun = 1min;
-// The 94th percentile. A reservation may take in dozens of jobs, and one that overruns delays it.
-constexpr int kBackfillRung = 3;
 
 Forecast certain(Duration span) {
   Forecast forecast{.mean = span};
@@ -26,41 +22,31 @@ Time overrun(Time expected, Time now) {
   return expected + allowance;
 }
 
-Forecast uncapped_forecast(const State& state, const JobEntry& entry) {
-  const JobRequest& request = entry.request();
-  switch (state.settings().foresight) {
-    case Foresight::time_limits:
-      return certain(entry.time_limit.value_or(kAssumedLimit));
-    case Foresight::told:
-      return certain(std::max(request.estimate.value_or(kAssumedLimit) - entry.job.saved, Duration()));
-    case Foresight::learned:
-      break;
-  }
-  return state.predictor.predict(request).forecast_after(entry.job.saved);
-}
-
 }  // namespace
 
-Forecast forecast_for(const State& state, const JobEntry& entry) {
-  Forecast forecast = uncapped_forecast(state, entry);
-  forecast.made = state.now;
-  if (entry.time_limit && state.settings().foresight != Foresight::told) {
-    forecast.mean = std::min(forecast.mean, *entry.time_limit);
-    for (Duration& rung : forecast.ladder) rung = std::min(rung, *entry.time_limit);
+Forecast forecast_for(const Context& context, const Predictor& predictor, const Job& job,
+                      std::optional<Duration> time_limit) {
+  const Foresight foresight = context.settings().foresight;
+  Forecast forecast = certain(time_limit.value_or(kAssumedLimit));
+  if (foresight == Foresight::learned) forecast = predictor.predict(*job.request).forecast_after(job.saved);
+  if (foresight == Foresight::told) {
+    forecast = certain(std::max(job.request->estimate.value_or(kAssumedLimit) - job.saved, Duration()));
+  } else if (time_limit) {
+    forecast.mean = std::min(forecast.mean, *time_limit);
+    for (Duration& rung : forecast.ladder) rung = std::min(rung, *time_limit);
   }
+  forecast.made = context.now;
   return forecast;
 }
 
-Time expected_end(const State& state, const JobEntry& entry) {
-  const Attempt& attempt = *entry.job.attempt;
-  if (attempt.stopping) return overrun(attempt.stopping->since + grace_of(state, entry.job), state.now);
+Time expected_end(const Context& context, const Job& job) {
+  const Attempt& attempt = *job.attempt;
+  if (attempt.stopping) return overrun(attempt.stopping->since + context.grace_of(job), context.now);
   const Time began = attempt.whole_since.value_or(attempt.began);
-  for (const Duration rung : entry.job.forecast.ladder) {
-    if (began + rung > state.now) return began + rung;
+  for (const Duration rung : job.forecast.ladder) {
+    if (began + rung > context.now) return began + rung;
   }
-  return overrun(began + entry.job.forecast.ladder.back(), state.now);
+  return overrun(began + job.forecast.ladder.back(), context.now);
 }
-
-Duration backfill_length(const Job& job) { return job.forecast.ladder[kBackfillRung]; }
 
 }  // namespace quoin

@@ -1,16 +1,17 @@
 #pragma once
 
-#include "core/state.hpp"
+#include <optional>
+
+#include "core/context/context.hpp"
+#include "core/predict/predictor.hpp"
 
 namespace quoin {
 
 // From the source that the settings name, for what is left of the job.
-Forecast forecast_for(const State& state, const JobEntry& entry);
+Forecast forecast_for(const Context& context, const Predictor& predictor, const Job& job,
+                      std::optional<Duration> time_limit);
 
 // When a running job is expected to have freed its seats. Always after now, and it only ever moves later.
-Time expected_end(const State& state, const JobEntry& entry);
-
-// How long a waiting job is taken to need when it would run in another's reservation.
-Duration backfill_length(const Job& job);
+Time expected_end(const Context& context, const Job& job);
 
 }  // namespace quoin

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/context/cost_model.hpp"
+
 namespace quoin {
 namespace {
 
@@ -11,10 +13,6 @@ constexpr int kAnchorBin = Distribution::kAnchorBin;
 // Without a time limit to count in fractions of, the bins run from a second to six years.
 constexpr Duration kAbsoluteAnchor = std::chrono::seconds(1 << (kAnchorBin / 2));
 constexpr int kHourBin = 24;
-
-constexpr float kBroaderClassWeight = 2;  // What a broader class is worth against a narrower one, in jobs.
-constexpr float kJobsRemembered = 200;    // By each class.
-constexpr float kTrustLearningRate = 0.2F;
 
 // Weights that fall off by these factors for each bin below and above the peak.
 constexpr Distribution::Weights prior(int peak, float below, float above) {
@@ -93,7 +91,7 @@ Distribution Predictor::from_estimate(const JobRequest& request) const {
 
 void Predictor::pull_toward(Distribution& distribution, Fingerprint key) const {
   if (const Histogram* past = histograms_.find(key)) {
-    distribution.blend(past->counts, past->total, past->total / (past->total + kBroaderClassWeight));
+    distribution.blend(past->counts, past->total, past->total / (past->total + cost::kBroaderClassWeight));
   }
 }
 
@@ -105,8 +103,8 @@ void Predictor::learn(const JobRequest& request, Duration run_time, Duration exp
     for (const Fingerprint source : {kAllEstimates, kAllEstimates.with(request.user)}) {
       count(source, Distribution::bin_of(run_time, *request.estimate));
       Trust& trust = trust_.touch(source);
-      trust.history_error += kTrustLearningRate * (history_error - trust.history_error);
-      trust.estimate_error += kTrustLearningRate * (estimate_error - trust.estimate_error);
+      trust.history_error += cost::kTrustLearningRate * (history_error - trust.history_error);
+      trust.estimate_error += cost::kTrustLearningRate * (estimate_error - trust.estimate_error);
     }
   }
   const int bin = Distribution::bin_of(run_time, anchor_of(request));
@@ -115,7 +113,7 @@ void Predictor::learn(const JobRequest& request, Duration run_time, Duration exp
 
 void Predictor::count(Fingerprint key, int bin) {
   Histogram& histogram = histograms_.touch(key);
-  if (histogram.total >= 2 * kJobsRemembered) {
+  if (histogram.total >= 2 * cost::kJobsRemembered) {
     histogram.total = 0;
     for (float& count : histogram.counts) {
       count = count < 0.01F ? 0 : count / 2;  // Or it would dwindle into denormals, which are slow.

@@ -7,12 +7,12 @@
 
 namespace quoin {
 
-// A node, with the victims on it.
-struct Spot {
+// A node that the job may use, with the victims on it.
+struct Candidate {
   int position = 0;
   PoolId pool;
   std::vector<const Victim*> victims;  // The cheapest first.
-  std::vector<const Victim*> lodgers;  // Guests, whose going frees no GPU while their owners stay.
+  std::vector<const Victim*> guests;   // Guests, whose going frees no GPU while their owners stay.
   std::size_t victims_for_one_pod = 0;
   double loss_for_one_pod = 0;
   MilliGpus gpus;  // Free, or held by the victims.
@@ -22,20 +22,21 @@ struct Spot {
 struct Block {
   PoolId pool;
   int domain = 0;
-  std::vector<const Spot*> sites;  // The cheapest to seat a pod on first.
+  std::vector<const Candidate*> candidates;  // The cheapest to seat a pod on first.
   double estimated_loss = 0;
-  double spoilage = 0;  // In the same unit as loss.
+  double fragmentation = 0;  // In the same unit as loss.
 };
 
 // The nodes that the job may use, in topology order.
-std::vector<Spot> survey_sites(const Ledger& ledger, const Demand& demand, std::span<const Victim> victims);
+std::vector<Candidate> find_candidates(const Ledger& ledger, const Demand& demand,
+                                       std::span<const Victim> victims);
 
-// How much room for later jobs is spoilt by placing a job somewhere. Jobs that the job could not evict are
-// best kept together: once they are scattered, nobody of its priority can clear a large block at all.
-class Spoilage {
+// What placing a job somewhere costs later jobs, in the blocks that they could have cleared. Jobs that cannot
+// evict each other are best kept together: once they are scattered, none of them can clear a large block.
+class FragmentationCost {
  public:
-  // `sites` are surveyed with all the job's possible victims.
-  Spoilage(const Topology& topology, std::span<const Spot> sites);
+  // `candidates` must have been found with all the job's possible victims.
+  FragmentationCost(const Topology& topology, std::span<const Candidate> candidates);
   [[nodiscard]] double of(Tier tier, int domain) const;
 
  private:
@@ -43,9 +44,12 @@ class Spoilage {
   std::vector<MilliGpus> clearable_before_;  // By position.
 };
 
+bool has_block(const Ledger& ledger, const Demand& demand, std::span<const Candidate> candidates, Tier tier);
+
 // The most promising first.
-std::vector<Block> blocks_of_tier(const Ledger& ledger, const Demand& demand, std::span<const Spot> sites,
-                                  Tier tier, const Spoilage& spoilage);
+std::vector<Block> blocks_of_tier(const Ledger& ledger, const Demand& demand,
+                                  std::span<const Candidate> candidates, Tier tier,
+                                  const FragmentationCost& fragmentation);
 
 // The victims of the block in the order in which to try them: enough for one pod on each node, and then the
 // rest.

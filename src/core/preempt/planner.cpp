@@ -3,60 +3,57 @@
 #include <algorithm>
 #include <set>
 
-#include "core/holds/reservations.hpp"
-#include "core/jobs/booking.hpp"
-#include "core/placement/gang_ties.hpp"
+#include "core/context/cost_model.hpp"
+#include "core/placement/gang_affinity.hpp"
 
 namespace quoin {
 namespace {
 
-constexpr int kPlansCompared = 8;
-
 // Supposes victims gone, from the ledger and from their accounts, for as long as it lives.
-class Supposition {
+class TrialEviction {
  public:
-  Supposition(const State& state, Transaction& transaction, const Stake& stake)
-      : state_(state), transaction_(transaction), before_(transaction.mark()), stake_(stake) {}
-  Supposition(const Supposition&) = delete;
-  Supposition& operator=(const Supposition&) = delete;
-  ~Supposition() { transaction_.roll_back_to(before_); }
+  TrialEviction(const View& view, Transaction& transaction, const QuotaRequest& quota)
+      : view_(view), transaction_(transaction), before_(transaction.savepoint()), quota_(quota) {}
+  TrialEviction(const TrialEviction&) = delete;
+  TrialEviction& operator=(const TrialEviction&) = delete;
+  ~TrialEviction() { transaction_.roll_back_to(before_); }
 
   // False if it is gone already, or if those before it have brought its queue down to its guarantee.
   bool evict(const Victim& victim) {
     if (gone_.contains(&victim) ||
-        !(victim.leaving || victim.unprotected || may_evict(state_.accounts, stake_, victim.stake)))
+        !(victim.leaving || victim.unprotected || may_evict(view_.accounts, quota_, victim.quota)))
       return false;
     gone_.insert(&victim);
     in_order_.push_back(&victim);
     lift_pods(transaction_, *victim.entry);
-    if (!victim.leaving) charges_.post(*victim.stake.user, {.leaving = victim.stake.gpus});
+    if (!victim.leaving) transaction_.charge(*victim.quota.user, {.leaving = victim.quota.gpus});
     return true;
   }
 
   [[nodiscard]] std::optional<QuotaBlock> block() const {
-    return quota_block(state_.accounts, stake_, Leavers::are_gone, state_.now);
+    return quota_block(view_.accounts, quota_, view_.now(), StoppingJobs::are_gone);
   }
   [[nodiscard]] const std::vector<const Victim*>& victims() const { return in_order_; }
 
  private:
-  const State& state_;
+  const View& view_;
   Transaction& transaction_;
-  Transaction::Mark before_;
-  const Stake& stake_;
-  TrialCharges charges_;
+  Transaction::Savepoint before_;
+  const QuotaRequest& quota_;
+
   std::set<const Victim*> gone_;
   std::vector<const Victim*> in_order_;
 };
 
 class EvictionPlanner {
  public:
-  EvictionPlanner(State& state, Transaction& transaction, const JobEntry& waiting, const Stake& stake,
-                  std::span<const Victim> victims)
-      : state_(state),
+  EvictionPlanner(const View& view, Transaction& transaction, const JobEntry& waiting,
+                  const QuotaRequest& quota, std::span<const Victim> victims)
+      : view_(view),
         transaction_(transaction),
         demand_(*waiting.demand),
-        claimant_{waiting.job.id, Role::hold},
-        stake_(stake),
+        claimant_{waiting.job.id, Role::nominated},
+        quota_(quota),
         victims_(victims) {}
 
   std::optional<EvictionPlan> best_among(const std::vector<Block>& blocks, Tier tier) {
@@ -64,12 +61,14 @@ class EvictionPlanner {
     double best_cost = 0;
     int compared = 0;
     for (const Block& block : blocks) {
-      if (compared == kPlansCompared || (best && block.estimated_loss + block.spoilage >= best_cost)) break;
+      if (compared == cost::kPlansCompared ||
+          (best && block.estimated_loss + block.fragmentation >= best_cost))
+        break;
       std::optional<EvictionPlan> plan = plan_in(block, tier);
       if (!plan) continue;
       ++compared;
-      if (best && plan->loss + block.spoilage >= best_cost) continue;
-      best_cost = plan->loss + block.spoilage;
+      if (best && plan->loss + block.fragmentation >= best_cost) continue;
+      best_cost = plan->loss + block.fragmentation;
       best = std::move(plan);
     }
     return best;
@@ -84,12 +83,12 @@ class EvictionPlanner {
         if (!victim.entry->demand->largest_shape().shared.empty()) order.push_back(&victim);
       }
     }
-    if (demand_.tied) order = in_order_of_ties(order);
+    if (demand_.has_affinity) order = in_order_of_affinity(order);
     std::optional<EvictionPlan> plan = evict_until_it_fits(block, tier, order);
-    if (!plan && state_.accounts.has_quotas()) {
+    if (!plan && view_.accounts.has_quotas()) {
       // A cheap small victim may have brought its queue down to its guarantee, and so shielded a large one.
       std::ranges::sort(order, std::greater(),
-                        [](const Victim* victim) { return std::pair(victim->stake.gpus, victim->id); });
+                        [](const Victim* victim) { return std::pair(victim->quota.gpus, victim->id); });
       plan = evict_until_it_fits(block, tier, order);
     }
     if (!plan) return std::nullopt;
@@ -98,43 +97,44 @@ class EvictionPlanner {
     return plan;
   }
 
-  // Those that it clashes with go first, and may run outside the block. Those that it seeks go last.
-  [[nodiscard]] std::vector<const Victim*> in_order_of_ties(const std::vector<const Victim*>& inside) const {
-    const auto clashes = [&](const Victim* victim) { return clash(demand_, *victim->entry->demand); };
-    const auto is_sought = [&](const Victim* victim) {
-      return seeks_any_of(demand_, *victim->entry->demand);
+  // Victims that break its anti-affinity go first, even from outside the block. Those that it needs go last.
+  [[nodiscard]] std::vector<const Victim*> in_order_of_affinity(
+      const std::vector<const Victim*>& inside) const {
+    const auto conflicts = [&](const Victim* victim) { return conflict(demand_, *victim->entry->demand); };
+    const auto is_required = [&](const Victim* victim) {
+      return has_affinity_for(demand_, *victim->entry->demand);
     };
     std::vector<const Victim*> order;
-    std::ranges::copy_if(inside, std::back_inserter(order), clashes);
-    std::ranges::remove_copy_if(inside, std::back_inserter(order), is_sought);
+    std::ranges::copy_if(inside, std::back_inserter(order), conflicts);
+    std::ranges::remove_copy_if(inside, std::back_inserter(order), is_required);
     for (const Victim& victim : victims_) {
-      if (clashes(&victim)) order.push_back(&victim);
+      if (conflicts(&victim)) order.push_back(&victim);
     }
-    std::ranges::copy_if(inside, std::back_inserter(order), is_sought);
+    std::ranges::copy_if(inside, std::back_inserter(order), is_required);
     return order;
   }
 
   std::optional<EvictionPlan> evict_until_it_fits(const Block& block, Tier tier,
                                                   std::span<const Victim* const> order) {
-    Supposition supposed(state_, transaction_, stake_);
+    TrialEviction assumed(view_, transaction_, quota_);
     const auto place = [&]() -> std::optional<Placement> {
-      if (!has_gpus_for(*state_.ledger, demand_, block.pool)) return std::nullopt;
-      return state_.placer->place_within(transaction_, demand_, claimant_, block.pool, tier, block.domain);
+      if (!has_gpus_for(view_.ledger(), demand_, block.pool)) return std::nullopt;
+      return view_.placer().place_within(transaction_, demand_, claimant_, block.pool, tier, block.domain);
     };
     std::optional<Placement> placement = place();
     for (const Victim* victim : order) {
       if (placement) break;
-      if (supposed.evict(*victim)) placement = place();
+      if (assumed.evict(*victim)) placement = place();
     }
-    if (!placement || !get_under_limits(supposed)) return std::nullopt;
-    return EvictionPlan{.victims = supposed.victims(), .placement = std::move(*placement)};
+    if (!placement || !get_under_limits(assumed)) return std::nullopt;
+    return EvictionPlan{.victims = assumed.victims(), .placement = std::move(*placement)};
   }
 
   // A job at its queue's limit needs victims from that queue, wherever they run.
-  bool get_under_limits(Supposition& supposed) const {
-    while (const auto block = supposed.block()) {
+  bool get_under_limits(TrialEviction& assumed) const {
+    while (const auto block = assumed.block()) {
       const auto relieves = [&](const Victim& victim) {
-        return !victim.leaving && is_under(victim.stake.user, block->account) && supposed.evict(victim);
+        return !victim.leaving && is_under(victim.quota.user, block->account) && assumed.evict(victim);
       };
       if (block->kind != QuotaBlock::Kind::limit || std::ranges::none_of(victims_, relieves)) return false;
     }
@@ -149,11 +149,11 @@ class EvictionPlanner {
                       [](const Victim* victim) { return std::pair(victim->loss, victim->id); });
     for (const Victim* spared : dearest_first) {
       if (takes_whole_gpu_of(*spared, seats)) continue;
-      Supposition supposed(state_, transaction_, stake_);
+      TrialEviction assumed(view_, transaction_, quota_);
       for (const Victim* victim : plan.victims) {
-        if (victim != spared) supposed.evict(*victim);
+        if (victim != spared) assumed.evict(*victim);
       }
-      if (!supposed.block() && Placer::place_on(transaction_, demand_, claimant_, seats))
+      if (!assumed.block() && Placer::place_on(transaction_, demand_, claimant_, seats))
         std::erase(plan.victims, spared);
     }
   }
@@ -162,7 +162,7 @@ class EvictionPlanner {
   [[nodiscard]] bool takes_whole_gpu_of(const Victim& victim, std::span<const Pod> seats) const {
     bool takes = false;
     for_each_claim(*victim.entry, [&](ClaimId id) {
-      const Seat& theirs = state_.ledger->claim(id).seat;
+      const Seat& theirs = view_.ledger().claim(id).seat;
       takes = takes || std::ranges::any_of(seats, [&](const Pod& pod) {
                 return pod.seat.node == theirs.node && !(pod.seat.devices & theirs.devices).empty() &&
                        !demand_.groups[pod.group].shape.is_share();
@@ -171,62 +171,68 @@ class EvictionPlanner {
     return takes;
   }
 
-  State& state_;
+  const View& view_;
   Transaction& transaction_;
   const Demand& demand_;
   Claimant claimant_;
-  const Stake& stake_;
+  const QuotaRequest& quota_;
   std::span<const Victim> victims_;
 };
 
-// Leaves out the sites that the job's ties would rule out whoever was evicted.
-std::vector<Spot> sites_within_ties(Transaction& transaction, const Demand& demand, const Survey& survey) {
+// Leaves out the nodes that the job's affinity would rule out whoever was evicted.
+std::vector<Candidate> candidates_within_affinity(Transaction& transaction, const Demand& demand,
+                                                  const Survey& survey) {
   const Ledger& ledger = transaction.ledger();
-  const Transaction::Mark before = transaction.mark();
-  const auto any_group = [&](const Spot& site, const auto& passes) {
-    const NodeId node = ledger.topology().node_at(site.position);
+  const Transaction::Savepoint before = transaction.savepoint();
+  const auto any_group = [&](const Candidate& candidate, const auto& passes) {
+    const NodeId node = ledger.topology().node_at(candidate.position);
     return std::ranges::any_of(demand.groups, [&](const Demand::Group& group) {
-      return !group.shape.ties || (group.shape.ties->allows(node) && passes(node, *group.shape.ties));
+      return !group.shape.affinity ||
+             (group.shape.affinity->allows(node) && passes(node, *group.shape.affinity));
     });
   };
-  std::vector<Spot> sites;
-  std::ranges::copy_if(survey.sites, std::back_inserter(sites), [&](const Spot& site) {
-    return any_group(site, [&](NodeId node, const ShapeTies& ties) {
-      return demand.seeks_within || ledger.marks().finds_all_sought(node, ties);
+  std::vector<Candidate> candidates;
+  std::ranges::copy_if(survey.candidates, std::back_inserter(candidates), [&](const Candidate& candidate) {
+    return any_group(candidate, [&](NodeId node, const ResolvedAffinity& affinity) {
+      return demand.has_internal_affinity || ledger.affinities().meets_affinity(node, affinity);
     });
   });
   for (const Victim& victim : survey.victims) {
-    if (clash(demand, *victim.entry->demand)) lift_pods(transaction, *victim.entry);
+    if (conflict(demand, *victim.entry->demand)) lift_pods(transaction, *victim.entry);
   }
-  std::erase_if(sites, [&](const Spot& site) {
-    return !any_group(
-        site, [&](NodeId node, const ShapeTies& ties) { return !ledger.marks().meets_a_clash(node, ties); });
+  std::erase_if(candidates, [&](const Candidate& candidate) {
+    return !any_group(candidate, [&](NodeId node, const ResolvedAffinity& affinity) {
+      return !ledger.affinities().breaks_anti_affinity(node, affinity);
+    });
   });
   transaction.roll_back_to(before);
-  return sites;
+  return candidates;
 }
 
 }  // namespace
 
 Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> victims) {
-  std::vector<Spot> sites = survey_sites(ledger, demand, victims);
-  return {std::move(victims), std::move(sites)};
+  std::vector<Candidate> candidates = find_candidates(ledger, demand, victims);
+  return {std::move(victims), std::move(candidates)};
 }
 
-std::optional<EvictionPlan> plan_eviction(State& state, Transaction& transaction, const JobEntry& waiting,
-                                          const Survey& survey, const Spoilage& spoilage, Tier tier) {
-  const Stake stake = stake_wanted_by(waiting);
+std::optional<EvictionPlan> plan_eviction(const View& view, Transaction& transaction, const JobEntry& waiting,
+                                          const Survey& survey, const FragmentationCost& fragmentation,
+                                          Tier tier) {
+  const QuotaRequest quota = waiting.quota_for(waiting.demand->gpus);
   const Demand& demand = *waiting.demand;
-  const std::vector<Spot> narrowed =
-      demand.tied ? sites_within_ties(transaction, demand, survey) : std::vector<Spot>();
-  return EvictionPlanner(state, transaction, waiting, stake, survey.victims)
-      .best_among(
-          blocks_of_tier(*state.ledger, demand, demand.tied ? narrowed : survey.sites, tier, spoilage), tier);
+  const std::vector<Candidate> narrowed = demand.has_affinity
+                                              ? candidates_within_affinity(transaction, demand, survey)
+                                              : std::vector<Candidate>();
+  return EvictionPlanner(view, transaction, waiting, quota, survey.victims)
+      .best_among(blocks_of_tier(view.ledger(), demand, demand.has_affinity ? narrowed : survey.candidates,
+                                 tier, fragmentation),
+                  tier);
 }
 
-Range tiers_to_plan(const State& state, const Demand& demand) {
+Range tiers_to_plan(const View& view, const Demand& demand) {
   if (demand.pods == 1) return {kNodeTier, kNodeTier + 1};
-  return {state.settings().topology ? demand.tightest_tier : demand.widest_tier, demand.widest_tier + 1};
+  return {view.settings().topology ? demand.tightest_tier : demand.widest_tier, demand.widest_tier + 1};
 }
 
 }  // namespace quoin

@@ -18,15 +18,16 @@ struct EvictionPlan {
 // Victims to choose from, the cheapest first, and where they are.
 struct Survey {
   std::vector<Victim> victims;
-  std::vector<Spot> sites;
+  std::vector<Candidate> candidates;
 };
 Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> victims);
 
 // The cheapest plan that it finds within one domain of `tier`. The transaction is left as it was.
-std::optional<EvictionPlan> plan_eviction(State& state, Transaction& transaction, const JobEntry& waiting,
-                                          const Survey& survey, const Spoilage& spoilage, Tier tier);
+std::optional<EvictionPlan> plan_eviction(const View& view, Transaction& transaction, const JobEntry& waiting,
+                                          const Survey& survey, const FragmentationCost& fragmentation,
+                                          Tier tier);
 
 // The tiers worth planning in, from the narrowest.
-Range tiers_to_plan(const State& state, const Demand& demand);
+Range tiers_to_plan(const View& view, const Demand& demand);
 
 }  // namespace quoin

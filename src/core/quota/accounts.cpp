@@ -92,10 +92,8 @@ Account& Accounts::of_user(const std::string& queue, const std::string& user) {
 
 void Accounts::post(Account& account, const Charge& change, Time now) {
   if (change.held > MilliGpus()) first_use_ = std::min(first_use_, now);
-  for (Account* level = &account; level != nullptr; level = level->parent) {
-    accrue(*level, now);
-    level->charge = level->charge + change;
-  }
+  for (Account* level = &account; level != nullptr; level = level->parent) accrue(*level, now);
+  add_charge(account, change);
 }
 
 void Accounts::accrue(Account& account, Time now) const {
@@ -107,7 +105,7 @@ void Accounts::accrue(Account& account, Time now) const {
   account.accrued_to = now;
 }
 
-void Accounts::accrue_all(Time now) {
+void Accounts::accrue_all(Time now) const {
   for (auto& [name, queue] : queues_) accrue(queue, now);
   for (auto& [names, user] : users_) accrue(user, now);
 }

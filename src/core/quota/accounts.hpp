@@ -31,8 +31,7 @@ struct Charge {
 struct Account {
   QueueSpec spec;  // With what it inherits. For a user, `limit` is the queue's GPUs for each user.
   Account* parent = nullptr;
-  Account* own_jobs =
-      nullptr;  // Of a queue with children: its own jobs, which compete with them like another child.
+  Account* own_jobs = nullptr;  // A queue's own jobs compete with its children like one more child.
   bool is_user = false;
   std::optional<std::vector<std::string>> members;  // Those whom every queue above admits too. Unset: anyone.
   std::optional<std::vector<std::string>> nodes;    // Likewise.
@@ -46,6 +45,11 @@ struct Account {
 inline bool is_under(const Account* account, const Account* ancestor) {
   while (account != nullptr && account != ancestor) account = account->parent;
   return account == ancestor;
+}
+
+inline void add_charge(Account& account, const Charge& change) {
+  for (Account* level = &account; level != nullptr; level = level->parent)
+    level->charge = level->charge + change;
 }
 
 class Accounts {
@@ -67,8 +71,9 @@ class Accounts {
 
   // Adds to the account and to all above it.
   void post(Account& account, const Charge& change, Time now);
+  // These only bring the record of past use up to date, so a reader may call them.
   void accrue(Account& account, Time now) const;
-  void accrue_all(Time now);
+  void accrue_all(Time now) const;
 
   [[nodiscard]] Duration window() const { return window_; }
   // How much of the window has passed since anything first ran.
@@ -86,8 +91,8 @@ class Accounts {
   bool has_quotas_;
   Time first_use_ = kNever;
   std::vector<const Account*> declared_;
-  std::map<std::string, Account> queues_;
-  std::map<std::tuple<std::string, std::string>, Account, std::less<>> users_;
+  mutable std::map<std::string, Account> queues_;
+  mutable std::map<std::tuple<std::string, std::string>, Account, std::less<>> users_;
 };
 
 }  // namespace quoin

@@ -4,21 +4,20 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
+#include "core/context/cost_model.hpp"
 
 namespace quoin {
 namespace {
 
-// GPUs held now count as this much more use, or one account would take all that comes free in a pass.
-constexpr double kHoursLookedAhead = 1;
+using Rule = cause::QueueRefuses::Rule;
 constexpr double kLeastWeight = 1e-9;
 
 bool covers(const Account& account, MilliGpus more) {
   return account.spec.guarantee > MilliGpus() && account.charge.committed() + more <= account.spec.guarantee;
 }
 
-// Whether `holds` is true of an account above `own` that is not also above `other`. Only those accounts'
-// guarantees count between the two, since each would be as entitled as the other to the rest.
+// Whether `holds` is true of some account that is above `own` but not above `other`. A guarantee that both
+// jobs are under cannot decide between them.
 template <typename Predicate>
 bool on_own_side(const Account* own, const Account* other, Predicate holds) {
   for (; own != nullptr && !is_under(other, own); own = own->parent) {
@@ -27,77 +26,57 @@ bool on_own_side(const Account* own, const Account* other, Predicate holds) {
   return false;
 }
 
-std::optional<std::string> why_access_is_refused(const Account& queue, const JobRequest& request) {
+std::optional<Cause> why_access_is_refused(const Account& queue, const JobRequest& request) {
   const QueueSpec& spec = queue.spec;
-  if (queue.members && !std::ranges::binary_search(*queue.members, request.user)) {
-    return fmt::format("user '{}' is not a member of queue '{}'", request.user, spec.name);
-  }
-  if (spec.max_priority && request.priority > *spec.max_priority) {
-    return fmt::format("its priority is {}, and queue '{}' allows at most {}", request.priority, spec.name,
-                       *spec.max_priority);
-  }
-  if (spec.max_time_limit && request.time_limit > spec.max_time_limit) {
-    return fmt::format("its time limit is {}, and queue '{}' allows at most {}",
-                       describe_span(*request.time_limit), spec.name, describe_span(*spec.max_time_limit));
-  }
+  if (queue.members && !std::ranges::binary_search(*queue.members, request.user))
+    return cause::QueueRefuses{Rule::members, spec.name, request.user};
+  if (spec.max_priority && request.priority > *spec.max_priority)
+    return cause::QueueRefuses{Rule::max_priority, spec.name, request.priority, *spec.max_priority};
+  if (spec.max_time_limit && request.time_limit > spec.max_time_limit)
+    return cause::QueueRefuses{Rule::max_time_limit, spec.name, *request.time_limit, *spec.max_time_limit};
   return std::nullopt;
 }
 
 }  // namespace
 
-TrialCharges::~TrialCharges() {
-  for (const auto& [account, change] : std::exchange(posted_, {})) post(*account, -change);
-}
-
-void TrialCharges::post(Account& account, const Charge& change) {
-  for (Account* level = &account; level != nullptr; level = level->parent)
-    level->charge = level->charge + change;
-  posted_.emplace_back(&account, change);
-}
-
-std::optional<std::string> why_queue_refuses(Accounts& accounts, const JobRequest& request, MilliGpus gpus) {
+std::optional<Cause> why_queue_refuses(Accounts& accounts, const JobRequest& request, MilliGpus gpus) {
   if (!accounts.has_declared_queues()) return std::nullopt;
   if (!accounts.is_declared(request.queue)) {
-    std::vector<std::string_view> names;
-    for (const Account* queue : accounts.queues()) names.push_back(queue->spec.name);
-    return fmt::format("there is no queue '{}'; the queues are {}", request.queue, fmt::join(names, ", "));
+    cause::UnknownQueue unknown{request.queue};
+    for (const Account* queue : accounts.queues()) unknown.queues.push_back(queue->spec.name);
+    return unknown;
   }
   const Account& user = accounts.of_user(request.queue, request.user);
   const Account& queue = *user.parent;
   if (auto refusal = why_access_is_refused(queue, request)) return refusal;
   if (!accounts.has_quotas()) return std::nullopt;
-
   for (const Account* level = &user; level != nullptr; level = level->parent) {
-    if (level->spec.budget == 0 && gpus > MilliGpus())
-      return fmt::format("queue '{}' has a budget of 0", level->spec.name);
-    if (!level->spec.limit || gpus <= *level->spec.limit) continue;
-    return fmt::format("it needs {}, and queue '{}' is limited to {}{}", describe_gpus(gpus),
-                       (level->is_user ? queue : *level).spec.name, format_gpus(*level->spec.limit),
-                       level->is_user ? " for each user" : "");
+    const QueueSpec& spec = level->spec;
+    if (spec.budget == 0 && gpus > MilliGpus())
+      return cause::QueueRefuses{Rule::zero_budget, spec.name, gpus, MilliGpus()};
+    if (!spec.limit || gpus <= *spec.limit) continue;
+    if (level->is_user) return cause::QueueRefuses{Rule::gpus_per_user, queue.spec.name, gpus, *spec.limit};
+    return cause::QueueRefuses{Rule::limit, spec.name, gpus, *spec.limit};
   }
-  if (request.preemptible == Preemptible::no && gpus > queue.spec.guarantee) {
-    return fmt::format(
-        "it is not preemptible, so it cannot borrow, and its {} are more than the {} guaranteed to queue "
-        "'{}'",
-        describe_gpus(gpus), format_gpus(queue.spec.guarantee), queue.spec.name);
-  }
+  if (request.preemptible == Preemptible::no && gpus > queue.spec.guarantee)
+    return cause::QueueRefuses{Rule::guarantee, queue.spec.name, gpus, queue.spec.guarantee};
   return std::nullopt;
 }
 
-std::optional<QuotaBlock> quota_block(const Accounts& accounts, const Stake& stake, Leavers leavers,
-                                      Time now) {
+std::optional<QuotaBlock> quota_block(const Accounts& accounts, const QuotaRequest& quota, Time now,
+                                      StoppingJobs stopping) {
   if (!accounts.has_quotas()) return std::nullopt;
-  for (Account* level = stake.user; level != nullptr; level = level->parent) {
+  for (Account* level = quota.user; level != nullptr; level = level->parent) {
     const QueueSpec& spec = level->spec;
     const Charge& charge = level->charge;
     const MilliGpus in_use =
-        charge.committed() + (leavers == Leavers::still_count ? charge.leaving : MilliGpus());
-    if (spec.limit && in_use + stake.gpus > *spec.limit) return QuotaBlock{QuotaBlock::Kind::limit, level};
-    if (stake.preemptible == Preemptible::no && !level->is_user &&
-        charge.pinned + stake.gpus > spec.guarantee) {
+        charge.committed() + (stopping == StoppingJobs::still_count ? charge.leaving : MilliGpus());
+    if (spec.limit && in_use + quota.gpus > *spec.limit) return QuotaBlock{QuotaBlock::Kind::limit, level};
+    if (quota.preemptible == Preemptible::no && !level->is_user &&
+        charge.pinned + quota.gpus > spec.guarantee) {
       return QuotaBlock{QuotaBlock::Kind::pinned_would_borrow, level};
     }
-    if (spec.budget && stake.gpus > MilliGpus()) {
+    if (spec.budget && quota.gpus > MilliGpus()) {
       accounts.accrue(*level, now);
       if (level->received.gpu_hours() >= *spec.budget) return QuotaBlock{QuotaBlock::Kind::budget, level};
     }
@@ -105,16 +84,16 @@ std::optional<QuotaBlock> quota_block(const Accounts& accounts, const Stake& sta
   return std::nullopt;
 }
 
-Precedence::Footing footing_of(const Stake& waiting) {
+Precedence::Entitlement entitlement_of(const QuotaRequest& waiting) {
   for (const Account* queue = waiting.user->parent; queue != nullptr; queue = queue->parent) {
     if (!covers(*queue, waiting.gpus)) continue;
-    return queue == waiting.user->parent ? Precedence::Footing::within_guarantee
-                                         : Precedence::Footing::within_a_parents;
+    return queue == waiting.user->parent ? Precedence::Entitlement::within_guarantee
+                                         : Precedence::Entitlement::within_parent_guarantee;
   }
-  return Precedence::Footing::borrowing;
+  return Precedence::Entitlement::borrowing;
 }
 
-bool may_evict(const Accounts& accounts, const Stake& waiting, const Stake& running) {
+bool may_evict(const Accounts& accounts, const QuotaRequest& waiting, const QuotaRequest& running) {
   const bool outranks = running.preemptible == Preemptible::yes && waiting.priority > running.priority;
   if (!accounts.has_quotas()) return outranks;
   if (running.preemptible == Preemptible::no) return false;
@@ -135,7 +114,7 @@ std::vector<double> shares_of(const Accounts& accounts, Account& user, Time now)
   for (Account* level = &user; level != nullptr; level = level->parent) {
     accounts.accrue(*level, now);
     const MilliGpus borrowing = std::max(level->charge.committed() - level->spec.guarantee, MilliGpus());
-    const double hours = level->borrowed.gpu_hours() + in_gpus(borrowing) * kHoursLookedAhead;
+    const double hours = level->borrowed.gpu_hours() + in_gpus(borrowing) * cost::kFairShareLookahead;
     shares.insert(shares.begin(), hours / std::max(level->spec.weight, kLeastWeight));
   }
   return shares;

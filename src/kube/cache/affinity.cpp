@@ -44,17 +44,17 @@ bool AffinityTerms::selects_namespaces() const {
                              [](const auto& entry) { return entry.first.more_namespaces.has_value(); });
 }
 
-PodTies AffinityTerms::ties_of(const KubePod& pod) const {
-  PodTies ties;
+Affinity AffinityTerms::affinity_of(const KubePod& pod) const {
+  Affinity affinity;
   const std::vector<AffinityTerm>& own = pod.details->common->terms;
   for (const auto& [term, use] : terms_) {
     if (use.mark.empty()) continue;
-    if (matches(term, pod)) ties.marks.push_back(use.mark);
+    if (matches(term, pod)) affinity.matched_by.push_back(use.mark);
     if (!term_is_in_force(term, pod) || std::ranges::find(own, term) == own.end()) continue;
-    (term.repels ? ties.avoids : ties.seeks).push_back({use.mark, term.topology_key});
+    (term.repels ? affinity.anti_affinity : affinity.pod_affinity).push_back({use.mark, term.topology_key});
   }
-  std::ranges::sort(ties.marks);
-  return ties;
+  std::ranges::sort(affinity.matched_by);
+  return affinity;
 }
 
 }  // namespace quoin

@@ -21,7 +21,7 @@ class AffinityTerms {
 
   [[nodiscard]] bool matches(const AffinityTerm& term, const KubePod& pod) const;
   [[nodiscard]] bool selects_namespaces() const;
-  [[nodiscard]] PodTies ties_of(const KubePod& pod) const;
+  [[nodiscard]] Affinity affinity_of(const KubePod& pod) const;
 
  private:
   struct Use {

@@ -316,12 +316,12 @@ PodPlan KubeCache::plan_of(const KubePod& pod) const {
   const GangMembership member = gang_membership(pod);
   PodPlan plan = stated_plan(pod, member.title, parts.options.cluster.rules);
   parts.gangs.complete(plan, member);
-  plan.shape.ties = parts.affinity.ties_of(pod);
+  plan.shape.affinity = parts.affinity.affinity_of(pod);
   if (awaits_binding(pod)) {
     // Until take_changes() has returned a pod, it gets an undefined node set, and so fits nowhere.
     const auto place = parts.pods.find(pod.uid);
     const bool settled = place != parts.pods.end() && place->second.node_set;
-    plan.shape.ties.node_set = settled ? *place->second.node_set : "no nodes";
+    plan.shape.affinity.node_set = settled ? *place->second.node_set : "no nodes";
     if (const auto choices = parts.volume_choices(pod); !choices) plan.obstacle = choices.error();
   }
   if (!member.mistake.empty()) plan.mistake = member.mistake;

@@ -46,6 +46,7 @@ KubeRequest unscheduled_patch(const KubePod& pod, bool for_want_of_nodes, const 
 
 struct PodStatusWriter::Parts {
   struct Written {
+    std::string gist;
     std::optional<Time> start;
     int times = 0;
     Time quiet_until;  // kNever while a patch is under way.
@@ -82,18 +83,17 @@ struct PodStatusWriter::Parts {
     Written& last = written[pod.uid];
     if (now < last.quiet_until || (last.times > 0 && last.patched_version == pod.resource_version)) return;
     const Explanation why = scheduler.gangs().why_waiting(pod.uid);
-    if (why.reason.empty()) return;
-    const std::string message = waiting_message_for(why, now);
-    if (gist_of_message(message) == gist_of_message(pod.waiting_message) &&
-        !start_has_moved(last.start, why.start, now)) {
+    if (!why.cause) return;
+    const std::string gist = gist_of(why);
+    if (gist == last.gist && !pod.waiting_message.empty() && !start_has_moved(last.start, why.start, now))
       return;
-    }
-    const bool lacks_nodes = more_nodes_would_help(why) && cache.plan_of(pod).obstacle.empty();
+    const std::string message = waiting_message_for(why, now);
+    const bool lacks_nodes = why.more_nodes_would_help();
     const PodNotice notice{lacks_nodes ? "FailedScheduling" : "Waiting", message, lacks_nodes};
     last.quiet_until = kNever;
     ++in_flight;
     const Written now_written{
-        .start = why.start, .times = last.times + 1, .patched_version = pod.resource_version};
+        .gist = gist, .start = why.start, .times = last.times + 1, .patched_version = pod.resource_version};
     api.send(unscheduled_patch(pod, lacks_nodes, message, now),
              [this, uid = pod.uid, now_written, notice](const KubeReply& reply) {
                note_reply(uid, reply, now_written, notice);

@@ -2,20 +2,17 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 
-#include "model/summaries.hpp"
+#include "model/explanation.hpp"
 
-// How the engine's explanations are put to a pod.
 namespace quoin {
 
-// An autoscaler buys nodes for a pod that is said to be Unschedulable, which is no use under a quota.
-bool more_nodes_would_help(const Explanation& why);
+// How the engine's explanations are put to a pod.
 
 std::string waiting_message_for(const Explanation& why, Time now);
 
-// The message without its spans and times, which change while nothing happens.
-std::string gist_of_message(std::string_view message);
+// The same for any two explanations that differ only by the passing of time.
+std::string gist_of(const Explanation& why);
 
 // By more than a minute, and by more than a fifth of the wait.
 bool start_has_moved(std::optional<Time> told, std::optional<Time> expected, Time now);

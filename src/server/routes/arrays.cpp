@@ -22,7 +22,7 @@ ArrayView describe_array(const JobRecords& records, const Job& first) {
     const StoredJob* record = records.find_open(id);
     if (record == nullptr) continue;
     ++(record->job.attempt ? view.running : view.waiting);
-    if (record->job.conditions.withheld || record->job.parked) ++view.held;
+    if (record->job.conditions.on_hold || record->job.parked) ++view.held;
   }
   // Ended tasks must be read from the store, which is too slow to do at every poll of `wait`.
   if (view.running + view.waiting > 0) return view;

@@ -3,6 +3,7 @@
 #include "live/views.hpp"
 #include "server/gateway.hpp"
 #include "server/routes/route.hpp"
+#include "words/reasons.hpp"
 
 namespace quoin {
 namespace {
@@ -16,8 +17,12 @@ Answer list_nodes(const Call& call) {
 }
 
 Answer list_open_breakers(const Call& call) {
-  return answer_with(
-      [&controller = call.server.controller] { return controller.engine().open_breakers(controller.now()); });
+  return answer_with([&controller = call.server.controller] {
+    std::vector<std::string> sentences;
+    for (const OpenBreaker& breaker : controller.engine().open_breakers(controller.now()))
+      sentences.push_back(describe(breaker));
+    return sentences;
+  });
 }
 
 Answer answer_with_node(const Call& call) {

@@ -5,12 +5,12 @@
 #include "base/hostlist.hpp"
 #include "base/parse.hpp"
 #include "server/routes/route.hpp"
-#include "server/stored_windows.hpp"
+#include "server/stored_reservations.hpp"
 
 namespace quoin {
 namespace {
 
-constexpr std::size_t kLongestWindowReason = 500;
+constexpr std::size_t kLongestReservationReason = 500;
 
 // Sorted, or empty for all.
 std::vector<std::string> nodes_to_reserve(Controller& controller, const std::string& hostlist) {
@@ -26,33 +26,34 @@ std::vector<std::string> nodes_to_reserve(Controller& controller, const std::str
   return names;
 }
 
-void check_admitted(const Rules& rules, const Window& window) {
-  if (std::ranges::count(window.users, "") + std::ranges::count(window.queues, "") > 0)
+void check_admitted(const Rules& rules, const Reservation& reservation) {
+  if (std::ranges::count(reservation.users, "") + std::ranges::count(reservation.queues, "") > 0)
     throw InputError("the name of a user or a queue is empty");
-  for (const std::string& queue : window.queues) {
+  for (const std::string& queue : reservation.queues) {
     if (!rules.queues.empty() && std::ranges::count(rules.queues, queue, &QueueSpec::name) == 0)
       throw InputError(fmt::format("the cluster file has no queue {}", in_quotes(queue)));
   }
 }
 
-void set_span(Window& window, const ReservationRequest& request, Time now) {
+void set_span(Reservation& reservation, const ReservationRequest& request, Time now) {
   if (request.until.has_value() == request.length.has_value())
     throw InputError("a reservation needs either `until` or `for`");
   const Time from = request.from.value_or(now);
-  window.from = std::max(from, now);
-  window.lead = request.lead.value_or(window.lead);
-  for (const Duration span : {from.time_since_epoch(), request.length.value_or(Duration()), window.lead}) {
+  reservation.from = std::max(from, now);
+  reservation.lead = request.lead.value_or(reservation.lead);
+  for (const Duration span :
+       {from.time_since_epoch(), request.length.value_or(Duration()), reservation.lead}) {
     if (span < Duration() || Time(span) > kLatestTime)
       throw InputError("a time or a span is negative or absurd");
   }
-  window.until = request.until ? *request.until : from + *request.length;
-  if (window.until <= from) throw InputError("a reservation must end after it begins");
-  if (window.until <= now) throw InputError("that reservation would be over already");
-  if (window.until > kLatestTime) throw InputError("a reservation must end before the year 2200");
+  reservation.until = request.until ? *request.until : from + *request.length;
+  if (reservation.until <= from) throw InputError("a reservation must end after it begins");
+  if (reservation.until <= now) throw InputError("that reservation would be over already");
+  if (reservation.until > kLatestTime) throw InputError("a reservation must end before the year 2200");
 }
 
 // Overlapping reservations would each exclude the other's users, so that neither could run.
-bool windows_clash(const Window& one, const Window& other) {
+bool reservations_overlap(const Reservation& one, const Reservation& other) {
   const bool share_a_node = one.nodes.empty() || other.nodes.empty() ||
                             std::ranges::find_first_of(one.nodes, other.nodes) != one.nodes.end();
   return !one.is_maintenance() && !other.is_maintenance() && one.from < other.until &&
@@ -61,40 +62,41 @@ bool windows_clash(const Window& one, const Window& other) {
 
 Answer list_reservations(const Call& call) {
   return answer_with(
-      [&controller = call.server.controller] { return controller.engine().windows(controller.now()); });
+      [&controller = call.server.controller] { return controller.engine().reservations(controller.now()); });
 }
 
 Answer make_reservation(const Call& call) {
   Controller& controller = call.server.controller;
   const auto request = from_json<ReservationRequest>(call.body);
   const Time now = controller.now();
-  Window window{.nodes = nodes_to_reserve(controller, request.nodes),
-                .users = request.users,
-                .queues = request.queues,
-                .reason = request.reason};
-  set_span(window, request, now);
-  check_admitted(controller.cluster().rules, window);
-  if (window.reason.size() > kLongestWindowReason)
-    throw InputError(fmt::format("the reason is longer than {} bytes", kLongestWindowReason));
-  for (const Window& other : stored_windows(call.server.store, now)) {
-    if (windows_clash(window, other))
+  Reservation reservation{.nodes = nodes_to_reserve(controller, request.nodes),
+                          .users = request.users,
+                          .queues = request.queues,
+                          .reason = request.reason};
+  set_span(reservation, request, now);
+  check_admitted(controller.cluster().rules, reservation);
+  if (reservation.reason.size() > kLongestReservationReason)
+    throw InputError(fmt::format("the reason is longer than {} bytes", kLongestReservationReason));
+  for (const Reservation& other : stored_reservations(call.server.store, now)) {
+    if (reservations_overlap(reservation, other))
       throw Refused(HttpStatus::conflict, fmt::format("it overlaps reservation {}", other.id.value()));
   }
-  store_new_window(call.server.store, window, now);
-  controller.tell(WindowSet{window});
+  store_new_reservation(call.server.store, reservation, now);
+  controller.tell(ReservationSet{reservation});
   // Asked before the next pass, which may already stop some of the jobs in its way. Its id is the highest.
-  const std::vector<WindowSummary> windows = controller.engine().windows(now);
-  if (windows.empty() || windows.back().window.id != window.id)
+  const std::vector<ReservationSummary> reservations = controller.engine().reservations(now);
+  if (reservations.empty() || reservations.back().reservation.id != reservation.id)
     throw InputError("that reservation would be over already");
-  return answer_with([made = windows.back()] { return made; }, HttpStatus::created);
+  return answer_with([made = reservations.back()] { return made; }, HttpStatus::created);
 }
 
 Answer remove_reservation(const Call& call) {
-  for (const Window& window : stored_windows(call.server.store, call.server.controller.now())) {
-    if (std::to_string(window.id.value()) != call.subject()) continue;
-    erase_stored_window(call.server.store, window.id);
-    call.server.controller.tell(WindowRemoved{window.id});
-    return answer_with([window] { return window; });
+  for (const Reservation& reservation :
+       stored_reservations(call.server.store, call.server.controller.now())) {
+    if (std::to_string(reservation.id.value()) != call.subject()) continue;
+    erase_stored_reservation(call.server.store, reservation.id);
+    call.server.controller.tell(ReservationRemoved{reservation.id});
+    return answer_with([reservation] { return reservation; });
   }
   throw Refused(HttpStatus::not_found, "there is no reservation " + call.subject());
 }

@@ -36,7 +36,7 @@ void act_on_jobs(const Call& call, JobAction action, const std::vector<JobId>& i
     const Job* job = controller.engine().find(id);
     if (job == nullptr) continue;
     bool& held_by_admin = controller.jobs().edit(id).held_by_admin;
-    held_by_admin = job->conditions.withheld && (held_by_admin || call.caller.account != job->request->user);
+    held_by_admin = job->conditions.on_hold && (held_by_admin || call.caller.account != job->request->user);
   }
 }
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/cluster.hpp"
+#include "model/driver_traits.hpp"
+#include "model/job.hpp"
+
+namespace quoin {
+
+// What every part of the core may read. Only the engine writes it.
+struct Context {
+  Rules rules;
+  DriverTraits traits;
+  Time now;
+  bool picture_complete = false;
+
+  [[nodiscard]] const Settings& settings() const { return rules.settings; }
+  [[nodiscard]] Duration grace_of(const Job& job) const {
+    return job.request->grace.value_or(settings().grace);
+  }
+};
+
+}  // namespace quoin

@@ -1,0 +1,91 @@
+#include "core/explain/outages.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/placement/shortage.hpp"
+
+namespace quoin {
+namespace {
+
+// Lifts every gate and probe.
+void suppose_sound_hardware(const View& view, Transaction& transaction) {
+  for (const auto& [node, gates] : view.health.gates.all()) transaction.lift(node, &Ledger::Book::gated);
+  for (const Cards::Taken& taken : view.health.cards.taken()) {
+    for (const auto& [device, claim] : taken.claims) transaction.lift(claim);
+  }
+}
+
+std::optional<Cause> explain_by_health(const View& view, const JobEntry& entry) {
+  const auto is_probed = [](const Cards::Taken& taken) { return !taken.probed.empty(); };
+  if (view.health.gates.all().empty() && std::ranges::none_of(view.health.cards.taken(), is_probed))
+    return std::nullopt;
+  Transaction transaction = view.transaction();
+  lift_nomination(transaction, entry);
+  suppose_sound_hardware(view, transaction);
+  const auto placement = entry.job.nomination
+                             ? Placer::place_on(transaction, *entry.demand, {}, entry.job.nomination->pods)
+                             : view.placer().place(transaction, *entry.demand, {});
+  if (!placement) return std::nullopt;
+  for (const PlacedPod& pod : placement->pods) {
+    for (const Gate& gate : view.health.gates.on(pod.seat.node)) {
+      if (gate.whole_node || !(gate.devices & pod.seat.devices).empty())
+        return cause::Gated{view.inventory().node(gate.node).spec.name, gate.whole_node, gate.evidence};
+    }
+  }
+  if (!view.health.probes.are_running_on(*placement)) return std::nullopt;
+  return cause::Nominated{NominationKind::probes};
+}
+
+// The nodes that could take a pod of the job, were they in service.
+std::vector<NodeId> closed_nodes_for(const View& view, const Demand& demand) {
+  std::vector<NodeId> nodes;
+  const Topology& topology = view.inventory().topology();
+  for (int position = 0; position < topology.size(); ++position) {
+    const NodeId node = topology.node_at(position);
+    const auto fits = [&](const Demand::Group& group) {
+      return view.capacity.demands().vacant().room(node, group.shape, 1) > 0;
+    };
+    if (!view.ledger().book(node).open && demand.allows(position) && std::ranges::any_of(demand.groups, fits))
+      nodes.push_back(node);
+  }
+  return nodes;
+}
+
+// Those of them that the job would be placed on now. Empty if it would still not fit.
+std::vector<NodeId> closed_nodes_it_would_take(const View& view, const Demand& demand,
+                                               std::vector<NodeId> closed) {
+  Transaction transaction = view.transaction();
+  suppose_sound_hardware(view, transaction);
+  for (const NodeId node : closed) transaction.lift(node, &Ledger::Book::unready);
+  std::set<NodeId> taken;
+  if (const auto placement = view.placer().place(transaction, demand, {})) {
+    for (const PlacedPod& pod : placement->pods) taken.insert(pod.seat.node);
+  }
+  std::erase_if(closed, [&](NodeId node) { return !taken.contains(node); });
+  return closed;
+}
+
+}  // namespace
+
+std::optional<Cause> explain_by_outages(const View& view, const JobEntry& entry) {
+  if (auto unwell = explain_by_health(view, entry); unwell || entry.job.nomination) return unwell;
+  const Demand& demand = *entry.demand;
+  const std::vector<NodeId> closed = closed_nodes_for(view, demand);
+  if (closed.empty()) return std::nullopt;
+  const std::vector<NodeId> enough = closed_nodes_it_would_take(view, demand, closed);
+  if (enough.empty() &&
+      !needs_closed_nodes(view.ledger(), view.capacity.demands().vacant(), entry.request(), demand))
+    return std::nullopt;
+
+  cause::NodesOut out{.would_fit_now = !enough.empty()};
+  for (const NodeId id : enough.empty() ? closed : enough) {
+    const Inventory::Node& node = view.inventory().node(id);
+    const bool is_only_gated = node.state == NodeState::ready;
+    out.nodes.push_back({node.spec.name, node.unreachable ? NodeState::down : node.state,
+                         is_only_gated ? view.health.gates.on(id).back().evidence : node.reason});
+  }
+  return out;
+}
+
+}  // namespace quoin

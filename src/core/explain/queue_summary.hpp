@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/view/view.hpp"
+#include "model/summaries.hpp"
+
+namespace quoin {
+
+// Each queue, followed by those below it.
+std::vector<QueueSummary> summarize_queues(const View& view);
+
+}  // namespace quoin

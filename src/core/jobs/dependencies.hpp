@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "model/job.hpp"
+
+namespace quoin {
+
+// An index of which open jobs wait for which: prerequisites, and the turns of arrays.
+class Dependencies {
+ public:
+  // Call remove() before a job's conditions change, and add() after.
+  void add(const Job& job);
+  void remove(const Job& job);
+
+  [[nodiscard]] std::vector<JobId> followers_of(JobId prerequisite) const;
+  [[nodiscard]] bool has_open_tasks(JobId array) const { return arrays_.contains(array); }
+  // The task that is next in its array, if a turn is free.
+  [[nodiscard]] std::optional<JobId> due_a_turn(const ArrayTask& task) const;
+
+ private:
+  struct Array {
+    int open = 0;
+    int turns_taken = 0;
+    std::set<JobId> ready;  // They wait for nothing but a turn.
+  };
+
+  std::map<JobId, std::set<JobId>> followers_;
+  std::map<JobId, Array> arrays_;
+};
+
+}  // namespace quoin

@@ -1,0 +1,82 @@
+#include "core/jobs/job_table.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/predict/expectations.hpp"
+
+namespace quoin {
+
+JobEntry* JobTable::insert(Job job) {
+  const auto [entry, fresh] = entries_.try_emplace(job.id);
+  if (!fresh) return nullptr;
+  dependencies_.add(job);
+  entry->second.job = std::move(job);
+  return &entry->second;
+}
+
+Job JobTable::extract(JobId id) {
+  Job job = std::move(entries_.extract(id).mapped().job);
+  dependencies_.remove(job);
+  return job;
+}
+
+void JobTable::replace(JobEntry& entry, Job job) {
+  dependencies_.remove(entry.job);
+  entry.job = std::move(job);
+  dependencies_.add(entry.job);
+}
+
+void JobTable::set_conditions(JobEntry& entry, Conditions conditions) {
+  dependencies_.remove(entry.job);
+  entry.job.conditions = std::move(conditions);
+  dependencies_.add(entry.job);
+}
+
+void JobTable::file(JobEntry& entry, const Filing& filing) {
+  const JobId id = entry.job.id;
+  ++changes_;
+  if (filing.ticket != entry.ticket) {
+    if (entry.ticket) waiting_.leave(*entry.ticket);
+    entry.ticket = filing.ticket;
+    if (entry.ticket) waiting_.enter(*entry.ticket);
+  }
+  if (std::exchange(entry.counted_as_evictable, filing.evictable) != filing.evictable) {
+    int& count = evictable_by_priority_[entry.request().priority];
+    count += filing.evictable ? 1 : -1;
+    if (count == 0) evictable_by_priority_.erase(entry.request().priority);
+  }
+  if (filing.nominated) nominees_.insert(id);
+  if (!filing.nominated) nominees_.erase(id);
+  alarms_.move(id, entry.alarm, filing.alarm);
+  reviews_.move(id, entry.review, filing.review);
+  reservation_edges_.move(id, entry.reservation_edge, filing.reservation_edge);
+  running_.move(id, entry.expected_end, filing.expected_end);
+}
+
+JobEntry* JobTable::find(JobId id) {
+  const auto entry = entries_.find(id);
+  return entry == entries_.end() ? nullptr : &entry->second;
+}
+
+std::vector<JobId> JobTable::ids() const {
+  std::vector<JobId> ids;
+  ids.reserve(entries_.size());
+  for (const auto& [id, entry] : entries_) ids.push_back(id);
+  std::ranges::sort(ids);
+  return ids;
+}
+
+const Timeline& JobTable::expected_ends() const {
+  while (const std::optional<JobId> id = running_.first_due(context_.now)) {
+    const JobEntry& entry = at(*id);
+    running_.move(*id, entry.expected_end, expected_end(context_, entry.job));
+  }
+  return running_;
+}
+
+std::optional<int> JobTable::lowest_evictable_priority() const {
+  return evictable_by_priority_.empty() ? std::nullopt : std::optional(evictable_by_priority_.begin()->first);
+}
+
+}  // namespace quoin

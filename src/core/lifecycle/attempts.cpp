@@ -1,0 +1,223 @@
+// How an attempt begins, is stopped, and ends.
+
+#include <algorithm>
+
+#include "core/lifecycle/lifecycle.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr Duration kFirstBackoff = 10s;
+constexpr int kBackoffDoublings = 6;
+constexpr Duration kStopRetry = 10s;
+constexpr Duration kSparedAfterRefusal = 5min;
+
+// What becomes of a job whose attempt was stopped. `waiting` queues it again.
+JobState state_after(const Job& job, StopCause cause) {
+  switch (cause) {
+    case StopCause::cancelled:
+      return JobState::cancelled;
+    case StopCause::time_limit:
+      return JobState::failed;
+    case StopCause::pod_failed:
+      return job.failures > job.request->retries ? JobState::failed : JobState::waiting;
+    case StopCause::start_refused:
+    case StopCause::gang_incomplete:
+      return JobState::waiting;
+    default:
+      return job.request->requeue ? JobState::waiting : JobState::failed;
+  }
+}
+
+}  // namespace
+
+void Lifecycle::begin_attempt(JobEntry& entry, Role role) {
+  Job& job = entry.job;
+  keeper_.set_nomination(entry, std::nullopt);
+  job.failed_on.reset();
+  if (job.forecast.made != view_.now()) keeper_.renew_forecast(entry);
+  job.state = JobState::running;
+  ++job.attempts;
+  job.attempt = Attempt{.role = role, .began = view_.now()};
+  if (const auto protection = entry.user->parent->spec.min_run_time; protection && role == Role::owner)
+    job.attempt->spared_until = view_.now() + *protection;
+  entry.pending = job.request->pods();
+  job.attempt->pods.reserve(entry.pending);
+  int number = 0;
+  for (const PodGroup& group : job.request->groups)
+    job.attempt->pods.insert(job.attempt->pods.end(), group.count, Pod{.group = number++});
+  entry.claims.resize(entry.pending);
+}
+
+void Lifecycle::start(JobId id, Transaction& transaction, std::span<const PlacedPod> pods, Role role) {
+  transaction.commit();
+  JobEntry& entry = books_.jobs.at(id);
+  Job& job = entry.job;
+  const bool whole_at_once = !job.attempt && std::ssize(pods) == entry.demand->pods;
+  if (!job.attempt) begin_attempt(entry, role);
+  Attempt& attempt = *job.attempt;
+
+  Start start{.job = id, .attempt = job.attempts, .role = attempt.role};
+  start.pods.reserve(pods.size());
+  int rank = 0;
+  for (const PlacedPod& placed : pods) {
+    // Ranks need not run through the groups in order.
+    if (attempt.pods[rank].group != placed.group) rank = 0;
+    while (attempt.pods[rank].group != placed.group || attempt.pods[rank].state != PodState::pending) ++rank;
+    attempt.pods[rank] = {placed.group, PodState::placed, placed.seat};
+    entry.claims[rank] = placed.claim;
+    start.pods.push_back({rank, placed.seat});
+    if (entry.demand->has_affinity)
+      books_.capacity.note_arrival(job.request->groups[placed.group].shape.affinity);
+    ++entry.placed;
+    --entry.pending;
+    entry.gpus_held += entry.demand->groups[placed.group].shape.gpus();
+  }
+  if (!attempt.whole_since && (whole_at_once || has_minimum(job))) attempt.whole_since = view_.now();
+  books_.decisions.emplace_back(std::move(start));
+  books_.usage.reassess(entry);
+  keeper_.refile(entry);
+}
+
+void Lifecycle::ask_to_stop(const Job& job) {
+  books_.decisions.emplace_back(
+      Stop{job.id, job.attempts, job.attempt->stopping->cause, view_.context.grace_of(job)});
+}
+
+void Lifecycle::stop(JobId id, StopCause cause, std::optional<JobId> for_job) {
+  JobEntry& entry = books_.jobs.at(id);
+  if (entry.job.attempt->stopping) return;
+  entry.job.attempt->stopping = Stopping{.cause = cause, .since = view_.now(), .for_job = for_job};
+  prospects_.note_leaving(view_.context, entry.job);
+  if (entry.placed > 0 || entry.pending > 0) ask_to_stop(entry.job);
+  settle(entry);
+}
+
+void Lifecycle::apply(const StartAbandoned& event) {
+  JobEntry* entry = running_job(event.job, event.attempt);
+  if (entry == nullptr || entry->job.attempt->stopping) return;
+  entry->job.refusal = event.reason;
+  stop(event.job, StopCause::start_refused);
+}
+
+void Lifecycle::apply(const StopRefused& event) {
+  JobEntry* entry = running_job(event.job, event.attempt);
+  if (entry == nullptr || !entry->job.attempt->stopping) return;
+  Attempt& attempt = *entry->job.attempt;
+  const auto is_intact = [&](const Pod& pod) {
+    return pod.state == PodState::placed ? view_.inventory().node(pod.seat.node).state != NodeState::down
+                                         : pod.state != PodState::gone;
+  };
+  if (!is_eviction(attempt.stopping->cause) || !std::ranges::all_of(attempt.pods, is_intact)) {
+    attempt.stopping->ask_again = view_.now() + kStopRetry;
+    return keeper_.refile(*entry);
+  }
+
+  // The plan that it was part of has failed, and so has any other that counted on its seats.
+  for_each_claim(*entry,
+                 [&](ClaimId claim) { books_.capacity.note_change(view_.ledger().claim(claim).seat.node); });
+  const JobEntry* preemptor = books_.jobs.find(attempt.stopping->for_job.value());
+  if (preemptor != nullptr && preemptor->job.nomination) nominate(preemptor->job.id, std::nullopt);
+  if (entry->job.nomination) nominate(event.job, std::nullopt);
+  attempt.stopping.reset();
+  attempt.spared_until = view_.now() + kSparedAfterRefusal;
+  attempt.eviction_refusal = event.reason.empty() ? "no reason was given" : event.reason;
+  books_.usage.reassess(*entry);
+  keeper_.refile(*entry);
+}
+
+void Lifecycle::apply(const EvictionAllowed& event) {
+  JobEntry* entry = open_job(event.job);
+  if (entry == nullptr || !entry->job.attempt || entry->job.attempt->eviction_refusal.empty()) return;
+  entry->job.attempt->spared_until.reset();
+  entry->job.attempt->eviction_refusal.clear();
+  prospects_.note_new_victim();
+  books_.usage.reassess(*entry);
+  keeper_.refile(*entry);
+}
+
+void Lifecycle::apply(const PodEnded& event) {
+  JobEntry* found = job_with_placed_pod(event.job, event.attempt, event.pod);
+  if (found == nullptr) return;
+  JobEntry& entry = *found;
+  Pod& pod = entry.job.attempt->pods[event.pod];
+  if (const std::optional<Reading> peak = books_.usage.forget_pod(entry, event.pod))
+    needs_.note_peak(*peak, entry, event.pod);
+  books_.capacity.ledger().release(entry.claims[event.pod]);
+  prospects_.discount_opening();
+  prospects_.note_leaving(view_.context, entry.job);
+  --entry.placed;
+  books_.health.probes.note_vacated(entry, pod.seat);
+  entry.gpus_held -= entry.demand->groups[pod.group].shape.gpus();
+  pod.state = PodState::gone;
+  if (entry.job.attempt->stopping) return settle(entry);
+
+  if (event.outcome == PodOutcome::failed || event.outcome == PodOutcome::lost)
+    entry.job.failed_on = pod.seat;
+  switch (event.outcome) {
+    case PodOutcome::succeeded:
+      pod.state = PodState::succeeded;
+      return settle(entry);
+    case PodOutcome::replaced:
+      pod = {.group = pod.group};
+      ++entry.pending;
+      return settle(entry);
+    case PodOutcome::failed:
+      return stop(event.job, StopCause::pod_failed);
+    case PodOutcome::lost:
+      return stop(event.job, StopCause::node_fault);
+    case PodOutcome::refused:
+      entry.job.refusal = event.reason;
+      return stop(event.job, StopCause::start_refused);
+  }
+}
+
+// Ends the attempt if it holds no seat and can get none.
+void Lifecycle::settle(JobEntry& entry) {
+  Job& job = entry.job;
+  const std::optional<Stopping> stopping = job.attempt->stopping;
+  if (entry.placed > 0) books_.usage.reassess(entry);
+  // A guest never grows, so pods that joined it wait for its next attempt.
+  const bool starts_over = entry.pending == std::ssize(job.attempt->pods) ||
+                           (entry.pending > 0 && job.attempt->role == Role::guest);
+  if (entry.placed > 0 || (!stopping && entry.pending > 0 && !starts_over)) return keeper_.refile(entry);
+
+  job.last_stop = stopping ? std::optional(stopping->cause) : std::nullopt;
+  job.last_stopped_for = stopping ? stopping->for_job : std::nullopt;
+  if (job.last_stop == StopCause::pod_failed) ++job.failures;
+  if (job.last_stop == StopCause::start_refused) {
+    job.not_before = view_.now() + kFirstBackoff * (1 << std::min(job.refusals++, kBackoffDoublings));
+  } else {
+    job.refusals = 0;
+    job.refusal.clear();
+  }
+  end_attempt(entry, stopping      ? state_after(job, stopping->cause)
+                     : starts_over ? JobState::waiting
+                                   : JobState::finished);
+}
+
+void Lifecycle::end_attempt(JobEntry& entry, JobState next) {
+  Job& job = entry.job;
+  // A job that queues again keeps what it has saved. Only one that ends teaches the predictor.
+  if (const Attempt& attempt = *job.attempt; attempt.whole_since) {
+    const Duration ran = (attempt.stopping ? attempt.stopping->since : view_.now()) - *attempt.whole_since;
+    if (next == JobState::waiting) {
+      if (job.request->checkpoint) job.saved += ran;
+    } else if (view_.settings().foresight == Foresight::learned) {
+      predictor_.learn(*job.request, job.saved + ran, job.saved + job.forecast.ladder.front());
+    }
+  }
+  job.attempt.reset();
+  entry.claims.clear();
+  entry.pending = 0;
+  if (next != JobState::waiting) return close(job.id, next);
+
+  job.state = JobState::waiting;
+  job.queued = view_.now();
+  job.waited_for_tight_block = false;
+  job.parked = job.last_stop == StopCause::reclaimed;
+  keeper_.renew_forecast(entry);
+  keeper_.refile(entry);
+}
+
+}  // namespace quoin

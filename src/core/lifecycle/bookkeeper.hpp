@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/predict/predictor.hpp"
+#include "core/usage/monitor.hpp"
+#include "core/view/view.hpp"
+
+namespace quoin {
+
+// Derives everything else from a job's facts: its demand, its claims, its charge and its place in each index.
+// A restart goes through the same code, and so arrives at the same state.
+class Bookkeeper {
+ public:
+  // The parts that it writes to.
+  struct Books {
+    Capacity& capacity;
+    Accounts& accounts;
+    JobTable& jobs;
+    Health& health;
+    UsageMonitor& usage;
+    std::vector<Decision>& decisions;
+  };
+
+  Bookkeeper(const View& view, const Predictor& predictor, Books books)
+      : view_(view), predictor_(predictor), books_(books) {}
+
+  // Does nothing unless nodes, their sets or reservations have changed, or facts were restored.
+  void rebuild_if_stale();
+
+  std::shared_ptr<Demand> demand_of(const JobRequest& request);
+  std::shared_ptr<const Cause> why_never_starts(const JobRequest& request, const Demand& demand);
+
+  // Gives the job its demand and its account, claims the seats of its pods and its nomination, and files it.
+  void book(JobEntry& entry);
+  // Its pods' claims are removed as if to be made again, unless they are to be released.
+  void unbook(JobEntry& entry, void (Ledger::*drop)(ClaimId) = &Ledger::remove);
+  void set_nomination(JobEntry& entry, std::optional<Nomination> nomination);
+  // Takes the nodes of the reservations that now bar the job out of its demand.
+  void narrow_demand(JobEntry& entry) const;
+  void renew_forecast(JobEntry& entry) const;
+
+  // Call after any change to the job's facts, those above included.
+  void refile(JobEntry& entry);
+  void unfile(JobEntry& entry);
+
+ private:
+  ClaimId claim_seat(const JobEntry& entry, const Pod& pod, Role role);
+  void book_pods(JobEntry& entry);
+  void book_nomination(JobEntry& entry);
+  void release_nomination(JobEntry& entry);
+  void charge(JobEntry& entry, const Charge& charge);
+  void rebuild();
+  void follow_node_sets(const std::set<std::string>& changed);
+
+  const View& view_;
+  const Predictor& predictor_;
+  Books books_;
+};
+
+// Whether each group has its minimum, counting pods that have succeeded.
+bool has_minimum(const Job& job);
+
+}  // namespace quoin

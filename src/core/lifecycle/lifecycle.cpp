@@ -1,0 +1,139 @@
+#include "core/lifecycle/lifecycle.hpp"
+
+namespace quoin {
+namespace {
+
+constexpr Duration kBetweenLooksForABlock = 10min;
+
+bool is_plausible(const Reading& reading) {
+  return reading.level >= MilliGpus() && reading.level <= kOneGpu &&
+         reading.gpu_memory.value_or(Bytes()) >= Bytes();
+}
+
+}  // namespace
+
+JobEntry* Lifecycle::open_job(JobId id) {
+  keeper_.rebuild_if_stale();
+  return books_.jobs.find(id);
+}
+
+JobEntry* Lifecycle::running_job(JobId id, int attempt) {
+  JobEntry* entry = open_job(id);
+  return entry != nullptr && entry->job.attempt && entry->job.attempts == attempt ? entry : nullptr;
+}
+
+JobEntry* Lifecycle::job_with_placed_pod(JobId id, int attempt, int rank) {
+  JobEntry* entry = running_job(id, attempt);
+  if (entry == nullptr || rank < 0 || rank >= std::ssize(entry->job.attempt->pods)) return nullptr;
+  return entry->job.attempt->pods[rank].state == PodState::placed ? entry : nullptr;
+}
+
+void Lifecycle::amend(JobEntry& entry) {
+  books_.decisions.emplace_back(Amend{entry.job.id});
+  keeper_.refile(entry);
+}
+
+void Lifecycle::set_needs(JobEntry& entry, NamedAmounts needs) {
+  keeper_.unbook(entry);
+  entry.job.learned_needs = std::move(needs);
+  keeper_.book(entry);
+}
+
+void Lifecycle::apply(const PodsAdded& event) {
+  JobEntry* entry = open_job(event.job);
+  if (entry == nullptr || event.count <= 0 || event.group < 0 ||
+      event.group >= std::ssize(entry->request().groups))
+    return;
+  keeper_.unbook(*entry);
+  auto grown = std::make_shared<JobRequest>(entry->request());
+  grown->groups[event.group].count += event.count;
+  entry->job.request = std::move(grown);
+  if (auto& attempt = entry->job.attempt)
+    attempt->pods.insert(attempt->pods.end(), event.count, Pod{.group = event.group});
+  keeper_.book(*entry);
+}
+
+void Lifecycle::apply(const JobCancelled& event) {
+  JobEntry* entry = open_job(event.job);
+  if (entry == nullptr) return;
+  if (!entry->job.attempt) return close(event.job, JobState::cancelled);
+  if (entry->job.attempt->stopping) entry->job.attempt->stopping->cause = StopCause::cancelled;
+  stop(event.job, StopCause::cancelled);
+}
+
+void Lifecycle::apply(const PodMeasured& event) {
+  JobEntry* entry = job_with_placed_pod(event.job, event.attempt, event.pod);
+  if (entry == nullptr) return;
+  const auto reading = event.reading && is_plausible(*event.reading) ? event.reading : std::nullopt;
+  // The job's claims grow to what it is measured to use, so that nothing more is placed in that room.
+  if (reading && !reading->uses.empty() && view_.settings().coschedule) {
+    if (NamedAmounts needs = needs_.raised_by(*reading, *entry, event.pod);
+        needs != entry->job.learned_needs) {
+      set_needs(*entry, std::move(needs));
+      books_.decisions.emplace_back(Amend{event.job});
+    }
+  }
+  books_.usage.record(*entry, event.pod, reading);
+}
+
+void Lifecycle::nominate(JobId id, std::optional<Nomination> nomination) {
+  JobEntry& entry = books_.jobs.at(id);
+  keeper_.set_nomination(entry, std::move(nomination));
+  amend(entry);
+}
+
+void Lifecycle::look_for_tighter_block_later(JobId id) {
+  JobEntry& entry = books_.jobs.at(id);
+  entry.job.attempt->tighten_at = view_.now() + kBetweenLooksForABlock;
+  amend(entry);
+}
+
+void Lifecycle::ring_alarm(JobId id) {
+  JobEntry& entry = books_.jobs.at(id);
+  Job& job = entry.job;
+  if (job.nomination && !job.nomination->fallback.empty())
+    return nominate(id, Nomination{.pods = job.nomination->fallback, .since = job.nomination->since});
+  if (job.nomination) return nominate(id, std::nullopt);
+  if (!job.attempt) {
+    job.not_before.reset();
+  } else if (job.attempt->stopping) {
+    job.attempt->stopping->ask_again.reset();
+    ask_to_stop(job);
+  } else if (job.attempt->spared_until && *job.attempt->spared_until <= view_.now()) {
+    job.attempt->spared_until.reset();
+    job.attempt->eviction_refusal.clear();
+    prospects_.note_new_victim();
+  } else {
+    return stop(id, job.attempt->whole_since ? StopCause::time_limit : StopCause::gang_incomplete);
+  }
+  amend(entry);
+}
+
+void Lifecycle::review(JobId id) {
+  JobEntry& entry = books_.jobs.at(id);
+  NamedAmounts needs = needs_.expected_of(entry.request());
+  if (!needs.empty() && !entry.job.nomination && needs != entry.job.learned_needs)
+    set_needs(entry, std::move(needs));
+  keeper_.renew_forecast(entry);
+  amend(entry);
+}
+
+void Lifecycle::cross_reservation_edge(JobId id) {
+  JobEntry& entry = books_.jobs.at(id);
+  keeper_.narrow_demand(entry);
+  if (view_.reservations.bars_nomination(entry)) nominate(id, std::nullopt);
+  keeper_.refile(entry);
+  if (view_.reservations.must_leave(entry)) stop(id, StopCause::reservation);
+}
+
+void Lifecycle::warn_or_reclaim(JobId id) {
+  JobEntry& entry = books_.jobs.at(id);
+  if (const std::optional<Time> reclaim_at = books_.usage.warn(entry)) {
+    books_.decisions.emplace_back(Warn{id, *reclaim_at});
+    return;
+  }
+  entry.job.futile_reclaims = books_.usage.was_seen_to_work(id) ? 0 : entry.job.futile_reclaims + 1;
+  stop(id, StopCause::reclaimed);
+}
+
+}  // namespace quoin

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/lifecycle/bookkeeper.hpp"
+#include "core/lifecycle/prospects.hpp"
+#include "core/usage/learned_needs.hpp"
+
+namespace quoin {
+
+// The only code that changes a job's facts. Any call may close the job, after which its entry is gone.
+class Lifecycle {
+ public:
+  Lifecycle(const View& view, Predictor& predictor, LearnedNeeds& needs, Bookkeeper& keeper,
+            Bookkeeper::Books books)
+      : view_(view), predictor_(predictor), needs_(needs), keeper_(keeper), books_(books) {}
+
+  // What drivers report.
+  void apply(JobSubmitted event);
+  void apply(JobRestored event);
+  void apply(JobRestated event);
+  void apply(const JobForgotten& event);
+  void apply(const PodsAdded& event);
+  void apply(const JobCancelled& event);
+  void apply(const JobPutOnHold& event);
+  void apply(const JobReleased& event);
+  void apply(const PodEnded& event);
+  void apply(const PodMeasured& event);
+  void apply(const StartAbandoned& event);
+  void apply(const StopRefused& event);
+  void apply(const EvictionAllowed& event);
+
+  // What a pass decides.
+  // Commits the transaction, in which the seats are claimed, and gives them to the lowest pending ranks of
+  // their groups. Begins an attempt if need be.
+  void start(JobId id, Transaction& transaction, std::span<const PlacedPod> pods, Role role = Role::owner);
+  // Does nothing if the attempt is already stopping.
+  void stop(JobId id, StopCause cause, std::optional<JobId> for_job = {});
+  // Replaces whatever nomination the job has. The seats need not be free.
+  void nominate(JobId id, std::optional<Nomination> nomination);
+  void note_wait_for_tight_block(JobId id) { books_.jobs.at(id).job.waited_for_tight_block = true; }
+  void look_for_tighter_block_later(JobId id);
+
+  // What falls due.
+  void ring_alarm(JobId id);
+  // Gives a waiting job a fresh forecast, and the place in line that its wait has earned.
+  void review(JobId id);
+  // Narrows the demand of a job that is newly barred, drops its nomination there, and stops it if it resumes.
+  void cross_reservation_edge(JobId id);
+  void warn_or_reclaim(JobId id);
+
+  [[nodiscard]] const EvictionProspects& prospects() const { return prospects_; }
+
+ private:
+  JobEntry* open_job(JobId id);
+  JobEntry* running_job(JobId id, int attempt);
+  JobEntry* job_with_placed_pod(JobId id, int attempt, int rank);
+  void amend(JobEntry& entry);
+  void set_needs(JobEntry& entry, NamedAmounts needs);
+
+  // In attempts.cpp.
+  void begin_attempt(JobEntry& entry, Role role);
+  void ask_to_stop(const Job& job);
+  void settle(JobEntry& entry);
+  void end_attempt(JobEntry& entry, JobState next);
+
+  // In conditions.cpp.
+  void set_conditions(JobEntry& entry, Conditions conditions);
+  void change_conditions(JobEntry& entry, Conditions conditions);
+  void pass_turns(const Job& job);
+  std::vector<JobId> tell_followers(const Job& ended);
+  void close(JobId id, JobState outcome);
+
+  // In restating.cpp.
+  void withdraw(JobEntry& entry, const Job& next);
+
+  const View& view_;
+  Predictor& predictor_;
+  LearnedNeeds& needs_;
+  Bookkeeper& keeper_;
+  Bookkeeper::Books books_;
+  EvictionProspects prospects_;
+};
+
+}  // namespace quoin

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/explain/explain.hpp"
+#include "core/pass/pass.hpp"
+
+namespace quoin {
+
+// The parts of the engine, from the lowest layer up. Each owns its data, and can reach only the parts that it
+// is given here.
+struct EngineParts {
+  EngineParts(Rules rules, DriverTraits traits) : context{std::move(rules), traits} {}
+
+  Context context;
+  std::vector<Decision> decisions;  // Not yet handed to the driver.
+  Accounts accounts{context.rules};
+  Predictor predictor;
+  Capacity capacity{context};
+  JobTable jobs{context};
+  Reservations reservations{context, capacity.inventory()};
+  Health health{context, capacity, jobs, decisions};
+  UsageMonitor usage{context, capacity.ledger(), jobs};
+  LearnedNeeds needs{context, capacity.inventory()};
+
+  const View view{
+      context, capacity, accounts, jobs, reservations, health, order_named(context.settings().order)};
+  const Bookkeeper::Books books{capacity, accounts, jobs, health, usage, decisions};
+  Bookkeeper keeper{view, predictor, books};
+  Lifecycle lifecycle{view, predictor, needs, keeper, books};
+  Pass pass{view, lifecycle, health, usage, capacity};
+  JobExplainer explainer{view};
+};
+
+// All that was learned, in named sections. A section whose layout changes takes a new name, and readers skip
+// the names that they do not know.
+std::string save_learned(EngineParts& parts);
+void load_learned(EngineParts& parts, std::string_view snapshot);
+
+}  // namespace quoin

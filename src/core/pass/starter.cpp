@@ -1,0 +1,45 @@
+#include "core/pass/starter.hpp"
+
+#include <algorithm>
+
+#include "core/nominations/nominations.hpp"
+#include "core/pass/seating.hpp"
+
+namespace quoin {
+
+void Starter::start_or_nominate(const JobEntry& entry, Precedence precedence, Transaction& transaction,
+                                Placement placement, bool is_backfilled) {
+  const Settings& settings = view_.settings();
+  const bool is_loose =
+      settings.topology && placement.tier > std::max(entry.demand->tightest_tier, kNodeTier + 1);
+  if (is_loose && !entry.job.waited_for_tight_block && !entry.has_firm_nomination()) {
+    transaction.roll_back_to(0);
+    // Once only, in case the block never comes.
+    if (try_for_tight_block(entry, precedence, placement))
+      return lifecycle_.note_wait_for_tight_block(entry.job.id);
+    claim_again(transaction, entry, placement);
+  }
+  // A backfilled job has no time to spare for probes.
+  if (probes_.are_running_on(placement) || (!is_backfilled && probes_.are_due_on(placement, entry))) {
+    transaction.roll_back_to(0);
+    return wait_for_probes(entry, placement);
+  }
+  lifecycle_.start(entry.job.id, transaction, placement.pods);
+  if (is_loose && settings.preemption && entry.request().resumes())
+    lifecycle_.look_for_tighter_block_later(entry.job.id);
+}
+
+bool Starter::try_for_tight_block(const JobEntry& entry, Precedence precedence, const Placement& loose) {
+  if (preemptor_.try_to_clear_tight_block(entry, precedence, loose.tier)) return true;
+  return !entry.job.nomination && view_.settings().topology_wait > Duration() &&
+         try_to_wait_for_tight_block(view_, lifecycle_, entry, precedence, loose);
+}
+
+void Starter::wait_for_probes(const JobEntry& entry, const Placement& placement) {
+  Nomination nomination{.kind = NominationKind::probes, .pods = pods_of(placement), .since = view_.now()};
+  if (!entry.has_firm_nomination() || entry.job.nomination->pods != nomination.pods)
+    lifecycle_.nominate(entry.job.id, std::move(nomination));
+  probes_.probe_nominated_seats(entry);
+}
+
+}  // namespace quoin

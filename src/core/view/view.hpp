@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/capacity/capacity.hpp"
+#include "core/health/health.hpp"
+#include "core/jobs/job_table.hpp"
+#include "core/jobs/order.hpp"
+#include "core/reservations/reservations.hpp"
+
+namespace quoin {
+
+// What a scheduling rule or an explanation may read. It can try changes in a transaction, and makes none.
+struct View {
+  const Context& context;
+  const Capacity& capacity;
+  const Accounts& accounts;
+  const JobTable& jobs;
+  const Reservations& reservations;
+  const Health& health;
+  const Order& order;
+
+  [[nodiscard]] Time now() const { return context.now; }
+  [[nodiscard]] const Settings& settings() const { return context.settings(); }
+  [[nodiscard]] const Inventory& inventory() const { return capacity.inventory(); }
+  [[nodiscard]] const Ledger& ledger() const { return capacity.ledger(); }
+  [[nodiscard]] Placer& placer() const { return capacity.placer(); }
+  [[nodiscard]] Transaction transaction() const { return capacity.transaction(); }
+};
+
+}  // namespace quoin

@@ -1,0 +1,1 @@
+quoin_library(words quoin_model)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "model/explanation.hpp"
+#include "model/summaries.hpp"
+
+namespace quoin {
+
+// Puts the engine's causes into words. Nothing may decide anything by reading these.
+
+struct Wording {
+  std::string reason;  // What holds the job back. Empty if nothing does.
+  std::string remedy;  // What would change that, if anything.
+};
+
+// Times are told as spans from `now`.
+Wording describe(const Explanation& explanation, Time now);
+std::string describe(const Cause& cause);  // The reason alone, for a cause that involves no time.
+std::string describe(const OpenBreaker& breaker);
+
+}  // namespace quoin

@@ -1,0 +1,169 @@
+#include "support/nomination_check.hpp"
+
+#include <algorithm>
+
+#include "support/capacity_check.hpp"
+
+namespace quoin {
+namespace {
+
+bool heeds_quotas(const World& world) { return world.rules.settings.quotas && !world.rules.queues.empty(); }
+
+// The queue, and those above it.
+std::vector<QueueSpec> lineage(const World& world, std::string name) {
+  std::vector<QueueSpec> queues;
+  for (; !name.empty(); name = queues.back().parent)
+    queues.push_back(*std::ranges::find(world.rules.queues, name, &QueueSpec::name));
+  return queues;
+}
+
+bool belongs_to(const World& world, const JobRequest& request, const QueueSpec& queue) {
+  return std::ranges::count(lineage(world, request.queue), queue.name, &QueueSpec::name) > 0;
+}
+
+template <typename Counts>
+MilliGpus gpus_held_in(const World& world, const QueueSpec& queue, Counts counts) {
+  MilliGpus gpus;
+  for (const auto& [id, work] : world.jobs) {
+    if (work.seats.empty() || !belongs_to(world, work.request, queue) || !counts(work)) continue;
+    for (const auto& [rank, seat] : work.seats)
+      gpus += work.request.groups[work.group_of_rank[rank]].shape.gpus;
+  }
+  return gpus;
+}
+
+void check_limits(Time now, const World& world, JobId id) {
+  const JobRequest& request = world.jobs.at(id).request;
+  for (const QueueSpec& queue : lineage(world, request.queue)) {
+    const MilliGpus all = gpus_held_in(world, queue, [](const World::Work&) { return true; });
+    const MilliGpus pinned = gpus_held_in(
+        world, queue, [](const World::Work& work) { return work.request.preemptible == Preemptible::no; });
+    const MilliGpus users = gpus_held_in(world, queue, [&](const World::Work& work) {
+      return work.request.user == request.user && work.request.queue == request.queue;
+    });
+    require(all <= queue.limit.value_or(all), now, id, "takes " + queue.name + " past its limit");
+    require(users <= queue.gpus_per_user.value_or(users), now, id,
+            "takes its user past the limit in " + queue.name);
+    require(pinned <= queue.guarantee, now, id, "borrows, but is not preemptible");
+  }
+}
+
+void check_eviction(Time now, const World& world, const Engine& engine, JobId id) {
+  const World::Work& victim = world.jobs.at(id);
+  const JobId for_job = engine.find(id)->attempt->stopping->for_job.value();
+  const JobRequest& winner = world.jobs.at(for_job).request;
+  const bool guest_yields = victim.guest && winner.priority > victim.request.priority;
+  require((world.rules.settings.preemption || guest_yields) && victim.request.preemptible != Preemptible::no,
+          now, id, "is evicted, but may not be");
+  const auto& nomination = engine.find(for_job)->nomination;
+  require(nomination && is_firm(nomination->kind), now, id, "is evicted, and nothing is held for the winner");
+
+  if (guest_yields) return;
+  const bool outranked =
+      victim.request.effective_preemptible() == Preemptible::yes && winner.priority > victim.request.priority;
+  if (!heeds_quotas(world) || winner.queue == victim.request.queue)
+    return require(outranked, now, id, "is evicted by no higher priority");
+  for (const QueueSpec& queue : lineage(world, victim.request.queue)) {
+    require(victim.guest || now - victim.began >= queue.min_run_time.value_or(0s), now, id,
+            "is evicted within its minimum run time");
+    if (belongs_to(world, winner, queue) || queue.guarantee == MilliGpus()) continue;
+    MilliGpus used = gpus_held_in(world, queue, [](const World::Work& work) { return !work.told_to_stop; });
+    for (const auto& [other, work] : world.jobs) {
+      const Job* job = engine.find(other);
+      const bool promised = job != nullptr && (job->nomination || (job->attempt && work.seats.empty()));
+      if (promised && belongs_to(world, work.request, queue)) used += work.request.gpus();
+    }
+    require(used > queue.guarantee, now, id, "is evicted from within the guarantee of " + queue.name);
+  }
+}
+
+// Once the jobs that are stopping have gone, every job that evicted for its seats must fit on them.
+void check_freed_space_is_kept(Time now, const World& world, const std::map<JobId, Nomination>& nominations) {
+  World later = world;
+  std::erase_if(later.jobs, [](const auto& job) { return job.second.told_to_stop.has_value(); });
+  std::map<NodeId, std::vector<World::Tenant>> tenants;
+  for (const auto& [id, nomination] : nominations) {
+    if (!is_firm(nomination.kind)) continue;
+    std::vector<PodGroup> missing = world.jobs.at(id).request.groups;
+    for (const Pod& pod : nomination.pods) {
+      const World::Tenant tenant{pod.seat, missing[pod.group].shape};
+      auto& neighbours = tenants.try_emplace(pod.seat.node, later.tenants_of(pod.seat.node)).first->second;
+      require(overbooked_by(world, neighbours, tenant).empty(), now, id, "will not fit where it evicted for");
+      neighbours.push_back(tenant);
+      --missing[pod.group].minimum;
+    }
+    require(std::ranges::all_of(missing, [](const PodGroup& group) { return group.minimum == 0; }), now, id,
+            "evicts under a partial plan");
+  }
+}
+
+// The latest that any job which was in the reservation's way when it was made can be expected to end.
+Time latest_expected_clearing(Time now, const World& world, const Engine& engine,
+                              const Nomination& nomination) {
+  Time latest = now;
+  for (const auto& [id, work] : world.jobs) {
+    const bool in_the_way = std::ranges::any_of(work.seats, [&](const auto& held) {
+      return std::ranges::any_of(nomination.pods,
+                                 [&](const Pod& pod) { return pod.seat.node == held.second.node; });
+    });
+    if (!in_the_way || work.began > nomination.since) continue;
+    const Time doubled = now + (now - work.began) + 2min;
+    latest = std::max({latest, doubled, now + engine.find(id)->forecast.ladder.back()});
+  }
+  return latest;
+}
+
+}  // namespace
+
+void NominationChecker::check(Time now, const World& world, const Engine& engine,
+                              const Decision& decision) const {
+  if (const auto* stop = std::get_if<Stop>(&decision);
+      stop != nullptr && stop->cause == StopCause::preempted) {
+    if (!world.jobs.at(stop->job).told_to_stop && !world.jobs.at(stop->job).must_stop)
+      check_eviction(now, world, engine, stop->job);
+  }
+  if (const auto* stop = std::get_if<Stop>(&decision);
+      stop != nullptr && stop->cause == StopCause::moved && !world.jobs.at(stop->job).told_to_stop) {
+    const Job& moved = *engine.find(stop->job);
+    require((world.rules.settings.defragment || moved.attempt->stopping->for_job == moved.id) &&
+                moved.request->checkpoint && moved.request->preemptible != Preemptible::no,
+            now, stop->job, "is moved, but may not be");
+    require(moved.nomination.has_value(), now, stop->job, "is moved, with nowhere to go");
+  }
+  const auto* start = std::get_if<Start>(&decision);
+  if (start == nullptr || heeds_quotas(world)) return;
+  const Job& starter = *engine.find(start->job);
+  for (const auto& [id, nomination] : nominations_) {
+    const Job* nominee = engine.find(id);
+    if (nominee == nullptr || !nominee->nomination || nominee->nomination->pods != nomination.pods ||
+        nominee->nomination->since != nomination.since)
+      continue;
+    const bool overlaps = std::ranges::any_of(nomination.pods, [&](const Pod& kept) {
+      return nominee->request->groups[kept.group].shape.share() == kOneGpu &&
+             std::ranges::any_of(start->pods, [&](const SeatedPod& pod) {
+               return pod.seat.node == kept.seat.node && !(pod.seat.devices & kept.seat.devices).empty();
+             });
+    });
+    if (!overlaps || starter.request->priority > nominee->request->priority) continue;
+    const bool yields = world.rules.settings.preemption && starter.request->checkpoint &&
+                        starter.request->preemptible != Preemptible::no &&
+                        starter.request->priority < nominee->request->priority;
+    require(yields || now + starter.forecast.ladder.front() <=
+                          latest_expected_clearing(now, world, engine, nomination),
+            now, start->job, "is expected to delay a reservation");
+  }
+}
+
+void NominationChecker::check_after_pass(Time now, const World& world, const Engine& engine,
+                                         std::span<const Decision> pass) {
+  for (const Decision& decision : pass) {
+    const JobId id = job_of(decision).value_or(JobId());
+    nominations_.erase(id);
+    if (const Job* job = engine.find(id); job != nullptr && job->nomination)
+      nominations_[id] = *job->nomination;
+    if (std::holds_alternative<Start>(decision) && heeds_quotas(world)) check_limits(now, world, id);
+  }
+  if (!nominations_.empty()) check_freed_space_is_kept(now, world, nominations_);
+}
+
+}  // namespace quoin
