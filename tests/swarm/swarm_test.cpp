@@ -159,7 +159,8 @@ class Swarm {
 
   bool has_work_left() {
     return std::ranges::any_of(scenario_.world().jobs, [&](const auto& job) {
-      return !scenario_.engine().explain(scenario_.now(), job.first).never_fits();
+      return !job.second.seats.empty() ||
+             !scenario_.engine().explain(scenario_.now(), job.first).never_fits();
     });
   }
 
@@ -192,19 +193,27 @@ std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
   return text == nullptr ? otherwise : std::stoull(text);
 }
 
+void run_seed(std::uint64_t seed) {
+  try {
+    Swarm swarm(seed);
+    if (seed % 4 == 0) swarm.plan_reservations();
+    swarm.run();
+  } catch (const std::exception& error) {
+    ADD_FAILURE() << error.what() << "\nReplay it with: QUOIN_SEED=" << seed
+                  << " ./dev test release -R Swarm";
+  }
+}
+
 TEST(Swarm, KeepsEveryInvariantAtEveryStep) {
   const std::uint64_t first = from_environment("QUOIN_SEED", 1);
   const std::uint64_t count = from_environment("QUOIN_SEEDS", std::getenv("QUOIN_SEED") == nullptr ? 150 : 1);
-  for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    try {
-      Swarm swarm(seed);
-      if (seed % 4 == 0) swarm.plan_reservations();
-      swarm.run();
-    } catch (const std::exception& error) {
-      ADD_FAILURE() << error.what() << "\nReplay it with: QUOIN_SEED=" << seed
-                    << " ./dev test release -R Swarm";
-    }
-  }
+  for (std::uint64_t seed = first; seed < first + count; ++seed) run_seed(seed);
+}
+
+// In each, a nomination is given up later in the pass, which leaves other seats for a job that has just
+// evicted.
+TEST(Swarm, NobodyIsEvictedForAJobThatStartsElsewhereInTheSamePass) {
+  for (const std::uint64_t seed : {156, 647}) run_seed(seed);
 }
 
 }  // namespace

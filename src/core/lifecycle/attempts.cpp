@@ -53,6 +53,7 @@ void Lifecycle::start(JobId id, Transaction& transaction, std::span<const Placed
   transaction.commit();
   JobEntry& entry = books_.jobs.at(id);
   Job& job = entry.job;
+  if (entry.has_firm_nomination()) take_back_evictions_for(id);
   const bool whole_at_once = !job.attempt && std::ssize(pods) == entry.demand->pods;
   if (!job.attempt) begin_attempt(entry, role);
   Attempt& attempt = *job.attempt;
@@ -93,6 +94,39 @@ void Lifecycle::stop(JobId id, StopCause cause, std::optional<JobId> for_job) {
   settle(entry);
 }
 
+// Undoes a stop that the driver has refused, or has not heard of.
+void Lifecycle::reprieve(JobEntry& entry) {
+  if (entry.job.nomination) nominate(entry.job.id, std::nullopt);
+  entry.job.attempt->stopping.reset();
+  books_.usage.reassess(entry);
+  keeper_.refile(entry);
+}
+
+void Lifecycle::take_back_evictions_for(JobId id) {
+  std::vector<Decision>& decisions = books_.decisions;
+  const auto evicts = [](const Decision& decision) {
+    const Stop* stop = std::get_if<Stop>(&decision);
+    return stop != nullptr && is_eviction(stop->cause);
+  };
+  const auto first = std::ranges::find_if(decisions, [&](const Decision& decision) {
+    return evicts(decision) && view_.jobs.at(*job_of(decision)).job.attempt->stopping->for_job == id;
+  });
+  if (first == decisions.end()) return;
+  const std::vector<Decision> since(first, decisions.end());
+  decisions.erase(std::remove_if(first, decisions.end(), evicts), decisions.end());
+  ++evictions_taken_back_;
+  for (const Decision& decision : since) {
+    JobEntry* entry = books_.jobs.find(job_of(decision).value_or(id));
+    if (entry == nullptr || entry->job.id == id) continue;
+    const std::optional<Nomination>& nomination = entry->job.nomination;
+    if (evicts(decision)) {
+      reprieve(*entry);
+    } else if (nomination && nomination->kind == NominationKind::eviction) {
+      nominate(entry->job.id, std::nullopt);
+    }
+  }
+}
+
 void Lifecycle::apply(const StartAbandoned& event) {
   JobEntry* entry = running_job(event.job, event.attempt);
   if (entry == nullptr || entry->job.attempt->stopping) return;
@@ -118,12 +152,10 @@ void Lifecycle::apply(const StopRefused& event) {
                  [&](ClaimId claim) { books_.capacity.note_change(view_.ledger().claim(claim).seat.node); });
   const JobEntry* preemptor = books_.jobs.find(attempt.stopping->for_job.value());
   if (preemptor != nullptr && preemptor->job.nomination) nominate(preemptor->job.id, std::nullopt);
-  if (entry->job.nomination) nominate(event.job, std::nullopt);
-  attempt.stopping.reset();
+
   attempt.spared_until = view_.now() + kSparedAfterRefusal;
   attempt.eviction_refusal = event.reason.empty() ? "no reason was given" : event.reason;
-  books_.usage.reassess(*entry);
-  keeper_.refile(*entry);
+  reprieve(*entry);
 }
 
 void Lifecycle::apply(const EvictionAllowed& event) {

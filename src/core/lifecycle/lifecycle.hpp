@@ -38,6 +38,10 @@ class Lifecycle {
   void start(JobId id, Transaction& transaction, std::span<const PlacedPod> pods, Role role = Role::owner);
   // Does nothing if the attempt is already stopping.
   void stop(JobId id, StopCause cause, std::optional<JobId> for_job = {});
+  // For a job that has found other seats in the very pass that evicted for it: its victims run on, and are
+  // never told. Later plans of the pass may have counted on their going, so those are taken back too.
+  void take_back_evictions_for(JobId id);
+  [[nodiscard]] std::uint64_t evictions_taken_back() const { return evictions_taken_back_; }
   // Replaces whatever nomination the job has. The seats need not be free.
   void nominate(JobId id, std::optional<Nomination> nomination);
   void note_wait_for_tight_block(JobId id) { books_.jobs.at(id).job.waited_for_tight_block = true; }
@@ -63,6 +67,7 @@ class Lifecycle {
   // In attempts.cpp.
   void begin_attempt(JobEntry& entry, Role role);
   void ask_to_stop(const Job& job);
+  void reprieve(JobEntry& entry);
   void settle(JobEntry& entry);
   void end_attempt(JobEntry& entry, JobState next);
 
@@ -82,6 +87,7 @@ class Lifecycle {
   Bookkeeper& keeper_;
   Bookkeeper::Books books_;
   EvictionProspects prospects_;
+  std::uint64_t evictions_taken_back_ = 0;
 };
 
 }  // namespace quoin

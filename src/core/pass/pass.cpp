@@ -72,12 +72,16 @@ void Pass::act_on_usage() {
 void Pass::admit() {
   for (int round = 0; round < kMostRounds;) {
     const Ledger::Changes before = view_.ledger().changes();
+    const std::uint64_t taken_back = lifecycle_.evictions_taken_back();
     retry_at_ =
         admit_waiting_jobs(view_, lifecycle_, preemptor_, starter_, before.openings != openings_seen_);
     openings_seen_ = view_.ledger().openings();
     if (openings_seen_ == before.openings) break;
-    // A chain of pods with affinity for each other may be of any length, and each such round starts one.
-    if (view_.ledger().changes().required_pods == before.required_pods) ++round;
+    // A round is free if it began a chain of pods with affinity, which may be of any length, or if it left
+    // plans to be made again. Either way a job got its seats in it, so this ends.
+    if (view_.ledger().changes().required_pods == before.required_pods &&
+        lifecycle_.evictions_taken_back() == taken_back)
+      ++round;
   }
 }
 

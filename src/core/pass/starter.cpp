@@ -37,8 +37,10 @@ bool Starter::try_for_tight_block(const JobEntry& entry, Precedence precedence, 
 
 void Starter::wait_for_probes(const JobEntry& entry, const Placement& placement) {
   Nomination nomination{.kind = NominationKind::probes, .pods = pods_of(placement), .since = view_.now()};
-  if (!entry.has_firm_nomination() || entry.job.nomination->pods != nomination.pods)
+  if (!entry.has_firm_nomination() || entry.job.nomination->pods != nomination.pods) {
+    lifecycle_.take_back_evictions_for(entry.job.id);
     lifecycle_.nominate(entry.job.id, std::move(nomination));
+  }
   probes_.probe_nominated_seats(entry);
 }
 
