@@ -22,7 +22,7 @@ class SimulatedAgents {
  private:
   struct One {
     Report report;
-    std::optional<Uplink> uplink;
+    std::optional<agent::Uplink> uplink;
   };
 
   EventLoop loop_;

@@ -26,7 +26,7 @@ class SyntheticSite {
  private:
   void end(JobId job, PodOutcome outcome);
 
-  Engine engine_;
+  core::Engine engine_;
   Random random_{1};
   Time now_;
   std::size_t submitted_ = 0;

@@ -25,10 +25,11 @@ endif()
 # web/NAME/index.html with its styles and scripts inside it.
 function(quoin_page name)
   file(GLOB parts CONFIGURE_DEPENDS ${QUOIN_WEB}/${name}/* ${QUOIN_WEB}/shared/*)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME library)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}_page.cpp)
   add_custom_command(
     OUTPUT ${source}
-    COMMAND ${NODE} ${QUOIN_WEB}/embed.js ${name} ${QUOIN_WEB_PACKAGES} ${source}
+    COMMAND ${NODE} ${QUOIN_WEB}/embed.js ${name} ${library} ${QUOIN_WEB_PACKAGES} ${source}
     DEPENDS ${parts} ${QUOIN_WEB}/embed.js ${QUOIN_WEB_PACKAGES}/fetched
     VERBATIM)
   add_library(quoin_${name}_page STATIC ${source})

@@ -1,11 +1,11 @@
 // Turns web/NAME/index.html into one self-contained page, as a C++ function.
-// usage: node embed.js NAME FOLDER_WITH_NODE_MODULES OUT.cpp
+// usage: node embed.js NAME LIBRARY FOLDER_WITH_NODE_MODULES OUT.cpp
 import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const [name, packages, output] = process.argv.slice(2);
+const [name, library, packages, output] = process.argv.slice(2);
 const folder = join(dirname(fileURLToPath(import.meta.url)), name);
 
 /** @param {string} path */
@@ -56,7 +56,7 @@ writeFileSync(
   output,
   `#include <string_view>
 
-namespace quoin {
+namespace quoin::inline ${library} {
 std::string_view ${name}_page() { return R"quoin_page(${page})quoin_page"; }
 }
 `,

@@ -11,7 +11,7 @@
 #include "agent/pod_program.hpp"
 #include "gpu/sources.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 constexpr std::size_t kLargestLogChunk = std::size_t{1} << 20;
@@ -224,4 +224,4 @@ Report Agent::report() const {
 
 Path Agent::log_of(const PodKey& key) const { return logs_folder_ / (name_of(key) + ".log"); }
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -13,7 +13,7 @@
 #include "agent/watched_pod.hpp"
 #include "api/agent_protocol.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // Makes the pods on one machine match the server's orders, and reports when any has ended. It keeps nothing
 // that matters in memory: a new agent on the same folder carries on where the last one stopped.
@@ -65,4 +65,4 @@ class Agent {
   HealthMonitor health_{loop_, pods_folder_.parent_path(), machine_, sampler_, [this] { report_soon(); }};
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -3,7 +3,7 @@
 #include "api/messages.hpp"
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 struct BookingFile {
@@ -38,4 +38,4 @@ std::optional<PodBooking> read_booking(const PodFolder& folder, const Machine& m
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

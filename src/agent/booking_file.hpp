@@ -7,7 +7,7 @@
 #include "exec/pod_folder.hpp"
 
 // A pod's folder says what the pod takes, so that this is known even if the server's store is lost.
-namespace quoin {
+namespace quoin::agent {
 
 // The machine must have the booking's node.
 void write_booking(const PodFolder& folder, const PodBooking& booking, const Machine& machine);
@@ -16,4 +16,4 @@ void write_booking(const PodFolder& folder, const PodBooking& booking, const Mac
 // A real machine is one node, so that is exact when a host is renamed.
 std::optional<PodBooking> read_booking(const PodFolder& folder, const Machine& machine);
 
-}  // namespace quoin
+}  // namespace quoin::agent

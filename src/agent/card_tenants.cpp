@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 // Half of the margin that the engine leaves when it places a guest.
@@ -26,7 +26,7 @@ CardTenants tenants_of(const std::vector<GpuProcess>& processes, std::span<const
     if (owner.kind == Kind::unseen) tenants.has_unseen = true;
     const auto pod = owner.kind == Kind::pod ? tenants.pods.find(owner.pod) : tenants.pods.end();
     if (pod == tenants.pods.end()) continue;
-    GpuSensors& sum = pod->second;
+    core::GpuSensors& sum = pod->second;
     add_if_both_known(sum.utilization, process.utilization);
     add_if_both_known(sum.memory_used, process.memory);
     if (sum.utilization) sum.utilization = std::min(*sum.utilization, 1.0);
@@ -47,4 +47,4 @@ std::optional<PodKey> guest_to_kill(const Gpu& gpu, const CardReading& reading, 
   return largest ? std::optional(largest->second) : std::nullopt;
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -9,11 +9,11 @@
 #include "agent/process_table.hpp"
 #include "core/telemetry/gpu_sample.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // Who is on one card, going by its processes.
 struct CardTenants {
-  std::map<PodKey, GpuSensors>
+  std::map<PodKey, core::GpuSensors>
       pods;  // Each pod that holds the card. A figure is unset if any process lacks it.
   std::set<std::string> foreign_users;
   bool has_unseen = false;  // A process whose owner cannot be told.
@@ -26,4 +26,4 @@ CardTenants tenants_of(const std::vector<GpuProcess>& processes, std::span<const
 std::optional<PodKey> guest_to_kill(const Gpu& gpu, const CardReading& reading, const CardTenants& tenants,
                                     std::span<const RunningPod* const> holders);
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -6,7 +6,7 @@
 
 #include "exec/emulated_gpu_file.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 constexpr int kPodsToFillAnEmulatedGpu = 10;
@@ -69,4 +69,4 @@ SensorNews EmulatedSensors::pending_xid_of(const RunningPod& pod) {
   return news;
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

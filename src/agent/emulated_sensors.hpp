@@ -7,7 +7,7 @@
 #include "agent/running_pod.hpp"
 #include "gpu/sensors.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // Pretend GPUs, which report what their pods write to $QUOIN_EMULATED_GPU. Each pod is one process to them.
 class EmulatedSensors final : public SensorSource {
@@ -27,4 +27,4 @@ class EmulatedSensors final : public SensorSource {
   std::map<PodKey, std::optional<double>> loads_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent

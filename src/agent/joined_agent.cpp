@@ -4,7 +4,7 @@
 #include "exec/account.hpp"
 #include "net/http_server.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 AgentCredentials credentials_of(const JoinedAgent::Options& options) {
@@ -69,4 +69,4 @@ void JoinedAgent::note_failure(const DialFailure& failure) {
   options_.log(fmt::format("no connection to {}: {}. Jobs run on; trying again", server, failure.cause));
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

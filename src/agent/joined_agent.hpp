@@ -7,7 +7,7 @@
 #include "agent/membership.hpp"
 #include "agent/uplink.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // The agent of a machine other than the server's: its pods, its uplink, and a socket for its users.
 class JoinedAgent {
@@ -34,4 +34,4 @@ class JoinedAgent {
   std::string last_failure_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent

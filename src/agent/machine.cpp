@@ -10,7 +10,7 @@
 #include "model/device_set.hpp"
 #include "net/endpoint.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 constexpr Bytes kEmulatedGpuMemory = gibibytes(80);
@@ -84,4 +84,4 @@ Machine emulate_machine(const std::vector<NodeSpec>& nodes) {
   return machine;
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -11,7 +11,7 @@
 #include "gpu/neighbourhood.hpp"
 #include "model/cluster.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 struct LocalNode {
   NodeSpec spec;
@@ -44,4 +44,4 @@ void describe_offered_gpus(LocalNode& node);
 
 Machine emulate_machine(const std::vector<NodeSpec>& nodes);
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -2,18 +2,11 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 static void map_fields(Fields& field, Membership& membership) {
-  field("server", membership.server);
-  field("pin", membership.pin);
-  field("name", membership.name);
-  field("credential", membership.credential);
-  field("labels", membership.labels);
-  field("advertise", membership.advertise);
-  field("emulate", membership.emulate);
-  field("excluded_gpus", membership.excluded_gpus);
-  field("pins_pods", membership.pins_pods);
+  QUOIN_FIELDS(field, membership, server, pin, name, credential, labels, advertise, emulate, excluded_gpus,
+               pins_pods);
 }
 
 std::optional<Membership> read_membership(const Path& state_folder) {
@@ -37,4 +30,4 @@ void write_membership(const Path& state_folder, const Membership& membership) {
   sync_folder(state_folder);
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

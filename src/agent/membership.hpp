@@ -6,7 +6,7 @@
 #include "exec/posix.hpp"
 #include "model/cluster.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // What a machine remembers of the cluster that it joined, so that `quoin agent` needs no flags again.
 struct Membership {
@@ -24,4 +24,4 @@ struct Membership {
 std::optional<Membership> read_membership(const Path& state_folder);
 void write_membership(const Path& state_folder, const Membership& membership);
 
-}  // namespace quoin
+}  // namespace quoin::agent

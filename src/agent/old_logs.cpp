@@ -1,6 +1,6 @@
 #include "agent/old_logs.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 void remove_old_logs(const Path& folder, const std::set<Path>& in_use) {
   namespace fs = std::filesystem;
@@ -12,4 +12,4 @@ void remove_old_logs(const Path& folder, const std::set<Path>& in_use) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

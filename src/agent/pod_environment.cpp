@@ -5,7 +5,7 @@
 #include "exec/pod_folder.hpp"
 #include "gpu/skipping.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 constexpr const char* kMpsThreads = "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE";
@@ -68,4 +68,4 @@ Environment pod_environment(const PodOrder& order, const std::vector<Gpu>& gpus,
   return variables;
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

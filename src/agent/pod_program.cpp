@@ -5,7 +5,7 @@
 #include "exec/output_pattern.hpp"
 #include "exec/signals.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 constexpr Duration kTimeToRecordAnExit = 10s;
@@ -69,4 +69,4 @@ Result<Program> program_for(const PodOrder& order, const Machine& machine, const
   return program;
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

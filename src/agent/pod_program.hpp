@@ -4,7 +4,7 @@
 #include "api/agent_protocol.hpp"
 #include "exec/pod_folder.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // Where and how one pod runs on its agent's machine.
 struct PodSetting {
@@ -17,4 +17,4 @@ struct PodSetting {
 // What the pod's supervisor is to do, or why the pod cannot run here.
 Result<Program> program_for(const PodOrder& order, const Machine& machine, const PodSetting& setting);
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -11,7 +11,7 @@
 #include "exec/lease.hpp"
 #include "exec/process.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 constexpr std::size_t kProcFileBytes = 1024;
@@ -112,4 +112,4 @@ const HostUse* ProcessTable::use_of(const PodKey& pod) const {
   return tally == tallies_.end() ? nullptr : &tally->second.use;
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

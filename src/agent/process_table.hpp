@@ -11,7 +11,7 @@
 #include "agent/running_pod.hpp"
 #include "gpu/sensors.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // What a pod's processes take of their machine.
 struct HostUse {
@@ -55,4 +55,4 @@ class ProcessTable {
   Duration counted_at_uptime_{};
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent

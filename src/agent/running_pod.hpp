@@ -9,7 +9,7 @@
 #include "api/agent_protocol.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // What the samplers need to know of a pod. It is valid for one turn of the event loop.
 struct RunningPod {
@@ -23,4 +23,4 @@ struct RunningPod {
 
 using ListRunningPods = std::function<std::vector<RunningPod>()>;
 
-}  // namespace quoin
+}  // namespace quoin::agent

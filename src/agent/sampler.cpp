@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 // The first rounds come sooner, since a real card is not handed out until it has been read.
@@ -43,4 +43,4 @@ void Sampler::take_round() {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

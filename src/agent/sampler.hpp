@@ -10,7 +10,7 @@
 #include "gpu/sensors.hpp"
 #include "net/event_loop.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // The agent's sampling loop. It takes what its source has read, finds each card by its UUID, and tells its
 // observers, on the loop's thread. It never waits for a card.
@@ -49,4 +49,4 @@ class Sampler {
   Subscription next_round_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -8,7 +8,7 @@
 #include "codec/codec.hpp"
 #include "exec/lease.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 constexpr Duration kShortestBackoff = 50ms;
@@ -141,4 +141,4 @@ void Uplink::start_over(const DialFailure& why) {
   handlers_.on_failure(why);
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

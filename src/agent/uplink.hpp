@@ -9,7 +9,7 @@
 #include "base/random.hpp"
 #include "net/channel.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // The server's address, and what the agent authenticates with.
 struct AgentCredentials {
@@ -66,4 +66,4 @@ class Uplink {
   std::map<std::int64_t, Respond> relayed_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent

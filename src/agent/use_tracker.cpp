@@ -5,7 +5,7 @@
 #include "exec/lease.hpp"
 #include "model/power.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 constexpr int kRoundsPerProcessScan = 5;  // Minor changes are reported at this interval too.
@@ -17,9 +17,9 @@ Duration stale_after(const Sampling& sampling) {
   return std::max<Duration>(sampling.every * 5, sampling.dcgm_exporter ? 90s : 10s);
 }
 
-TelemetryFilter::PodKey filter_key(const PodKey& key) { return {key.job, key.attempt, key.pod}; }
+core::TelemetryFilter::PodKey filter_key(const PodKey& key) { return {key.job, key.attempt, key.pod}; }
 
-GpuSensors sensors_in(const CardReading& reading) {
+core::GpuSensors sensors_in(const CardReading& reading) {
   return {.utilization = reading.utilization,
           .sm_active = reading.sm_active,
           .tensor_active = reading.tensor_active,
@@ -85,7 +85,7 @@ void UseTracker::finish_round() {
     card.holders.clear();
     tell_if(least, card.told, use_of(card, now), report.cards);
   }
-  std::map<TelemetryFilter::PodKey, std::optional<Reading>> readings;
+  std::map<core::TelemetryFilter::PodKey, std::optional<Reading>> readings;
   for (const PodMeasured& change : filter_.changes(now))
     readings[{change.job, change.attempt, change.pod}] = change.reading;
   for (const RunningPod& pod : pods) {
@@ -107,7 +107,7 @@ void UseTracker::follow(const std::vector<RunningPod>& pods, Time now) {
       pods_.insert(std::move(known));
       continue;
     }
-    std::vector<TelemetryFilter::HeldGpu> held;
+    std::vector<core::TelemetryFilter::HeldGpu> held;
     for (const int device : pod.booking->devices)
       held.push_back({.uuid = pod.node->gpus[device].uuid, .rated = gpu_watts(pod.node->spec)});
     filter_.watch(now, filter_key(pod.key), std::move(held));
@@ -119,10 +119,10 @@ void UseTracker::follow(const std::vector<RunningPod>& pods, Time now) {
 void UseTracker::digest(Card& card, const CardReading& reading) {
   card.was_read = true;
   card.celsius = reading.celsius;
-  GpuSample sample{.uuid = reading.uuid,
-                   .collected = reading.collected,
-                   .sensors = sensors_in(reading),
-                   .lendable = false};
+  core::GpuSample sample{.uuid = reading.uuid,
+                         .collected = reading.collected,
+                         .sensors = sensors_in(reading),
+                         .lendable = false};
   // An exporter may serve one measurement many times.
   if (!machine_.sampling.dcgm_exporter) sample.stamped = reading.collected;
   if (!reading.processes) return filter_.add(std::move(sample));
@@ -159,8 +159,9 @@ CardUse UseTracker::use_of(const Card& card, Time now) const {
                         machine_uptime() - began_at_uptime_ < kPatienceForFirstReading,
               .skipped = card.gpu().skipped,
               .foreign_users = card.foreign_users};
-  const GpuSample* sample = filter_.current(now, card.gpu().uuid);
-  const auto load = sample == nullptr ? std::nullopt : load_of(sample->sensors, gpu_watts(card.node->spec));
+  const core::GpuSample* sample = filter_.current(now, card.gpu().uuid);
+  const auto load =
+      sample == nullptr ? std::nullopt : core::load_of(sample->sensors, gpu_watts(card.node->spec));
   if (!load) return use;
   use.used = load->share;
   use.signal = name_signal(load->signal);
@@ -193,4 +194,4 @@ std::string UseTracker::name_signal(std::string_view signal) const {
   return std::string(machine_.emulated ? "emulated load" : signal);
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -10,7 +10,7 @@
 #include "api/use_report.hpp"
 #include "core/telemetry/telemetry_filter.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // Turns the sampler's readings into what each pod and card is doing, and reports the changes that matter.
 class UseTracker {
@@ -51,7 +51,7 @@ class UseTracker {
   ListRunningPods list_pods_;
   KillGuest kill_guest_;
   SendUse send_;
-  TelemetryFilter filter_;
+  core::TelemetryFilter filter_;
   ProcessTable process_table_;
   std::map<const Gpu*, Card> cards_;
   std::map<PodKey, PodUse> pods_;  // As last told.
@@ -59,4 +59,4 @@ class UseTracker {
   std::int64_t rounds_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent

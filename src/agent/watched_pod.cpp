@@ -7,7 +7,7 @@
 #include "exec/spawn.hpp"
 #include "exec/supervisor.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 namespace {
 
 constexpr Duration kLookAgainAfter = 50ms;
@@ -99,4 +99,4 @@ void WatchedPod::finish(PodEnd end) {
   on_end_();
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent

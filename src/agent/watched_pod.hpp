@@ -7,7 +7,7 @@
 #include "exec/pod_folder.hpp"
 #include "net/event_loop.hpp"
 
-namespace quoin {
+namespace quoin::agent {
 
 // Follows one pod until all its processes are gone. It trusts only the pod's folder, so a pod that an earlier
 // agent started is followed just like one of our own. Destroying it leaves the pod running.
@@ -46,4 +46,4 @@ class WatchedPod {
   std::optional<PodEnd> end_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent

@@ -14,7 +14,7 @@
 
 // What a server and an agent say to each other. Each side sends its whole picture, never a change to it, so
 // a message may be lost or repeated, and either side may restart.
-namespace quoin {
+namespace quoin::inline api {
 
 constexpr int kAgentProtocolVersion = 1;
 
@@ -99,4 +99,4 @@ struct LogQuery {
 
 void map_fields(Fields& field, PodKey& key);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -11,7 +11,7 @@
 
 // The agents' protocol as it crosses a channel: each message is one JSON object, with all but one of its keys
 // null. Only a hello comes with a second, `use`.
-namespace quoin {
+namespace quoin::inline api {
 
 constexpr std::string_view kAgentChannelPath = "/v1/agents/channel";
 
@@ -72,4 +72,4 @@ std::string wire_text(const ServerMessage& message);
 Result<AgentMessage> read_agent_message(std::string_view text);
 Result<ServerMessage> read_server_message(std::string_view text);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

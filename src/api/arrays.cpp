@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 namespace {
 
 constexpr int kHighestArrayIndex = 1'000'000'000;
@@ -35,13 +35,7 @@ Result<ArrayIndices> parse_array_indices(std::string_view text) {
 }
 
 void map_fields(Fields& field, ArrayView& array) {
-  field("id", array.id);
-  field("size", array.size);
-  field("running", array.running);
-  field("waiting", array.waiting);
-  field("held", array.held);
-  field("unfinished", array.unfinished);
-  field("exit_status", array.exit_status);
+  QUOIN_FIELDS(field, array, id, size, running, waiting, held, unfinished, exit_status);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -4,11 +4,10 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "codec/fields_fwd.hpp"
 #include "model/ids.hpp"
 
-namespace quoin {
-
-class Fields;
+namespace quoin::inline api {
 
 constexpr int kMostArrayTasks = 2'000;
 
@@ -37,4 +36,4 @@ struct ArrayView {
 
 void map_fields(Fields& field, ArrayView& array);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

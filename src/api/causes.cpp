@@ -3,7 +3,7 @@
 #include "base/overloaded.hpp"
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 namespace {
 
 // An object from keys and values in turn.
@@ -141,4 +141,4 @@ CauseJson json_of(const std::optional<Cause>& cause) {
   return cause ? CauseJson{serialize_json(std::visit(kCauseJson, *cause))} : CauseJson();
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -5,7 +5,7 @@
 
 #include "model/explanation.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 
 // A cause as JSON: an object with its `kind` and its facts. Clients only pass it on, so it is kept as text.
 struct CauseJson {
@@ -14,4 +14,4 @@ struct CauseJson {
 
 CauseJson json_of(const std::optional<Cause>& cause);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -8,7 +8,7 @@
 #include "codec/codec.hpp"
 #include "net/endpoint.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 namespace {
 
 constexpr Duration kRetryFor = 30s;
@@ -196,4 +196,4 @@ std::string Client::call(HttpRequest request, Repeating repeating) {
   throw InputError(cause);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -18,7 +18,7 @@
 #include "api/token_messages.hpp"
 #include "net/http_client.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 
 class ServerUnreachable : public std::runtime_error {
  public:
@@ -72,4 +72,4 @@ class Client {
   std::optional<std::string> token_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline api

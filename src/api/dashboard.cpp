@@ -2,20 +2,13 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 
 std::string_view dashboard_page();  // The build makes it from web/dashboard.
 
-void map_fields(Fields& field, SignInOrder& order) {
-  field("lifetime", order.lifetime);
-  field("host", order.host);
-}
+void map_fields(Fields& field, SignInOrder& order) { QUOIN_FIELDS(field, order, lifetime, host); }
 
-void map_fields(Fields& field, SignIn& sign_in) {
-  field("url", sign_in.url);
-  field("secret", sign_in.secret);
-  field("expires", sign_in.expires);
-}
+void map_fields(Fields& field, SignIn& sign_in) { QUOIN_FIELDS(field, sign_in, url, secret, expires); }
 
 HttpResponse dashboard_response() {
   // The rest of the policy is in the page, beside the scripts that it names by their hashes.
@@ -27,4 +20,4 @@ HttpResponse dashboard_response() {
                       {"cache-control", "no-cache"}}};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -3,11 +3,10 @@
 #include <string>
 
 #include "base/time.hpp"
+#include "codec/fields_fwd.hpp"
 #include "net/http.hpp"
 
-namespace quoin {
-
-class Fields;
+namespace quoin::inline api {
 
 struct SignInOrder {
   Duration lifetime = 1h;
@@ -29,4 +28,4 @@ void map_fields(Fields& field, SignIn& sign_in);
 // The page holds no data, so anyone may have it. It asks for /v1/overview.
 HttpResponse dashboard_response();
 
-}  // namespace quoin
+}  // namespace quoin::inline api

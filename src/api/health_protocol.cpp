@@ -2,21 +2,14 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 
-void map_fields(Fields& field, ProbeOrder& order) {
-  field("node", order.node);
-  field("device", order.device);
-  field("asked", order.asked);
-}
+void map_fields(Fields& field, ProbeOrder& order) { QUOIN_FIELDS(field, order, node, device, asked); }
 
 void map_fields(Fields& field, HealthNote& note) {
-  field("number", note.number);
-  field("time", note.time);
-  field("node", note.node);
+  QUOIN_FIELDS(field, note, number, time, node);
   field.one_of("kind", note.kind, {"xid", "check-failed", "check-cleared", "probe-ended"});
-  field("device", note.device);
-  field("xid", note.xid);
+  QUOIN_FIELDS(field, note, device, xid);
   field("check", note.finding.check);
   field("devices", note.finding.devices);
   field.one_of("action", note.finding.action, {kXidActionNames.begin(), kXidActionNames.end()});
@@ -25,4 +18,4 @@ void map_fields(Fields& field, HealthNote& note) {
   field.one_of("result", note.result, {"passed", "slow", "wrong-answer", "inconclusive"});
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

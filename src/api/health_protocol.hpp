@@ -5,12 +5,11 @@
 #include <optional>
 #include <string>
 
+#include "codec/fields_fwd.hpp"
 #include "model/health.hpp"
 
 // What an agent and its server say about the hardware.
-namespace quoin {
-
-class Fields;
+namespace quoin::inline api {
 
 // It stands in the orders until it is answered. An agent ends a probe that is no longer there.
 struct ProbeOrder {
@@ -40,4 +39,4 @@ struct HealthNote {
 void map_fields(Fields& field, ProbeOrder& order);
 void map_fields(Fields& field, HealthNote& note);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

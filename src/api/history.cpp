@@ -2,23 +2,14 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 
-static void map_fields(Fields& field, PastAttempt& attempt) {
-  field("start", attempt.start);
-  field("end", attempt.end);
-}
+static void map_fields(Fields& field, PastAttempt& attempt) { QUOIN_FIELDS(field, attempt, start, end); }
 
 static void map_fields(Fields& field, PastJob& job) {
-  field("id", job.id);
-  field("eligible", job.eligible);
-  field("request", job.request);
-  field("attempts", job.attempts);
+  QUOIN_FIELDS(field, job, id, eligible, request, attempts);
 }
 
-void map_fields(Fields& field, HistoryPage& page) {
-  field("jobs", page.jobs);
-  field("next", page.next);
-}
+void map_fields(Fields& field, HistoryPage& page) { QUOIN_FIELDS(field, page, jobs, next); }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

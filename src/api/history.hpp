@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "codec/fields_fwd.hpp"
 #include "model/ids.hpp"
 
-namespace quoin {
-
-class Fields;
+namespace quoin::inline api {
 
 struct PastAttempt {
   Time start;
@@ -32,4 +31,4 @@ struct HistoryPage {
 
 void map_fields(Fields& field, HistoryPage& page);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

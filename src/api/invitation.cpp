@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 namespace {
 
 constexpr std::string_view kJoinTokenPrefix = "quoin-join";
@@ -17,16 +17,10 @@ bool is_256_bits(std::string_view text) {
 
 }  // namespace
 
-void map_fields(Fields& field, InvitationOrder& order) {
-  field("valid", order.valid);
-  field("uses", order.uses);
-  field("replace", order.replace);
-}
+void map_fields(Fields& field, InvitationOrder& order) { QUOIN_FIELDS(field, order, valid, uses, replace); }
 
 void map_fields(Fields& field, IssuedInvitation& issued) {
-  field("server", issued.server);
-  field("token", issued.token);
-  field("expires", issued.expires);
+  QUOIN_FIELDS(field, issued, server, token, expires);
 }
 
 std::string JoinToken::text() const {
@@ -55,4 +49,4 @@ Result<void> check_machine_name(std::string_view name) {
   return {};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -6,11 +6,10 @@
 
 #include "base/error.hpp"
 #include "base/time.hpp"
+#include "codec/fields_fwd.hpp"
 
 // How a machine is let in.
-namespace quoin {
-
-class Fields;
+namespace quoin::inline api {
 
 // The bodies of /v1/invitations.
 struct InvitationOrder {
@@ -40,4 +39,4 @@ Result<JoinToken> parse_join_token(std::string_view text);
 // For the names of agents and of their nodes.
 Result<void> check_machine_name(std::string_view name);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -6,10 +6,9 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "codec/fields_fwd.hpp"
 
-namespace quoin {
-
-class Fields;
+namespace quoin::inline api {
 
 using Environment = std::map<std::string, std::string>;
 
@@ -28,4 +27,4 @@ struct LaunchSpec {
 
 void map_fields(Fields& field, LaunchSpec& launch);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -12,7 +12,7 @@
 #include "model/summaries.hpp"
 
 // The bodies of the HTTP API under /v1. Within a version, fields may be added but never changed.
-namespace quoin {
+namespace quoin::inline api {
 
 constexpr int kJobsPerPage = 500;
 
@@ -158,4 +158,4 @@ void map_fields(Fields& field, QueuesView& view);
 void map_fields(Fields& field, NodeView& node);
 void map_fields(Fields& field, Refusal& refusal);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -9,7 +9,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 namespace {
 
 std::string metric_label(std::string_view name, std::string_view value) {
@@ -114,4 +114,4 @@ std::string render_metrics(const ClusterFigures& figures) {
   return out.text();
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

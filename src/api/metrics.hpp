@@ -8,7 +8,7 @@
 
 #include "api/messages.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 
 // What a driver tells Prometheus. Nothing here grows with the number of jobs.
 struct ClusterFigures {
@@ -25,4 +25,4 @@ constexpr std::string_view kMetricsContentType = "text/plain; version=0.0.4; cha
 // In Prometheus's text format.
 std::string render_metrics(const ClusterFigures& figures);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

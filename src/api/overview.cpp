@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-namespace quoin {
+namespace quoin::inline api {
 namespace {
 
 constexpr std::size_t kIdleHoldersShown = 20;
@@ -171,4 +171,4 @@ Overview make_overview(const OverviewFacts& facts) {
   return overview;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

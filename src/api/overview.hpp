@@ -9,7 +9,7 @@
 #include "api/messages.hpp"
 
 // All that the dashboard and `quoin top` show at a glance. It grows with the GPUs, and never with the jobs.
-namespace quoin {
+namespace quoin::inline api {
 
 constexpr std::size_t kJobsInOverview = 50;
 constexpr int kNoReading = -1;
@@ -91,4 +91,4 @@ Overview make_overview(const OverviewFacts& facts);
 
 void map_fields(Fields& field, Overview& overview);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

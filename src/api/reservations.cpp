@@ -2,28 +2,16 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 
 void map_fields(Fields& field, ReservationRequest& request) {
-  field("nodes", request.nodes);
-  field("from", request.from);
-  field("until", request.until);
+  QUOIN_FIELDS(field, request, nodes, from, until);
   field("for", request.length);
-  field("lead", request.lead);
-  field("users", request.users);
-  field("queues", request.queues);
-  field("reason", request.reason);
+  QUOIN_FIELDS(field, request, lead, users, queues, reason);
 }
 
 void map_fields(Fields& field, Reservation& reservation) {
-  field("id", reservation.id);
-  field("nodes", reservation.nodes);
-  field("from", reservation.from);
-  field("until", reservation.until);
-  field("lead", reservation.lead);
-  field("users", reservation.users);
-  field("queues", reservation.queues);
-  field("reason", reservation.reason);
+  QUOIN_FIELDS(field, reservation, id, nodes, from, until, lead, users, queues, reason);
 }
 
 void map_fields(Fields& field, ReservationSummary& summary) {
@@ -32,4 +20,4 @@ void map_fields(Fields& field, ReservationSummary& summary) {
   field("jobs_running_on", summary.running_on);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -4,12 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "codec/fields_fwd.hpp"
 #include "model/reservation.hpp"
 
 // The bodies under /v1/reservations.
-namespace quoin {
-
-class Fields;
+namespace quoin::inline api {
 
 struct ReservationRequest {
   std::string nodes;         // A hostlist, or "all".
@@ -26,4 +25,4 @@ void map_fields(Fields& field, ReservationRequest& request);
 void map_fields(Fields& field, Reservation& reservation);
 void map_fields(Fields& field, ReservationSummary& summary);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 namespace {
 
 constexpr const char* kPackagedServerFolder = "/var/lib/quoin";
@@ -92,4 +92,4 @@ std::optional<std::string> chosen_ca_file(const ServerChoice& choice) {
   return choice.ca_file ? choice.ca_file : variable("QUOIN_CA");
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -6,7 +6,7 @@
 #include <vector>
 
 // Which server a client talks to, and how it proves who it is.
-namespace quoin {
+namespace quoin::inline api {
 
 // Where `serve` keeps its state unless told otherwise, and where it then listens.
 std::filesystem::path default_state_folder();
@@ -30,4 +30,4 @@ std::string chosen_address(const ServerChoice& choice);
 std::optional<std::string> chosen_token(const ServerChoice& choice);
 std::optional<std::string> chosen_ca_file(const ServerChoice& choice);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -4,7 +4,7 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 
 std::string_view to_string(TokenRole role) {
   constexpr std::array<std::string_view, 3> kNames = {"viewer", "user", "admin"};
@@ -12,20 +12,11 @@ std::string_view to_string(TokenRole role) {
 }
 
 void map_fields(Fields& field, TokenOrder& order) {
-  field("account", order.account);
-  field("role", order.role);
-  field("lifetime", order.lifetime);
-  field("note", order.note);
+  QUOIN_FIELDS(field, order, account, role, lifetime, note);
 }
 
 void map_fields(Fields& field, TokenView& token) {
-  field("id", token.id);
-  field("account", token.account);
-  field("role", token.role);
-  field("note", token.note);
-  field("created", token.created);
-  field("expires", token.expires);
-  field("read_only", token.read_only);
+  QUOIN_FIELDS(field, token, id, account, role, note, created, expires, read_only);
 }
 
 void map_fields(Fields& field, IssuedToken& issued) {
@@ -33,4 +24,4 @@ void map_fields(Fields& field, IssuedToken& issued) {
   field("secret", issued.secret);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -5,11 +5,10 @@
 #include <string_view>
 
 #include "base/time.hpp"
+#include "codec/fields_fwd.hpp"
 
 // The bodies of /v1/tokens.
-namespace quoin {
-
-class Fields;
+namespace quoin::inline api {
 
 // Each may do all that those before it may.
 enum class TokenRole { viewer, user, admin };
@@ -43,4 +42,4 @@ void map_fields(Fields& field, TokenOrder& order);
 void map_fields(Fields& field, TokenView& token);
 void map_fields(Fields& field, IssuedToken& issued);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

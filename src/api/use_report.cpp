@@ -4,7 +4,7 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline api {
 namespace {
 
 constexpr double kNotableLoad = 0.03;
@@ -45,39 +45,19 @@ UseChange change_between(const CardUse& told, const CardUse& now) {
 }
 
 static void map_fields(Fields& field, Reading& reading) {
-  field("level", reading.level);
-  field("gpu_memory", reading.gpu_memory);
-  field("spinning", reading.spinning);
+  QUOIN_FIELDS(field, reading, level, gpu_memory, spinning);
 }
 
 static void map_fields(Fields& field, PodUse& pod) {
-  field("key", pod.key);
-  field("reading", pod.reading);
-  field("gpus_used", pod.gpus_used);
-  field("signal", pod.signal);
-  field("gpu_memory", pod.gpu_memory);
-  field("cpus", pod.cpus);
-  field("memory", pod.memory);
-  field("io_per_second", pod.io_per_second);
-  field("cpus_saturated", pod.cpus_saturated);
+  QUOIN_FIELDS(field, pod, key, reading, gpus_used, signal, gpu_memory, cpus, memory, io_per_second,
+               cpus_saturated);
 }
 
 static void map_fields(Fields& field, CardUse& card) {
-  field("node", card.node);
-  field("device", card.device);
-  field("unread", card.unread);
-  field("skipped", card.skipped);
-  field("foreign_users", card.foreign_users);
-  field("used", card.used);
-  field("signal", card.signal);
-  field("memory", card.memory);
-  field("watts", card.watts);
-  field("celsius", card.celsius);
+  QUOIN_FIELDS(field, card, node, device, unread, skipped, foreign_users, used, signal, memory, watts,
+               celsius);
 }
 
-void map_fields(Fields& field, UseReport& report) {
-  field("pods", report.pods);
-  field("cards", report.cards);
-}
+void map_fields(Fields& field, UseReport& report) { QUOIN_FIELDS(field, report, pods, cards); }
 
-}  // namespace quoin
+}  // namespace quoin::inline api

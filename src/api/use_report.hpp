@@ -9,7 +9,7 @@
 
 // What an agent measures. Unlike its other messages, these are changes: each entry stands until the next, or
 // until the connection ends. The first on a connection has every entry. Whatever is unset is unknown.
-namespace quoin {
+namespace quoin::inline api {
 
 struct PodUse {
   PodKey key;
@@ -51,4 +51,4 @@ UseChange change_between(const CardUse& told, const CardUse& now);
 
 void map_fields(Fields& field, UseReport& report);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

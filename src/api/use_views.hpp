@@ -6,12 +6,11 @@
 
 #include "base/time.hpp"
 #include "base/units.hpp"
+#include "codec/fields_fwd.hpp"
 #include "model/ids.hpp"
 
 // What the hardware is measured to do, as the API tells it. Whatever is unset is unknown.
-namespace quoin {
-
-class Fields;
+namespace quoin::inline api {
 
 struct GpuView {
   MilliGpus held;
@@ -54,4 +53,4 @@ void map_fields(Fields& field, GpuView& gpu);
 void map_fields(Fields& field, JobUseView& use);
 void map_fields(Fields& field, UsePoint& point);
 
-}  // namespace quoin
+}  // namespace quoin::inline api

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 // Looks past apostrophes, so that a text which already has one gets another, and reads back the same.
@@ -30,4 +30,4 @@ std::string_view without_formula_guard(std::string_view text) {
   return text.starts_with('\'') && needs_formula_guard(text) ? text.substr(1) : text;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -8,7 +8,7 @@
 #include "base/parse.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 // The common meaning of an abbreviation, unless a rarer one has the offset `stated`. CST, IST and BST have
@@ -109,4 +109,4 @@ Result<Duration> DateReader::offset_of(const WrittenDate& written, Duration loca
   return offset_;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -12,7 +12,7 @@ namespace date {
 class time_zone;
 }
 
-namespace quoin {
+namespace quoin::inline base {
 
 enum class DateOrder { unknown, day_first, month_first };
 
@@ -38,4 +38,4 @@ class DateReader {
   Duration offset_until_{};
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -10,7 +10,7 @@
 #include "base/input_file.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 // A zero does not count, since it may be half of a UTF-16 character.
@@ -141,4 +141,4 @@ std::unique_ptr<ByteSource> to_utf8(std::unique_ptr<ByteSource> source, const st
   return std::make_unique<Decoder>(std::move(source), path, encoding);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 
 class ByteSource;
 
@@ -24,4 +24,4 @@ Result<void> check_encoding(const std::string& name);
 std::unique_ptr<ByteSource> to_utf8(std::unique_ptr<ByteSource> source, const std::string& path,
                                     const Encoding& encoding);
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace quoin {
+namespace quoin::inline base {
 
 void abort_on_bug(const char* broken, std::source_location where) {
   fmt::print(stderr, "quoin: internal error at {}:{}: expected that {}\n", where.file_name(), where.line(),
@@ -11,4 +11,4 @@ void abort_on_bug(const char* broken, std::source_location where) {
   std::abort();
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <utility>
 
-namespace quoin {
+namespace quoin::inline base {
 
 // A value, or the cause of its absence in a user's words. The caller adds where it happened.
 template <typename T>
@@ -44,4 +44,4 @@ inline void ensure(bool holds, const char* claim,
   if (!holds) abort_on_bug(claim, where);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -6,7 +6,7 @@
 #include <array>
 #include <cstdlib>
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 constexpr std::array<std::string_view, 6> kByteSuffixes = {"", "Ki", "Mi", "Gi", "Ti", "Pi"};
@@ -88,4 +88,4 @@ std::string printable(std::string_view text) {
   return safe;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

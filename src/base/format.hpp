@@ -7,7 +7,7 @@
 #include "base/time.hpp"
 #include "base/units.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 
 // Exact spellings, which the parsers read back unchanged.
 std::string format_thousandths(std::int64_t count);  // 1500 is "1.5"
@@ -29,4 +29,4 @@ std::string describe_time(Time time);
 // Users' text with control characters escaped, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 
-}  // namespace quoin
+}  // namespace quoin::inline base

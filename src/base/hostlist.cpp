@@ -5,7 +5,7 @@
 #include "base/format.hpp"
 #include "base/scanner.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -103,4 +103,4 @@ std::string compress_hostlist(std::span<const std::string> names) {
   return hostlist;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

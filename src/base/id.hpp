@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <functional>
 
-namespace quoin {
+namespace quoin::inline base {
 
 // Names one thing of one kind. A job's id cannot be passed for a node's.
 template <typename Kind, typename Number = std::uint32_t>
@@ -21,7 +21,7 @@ class Id {
   Number value_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline base
 
 template <typename Kind, typename Number>
 struct std::hash<quoin::Id<Kind, Number>> {

@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "base/unpack.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 class FileSource : public ByteSource {
@@ -91,4 +91,4 @@ bool says_synthetic(std::string_view comment) {
   return lowercase(comment).starts_with("synthetic");
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

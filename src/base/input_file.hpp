@@ -7,7 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 
 // Bytes, a piece at a time. Each step from a file to its text is one of these, wrapped around the last.
 class ByteSource {
@@ -28,4 +28,4 @@ std::string read_text(const std::string& path, std::size_t most, const Encoding&
 // Whether a file's leading comment, given with its '#', labels the file as made up.
 bool says_synthetic(std::string_view comment);
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -8,7 +8,7 @@
 
 #include "base/input_file.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 
 // Shows how a text begins without taking any of it, since a pipe cannot be opened twice.
 class Lookahead final : public ByteSource {
@@ -39,4 +39,4 @@ class Lookahead final : public ByteSource {
   std::optional<Result<std::string_view>> stop_;  // The end or the error that cut the head short.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline base

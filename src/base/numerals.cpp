@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 // With plain spaces for odd ones, and plain apostrophes for curly ones.
@@ -89,4 +89,4 @@ std::string with_plain_numbers(std::string_view text, char decimal) {
   return plain;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -5,7 +5,7 @@
 #include <string_view>
 
 // Numbers as locales write them: 1,234.5, 1.234,5, 1 234,5 and 1'234.5, alone or inside a value such as 1,5h.
-namespace quoin {
+namespace quoin::inline base {
 
 // What a value shows of its file's decimal mark.
 struct MarkEvidence {
@@ -21,4 +21,4 @@ std::string with_plain_numbers(std::string_view text, char decimal);
 
 constexpr char other_mark(char mark) { return mark == ',' ? '.' : ','; }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -11,7 +11,7 @@
 
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 namespace fs = std::filesystem;
@@ -85,4 +85,4 @@ void OutputFile::commit() {
   temporary_.clear();
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

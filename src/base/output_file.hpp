@@ -4,7 +4,7 @@
 #include <ostream>
 #include <string>
 
-namespace quoin {
+namespace quoin::inline base {
 
 // A file that appears whole or not at all. Devices and pipes cannot be replaced, so they are written
 // directly.
@@ -32,4 +32,4 @@ class OutputFile {
   std::ofstream stream_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline base

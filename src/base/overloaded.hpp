@@ -1,6 +1,6 @@
 #pragma once
 
-namespace quoin {
+namespace quoin::inline base {
 
 // Joins lambdas into one visitor for std::visit.
 template <typename... Cases>
@@ -10,4 +10,4 @@ struct Overloaded : Cases... {
 template <typename... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -6,7 +6,7 @@
 #include "base/format.hpp"
 #include "base/scanner.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 constexpr MilliGpus kMostGpus = whole_gpus(10'000'000);
@@ -119,4 +119,4 @@ Result<Amount> parse_amount(std::string_view text) {
   return parse_as<Amount>(text, {"an amount, such as 400 or 2.5", 1000, kMostAmount.count(), binary_suffix});
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -10,7 +10,7 @@
 
 // Readers of single values, shared by every file and flag. Each refuses what is negative or absurd, and
 // rounds up, so that a request never shrinks.
-namespace quoin {
+namespace quoin::inline base {
 
 Result<std::int64_t> parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 Result<double> parse_number(std::string_view text, double least, double most);
@@ -28,4 +28,4 @@ Result<MilliCpus> parse_cpus(std::string_view text);
 Result<Bytes> parse_bytes(std::string_view text);
 Result<Amount> parse_amount(std::string_view text);
 
-}  // namespace quoin
+}  // namespace quoin::inline base

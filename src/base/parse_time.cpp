@@ -4,7 +4,7 @@
 #include "base/parse.hpp"
 #include "base/scanner.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 constexpr Duration kLongestSpan = std::chrono::days(3653);
@@ -125,4 +125,4 @@ std::optional<Result<Time>> parse_time_since_zero(std::string_view text) {
 
 Result<Time> parse_time(std::string_view text) { return DateReader().read(text); }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace quoin {
+namespace quoin::inline base {
 
 // SplitMix64. The standard distributions differ between libraries, and a seed must mean the same everywhere.
 class Random {
@@ -43,4 +43,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::inline base {
 
 std::int64_t Decimal::times(std::int64_t scale) const {
   __extension__ using Wide = __int128;
@@ -78,4 +78,4 @@ int Scanner::take_exponent() {
   return negative ? -*size : *size;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

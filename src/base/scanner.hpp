@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 
 // A number that is not negative, as it was written: 0.1 stays a tenth, which no double can.
 struct Decimal {
@@ -43,4 +43,4 @@ class Scanner {
   std::string_view rest_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline base

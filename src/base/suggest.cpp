@@ -8,7 +8,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 // Letters to insert, remove, replace or swap with a neighbour.
@@ -68,4 +68,4 @@ std::string list_names(std::span<const std::string_view> names) {
   return list;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace quoin {
+namespace quoin::inline base {
 
 // The known name that `name` most likely misspells, if any is close.
 std::optional<std::string_view> nearest_name(std::string_view name, std::span<const std::string_view> known);
@@ -27,4 +27,4 @@ std::vector<std::string_view> names_in(const Table& table) {
   return names;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -7,7 +7,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 constexpr auto kOddSpaces =
@@ -82,4 +82,4 @@ std::string in_quotes(std::string_view text) {
   return "'" + printable(first_bytes(text, kLongest)) + (text.size() > kLongest ? "...'" : "'");
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -5,7 +5,7 @@
 #include <vector>
 
 // Small operations on UTF-8 text. Only ASCII has letters, digits and case, so no locale can change a result.
-namespace quoin {
+namespace quoin::inline base {
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 constexpr bool is_blank(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
@@ -40,4 +40,4 @@ std::string valid_utf8(std::string_view text);
 // A user's text for a message: in quotes, safe for a terminal, and cut short if it is long.
 std::string in_quotes(std::string_view text);
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdint>
 
-namespace quoin {
+namespace quoin::inline base {
 
 using namespace std::chrono_literals;
 
@@ -22,4 +22,4 @@ constexpr Time kNever = Time(kForever);
 constexpr double in_seconds(Duration span) { return static_cast<double>(span.count()) / 1000; }
 constexpr double in_seconds(Time time) { return in_seconds(time.time_since_epoch()); }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

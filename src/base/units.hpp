@@ -3,7 +3,7 @@
 #include <compare>
 #include <cstdint>
 
-namespace quoin {
+namespace quoin::inline base {
 
 // An exact amount of one kind. Adding GPUs to bytes, or passing a bare number, does not compile.
 template <typename Unit>
@@ -43,4 +43,4 @@ constexpr MilliGpus kOneGpu = whole_gpus(1);
 
 constexpr double in_gpus(MilliGpus gpus) { return static_cast<double>(gpus.count()) / 1000; }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

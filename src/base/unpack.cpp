@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 struct UnpackStep {
@@ -107,4 +107,4 @@ std::unique_ptr<ByteSource> unpack_zstd(std::unique_ptr<ByteSource> packed) {
   return std::make_unique<Unpacker<ZstdCodec>>(std::move(packed));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -5,9 +5,9 @@
 #include "base/input_file.hpp"
 
 // Both read archives that were joined end to end, and fail on one that is cut short.
-namespace quoin {
+namespace quoin::inline base {
 
 std::unique_ptr<ByteSource> unpack_gzip(std::unique_ptr<ByteSource> packed);
 std::unique_ptr<ByteSource> unpack_zstd(std::unique_ptr<ByteSource> packed);
 
-}  // namespace quoin
+}  // namespace quoin::inline base

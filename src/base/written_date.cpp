@@ -5,7 +5,7 @@
 
 #include "base/scanner.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 namespace {
 
 constexpr std::array<std::string_view, 12> kMonthNames = {"january",   "february", "march",    "april",
@@ -146,4 +146,4 @@ std::optional<Duration> scan_offset(std::string_view text) {
   return scanner.done() ? offset : std::nullopt;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline base

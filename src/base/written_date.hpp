@@ -5,7 +5,7 @@
 
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::inline base {
 
 // A date as it stands in a text, before the calendar and the time zone have their say.
 struct WrittenDate {
@@ -24,4 +24,4 @@ std::optional<WrittenDate> scan_date(std::string_view text);
 // +02, +0200 or -02:00.
 std::optional<Duration> scan_offset(std::string_view text);
 
-}  // namespace quoin
+}  // namespace quoin::inline base

@@ -17,7 +17,7 @@
 #include "live/daemon.hpp"
 #include "live/secrets.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct AgentOptions {
@@ -52,7 +52,7 @@ std::string credential_for(const Path& state_folder, const JoinToken& token) {
   return digest_of(token.text() + key);
 }
 
-void apply_agent_flags(Membership& membership, const AgentOptions& options) {
+void apply_agent_flags(agent::Membership& membership, const AgentOptions& options) {
   const std::string host = this_host_name();
   if (membership.name.empty()) membership.name = host.substr(0, host.find('.'));
   membership.name = options.name.value_or(membership.name);
@@ -76,7 +76,7 @@ void apply_agent_flags(Membership& membership, const AgentOptions& options) {
   std::erase_if(membership.labels, [](const auto& label) { return label.second.empty(); });
 }
 
-void check_server_url(const Membership& membership) {
+void check_server_url(const agent::Membership& membership) {
   if (membership.server.empty()) throw InputError("--server: give the URL that `quoin invite` printed");
   const Endpoint server = or_input_error(parse_url(membership.server), "--server");
   if (!server.tls && !is_loopback(server.host))
@@ -86,8 +86,8 @@ void check_server_url(const Membership& membership) {
   }
 }
 
-Machine agents_machine(const Membership& membership, const Encoding& encoding) {
-  Machine machine;
+agent::Machine agents_machine(const agent::Membership& membership, const Encoding& encoding) {
+  agent::Machine machine;
   if (membership.emulate) {
     auto site = load_site(*membership.emulate, encoding);
     std::vector<NodeSpec>& nodes = site.cluster.nodes;
@@ -95,13 +95,13 @@ Machine agents_machine(const Membership& membership, const Encoding& encoding) {
       nodes[place].name =
           nodes.size() == 1 ? membership.name : fmt::format("{}-{}", membership.name, place + 1);
     }
-    machine = emulate_machine(nodes);
+    machine = agent::emulate_machine(nodes);
   } else {
-    machine =
-        or_input_error(discover_machine(), "found no GPU to offer (--emulate 1x8 pretends to have some)");
+    machine = or_input_error(agent::discover_machine(),
+                             "found no GPU to offer (--emulate 1x8 pretends to have some)");
     machine.nodes.front().spec.name = membership.name;
   }
-  for (LocalNode& node : machine.nodes) {
+  for (agent::LocalNode& node : machine.nodes) {
     for (const auto& [key, value] : membership.labels) node.spec.labels[key] = value;
   }
   const CardFlags cards{.excluded = membership.excluded_gpus, .no_pinning = !membership.pins_pods};
@@ -113,16 +113,16 @@ int run_agent(const AgentOptions& options) {
   const Path folder =
       std::filesystem::absolute(options.state ? Path(*options.state) : default_state_folder());
   const std::optional<JoinToken> token = given_join_token(options);
-  const std::optional<Membership> stored = read_membership(folder);
+  const std::optional<agent::Membership> stored = agent::read_membership(folder);
   if (!token && !stored) {
     throw InputError(
         "this machine has not joined a cluster: `quoin invite`, on the server, prints the command");
   }
-  Membership membership = stored.value_or(Membership());
+  agent::Membership membership = stored.value_or(agent::Membership());
   apply_agent_flags(membership, options);
   if (token) membership.pin = token->pin;
   check_server_url(membership);
-  Machine machine = agents_machine(membership, options.encoding.read());
+  agent::Machine machine = agents_machine(membership, options.encoding.read());
   options.sampling.apply_to(machine);
   machine.health = options.health.read(machine);
 
@@ -137,11 +137,11 @@ int run_agent(const AgentOptions& options) {
   raise_descriptor_limit();
   const DaemonLog log = make_daemon_log(false);
   EventLoop loop;
-  const JoinedAgent agent(loop, {.state_folder = folder,
-                                 .membership = std::move(membership),
-                                 .invitation = joins ? token->secret : "",
-                                 .machine = std::move(machine),
-                                 .log = log});
+  const agent::JoinedAgent agent(loop, {.state_folder = folder,
+                                        .membership = std::move(membership),
+                                        .invitation = joins ? token->secret : "",
+                                        .machine = std::move(machine),
+                                        .log = log});
   const Subscription terminated = loop.when_signalled(SIGTERM, [&] { loop.stop(); });
   const Subscription interrupted = loop.when_signalled(SIGINT, [&] { loop.stop(); });
   loop.run();
@@ -178,4 +178,4 @@ Command agent_command() {
   return command;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -2,12 +2,12 @@
 
 #include "agent/agent.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
-class BuiltInAgent : public LocalAgentLink {
+class BuiltInAgent : public server::LocalAgentLink {
  public:
-  BuiltInAgent(EventLoop& loop, const Path& state_folder, const Machine& machine, Reports reports)
+  BuiltInAgent(EventLoop& loop, const Path& state_folder, const agent::Machine& machine, Reports reports)
       : agent_(loop, state_folder, machine, std::move(reports.pods)) {
     agent_.use().on_change(std::move(reports.use));
   }
@@ -18,16 +18,16 @@ class BuiltInAgent : public LocalAgentLink {
   void read_log(const LogQuery& query, LogReply reply) override { reply(agent_.read_log(query)); }
 
  private:
-  Agent agent_;
+  agent::Agent agent_;
 };
 
 }  // namespace
 
-StartAgent built_in_agent(Machine machine) {
-  return
-      [machine = std::move(machine)](EventLoop& loop, const Path& folder, LocalAgentLink::Reports reports) {
-        return std::make_unique<BuiltInAgent>(loop, folder, machine, std::move(reports));
-      };
+server::StartAgent built_in_agent(agent::Machine machine) {
+  return [machine = std::move(machine)](EventLoop& loop, const Path& folder,
+                                        server::LocalAgentLink::Reports reports) {
+    return std::make_unique<BuiltInAgent>(loop, folder, machine, std::move(reports));
+  };
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

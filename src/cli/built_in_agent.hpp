@@ -3,9 +3,9 @@
 #include "agent/machine.hpp"
 #include "server/server.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // Runs this machine's agent inside the server's process.
-StartAgent built_in_agent(Machine machine);
+server::StartAgent built_in_agent(agent::Machine machine);
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -3,25 +3,25 @@
 #include "base/text.hpp"
 #include "gpu/skipping.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 std::vector<Argument> CardFlags::arguments() {
   return {{"--exclude-gpus", "LIST", "Never hand out these GPUs: numbers or UUIDs, as 0,3", &excluded},
           {"--no-pinning", "", "Do not pin pods to the cores next to their GPUs", &no_pinning}};
 }
 
-Machine CardFlags::applied_to(Machine machine) const {
+agent::Machine CardFlags::applied_to(agent::Machine machine) const {
   const std::string list = excluded.value_or("");
   for (const std::string_view name : split_list(list, ",")) {
     Result<void> outcome = failure("this machine has no GPUs");
-    for (LocalNode& node : machine.nodes) {
+    for (agent::LocalNode& node : machine.nodes) {
       const Result<void> here = exclude_gpu(node.gpus, name);
       if (!outcome) outcome = here;
     }
     or_input_error(outcome, "--exclude-gpus");
   }
-  for (LocalNode& node : machine.nodes) {
-    if (!machine.emulated) describe_offered_gpus(node);
+  for (agent::LocalNode& node : machine.nodes) {
+    if (!machine.emulated) agent::describe_offered_gpus(node);
     if (!no_pinning && !machine.emulated) node.neighbourhoods = find_neighbourhoods(node.gpus);
     for (std::size_t device = 0; device < node.gpus.size(); ++device) {
       const std::string& why = node.gpus[device].skipped;
@@ -32,4 +32,4 @@ Machine CardFlags::applied_to(Machine machine) const {
   return machine;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -7,7 +7,7 @@
 #include "agent/machine.hpp"
 #include "cli/command.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // The flags of `serve` and `agent` that say how this machine's cards are handed out.
 struct CardFlags {
@@ -16,7 +16,7 @@ struct CardFlags {
 
   std::vector<Argument> arguments();
   // Throws InputError. Says on standard error which cards are skipped.
-  [[nodiscard]] Machine applied_to(Machine machine) const;
+  [[nodiscard]] agent::Machine applied_to(agent::Machine machine) const;
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli

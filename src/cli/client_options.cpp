@@ -8,7 +8,7 @@
 #include "base/format.hpp"
 #include "base/parse.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 Argument ClientOptions::server_argument() {
   return {"--server", "ADDRESS", "unix:PATH or a URL (default: $QUOIN_SERVER, or the default server)",
@@ -55,4 +55,4 @@ void poll_server(const std::function<bool()>& poll) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -8,7 +8,7 @@
 #include "cli/command.hpp"
 
 // What the commands that talk to a server share.
-namespace quoin {
+namespace quoin::cli {
 
 struct ClientOptions {
   ServerChoice server;
@@ -27,4 +27,4 @@ std::string describe_time_until(Time time, Time now);  // "in 3h 51m", or "soon"
 // Calls `poll` until it returns true, less and less often. It rides out a restart of the server.
 void poll_server(const std::function<bool()>& poll);
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-namespace quoin {
+namespace quoin::cli {
 
 // Commands describe their arguments with these, so that only main.cpp pays for compiling the parser.
 struct Argument {
@@ -27,4 +27,4 @@ struct Command {
   std::function<int()> run;  // Owns what the arguments point to. Returns the exit status.
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -1,6 +1,8 @@
 #include "cli/commands.hpp"
 
-namespace quoin {
+#include "cli/manual/manual.hpp"
+
+namespace quoin::cli {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
@@ -46,4 +48,4 @@ std::vector<Command> all_commands() {
   return commands;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

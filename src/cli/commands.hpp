@@ -4,7 +4,7 @@
 
 #include "cli/command.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 Command demo_command();
 Command serve_command();
@@ -47,7 +47,5 @@ Command replay_command();
 Command compare_command();
 Command pack_command();
 Command generate_command();
-Command manual_command();
-Command completion_command();
 
-}  // namespace quoin
+}  // namespace quoin::cli

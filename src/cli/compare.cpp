@@ -15,7 +15,7 @@
 #include "report/replay_summary.hpp"
 #include "sim/recorded.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 constexpr std::array kCapabilities = {"usage", "gang", "coschedule", "preemption", "health"};
@@ -51,7 +51,7 @@ std::vector<ReplayPlan> chosen_replays(const CompareFlags& flags, const ReplayIn
   if (policies.empty() && !flags.ladder) {
     if (!flags.variants.empty()) {
       policies = {"quoin"};
-    } else if (has_recorded_runs(input.trace)) {
+    } else if (sim::has_recorded_runs(input.trace)) {
       policies = {"fifo", "backfill", "stock", "quoin"};
     } else {
       policies = {"fifo", "stock", "quoin"};
@@ -98,7 +98,7 @@ int run_compare(const CompareFlags& flags) {
   Comparison comparison = empty_comparison(flags.input, input);
   ReportFile report(flags.input);
   const Histories histories = report.is_wanted() ? Histories::kept : Histories::dropped;
-  if (has_recorded_runs(input.trace)) {
+  if (sim::has_recorded_runs(input.trace)) {
     run_beside_the_past(comparison, input, std::move(plans), histories);
   } else {
     comparison.contenders = run_planned_replays(input, plans, histories);
@@ -127,4 +127,4 @@ Command compare_command() {
           [flags] { return run_compare(*flags); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -10,7 +10,7 @@
 #include "exec/posix.hpp"
 #include "net/endpoint.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct DashboardOptions : ClientOptions {
@@ -46,4 +46,4 @@ Command dashboard_command() {
       .run = [options] { return run_dashboard(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/demo/scenes.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 int run_demo(bool keep) {
@@ -46,4 +46,4 @@ Command demo_command() {
           .run = [keep] { return run_demo(*keep); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

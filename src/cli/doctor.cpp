@@ -8,7 +8,7 @@
 #include "cli/commands.hpp"
 #include "cli/doctor/checks.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct DoctorOptions {
@@ -32,7 +32,7 @@ Checkup examine_machine(const DoctorOptions& options) {
     add(check_dcgmi(patience));
     add({check_pinning(gpus, patience)});
   }
-  add({check_kernel_log(options.kernel_log.value_or(default_kernel_log()), gpus)});
+  add({check_kernel_log(options.kernel_log.value_or(agent::default_kernel_log()), gpus)});
   add({check_scopes(patience)});
   return checkup;
 }
@@ -60,4 +60,4 @@ Command doctor_command() {
       .run = [options]() -> int { run_doctor(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -7,7 +7,7 @@
 #include "codec/codec.hpp"
 #include "report/json_text.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct NodeChangeOptions : ClientOptions {
@@ -61,4 +61,4 @@ Command remove_command() {
   return node_change_command("remove", "Take a silent node out of the cluster for good");
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

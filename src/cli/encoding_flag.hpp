@@ -4,7 +4,7 @@
 #include "base/format.hpp"
 #include "cli/command.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 struct EncodingFlag {
   std::optional<std::string> name;
@@ -22,4 +22,4 @@ struct EncodingFlag {
   }
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -11,7 +11,7 @@
 #include "cli/commands.hpp"
 #include "exec/exec_client.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 // A job counts as running a moment before its supervisor listens.
@@ -47,7 +47,8 @@ std::optional<ExecConnection> knock_until(const std::string& pod_name, Time dead
 int exec_here(const std::string& pod_name, const ExecOptions& options) {
   const std::optional<ExecConnection> connection =
       knock_until(pod_name, wall_clock_now() + kSupervisorStartsWithin);
-  if (!connection) throw InputError(fmt::format("pod {} does not run on {}", pod_name, own_node_name()));
+  if (!connection)
+    throw InputError(fmt::format("pod {} does not run on {}", pod_name, agent::own_node_name()));
   return exec_in_pod(*connection, options.command, options.directory);
 }
 
@@ -84,7 +85,7 @@ int run_exec(ExecOptions options) {
   const std::string name = name_of({.job = id, .attempt = job.attempts, .pod = pod, .born = job.submitted});
 
   if (options.via) exec_over_ssh(*options.via, name, options);
-  if (place->node == own_node_name()) return exec_here(name, options);
+  if (place->node == agent::own_node_name()) return exec_here(name, options);
   // A node's name need not be its host's, and an emulated one's says nothing of where it runs.
   const Duration patience = is_emulated(client, place->node) ? kSupervisorStartsWithin : 0s;
   const std::optional<ExecConnection> connection = knock_until(name, wall_clock_now() + patience);
@@ -115,4 +116,4 @@ Command exec_command() {
           .run = [options] { return run_exec(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

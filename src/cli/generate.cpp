@@ -13,7 +13,7 @@
 #include "workload/generator.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct GenerateFlags {
@@ -178,4 +178,4 @@ Command generate_command() {
       [flags] { return run_generate(*flags); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -6,7 +6,7 @@
 #include "agent/health/scripts.hpp"
 #include "base/parse.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 void HealthFlags::add_to(Command& command) {
   command.arguments.insert(
@@ -17,13 +17,14 @@ void HealthFlags::add_to(Command& command) {
        {"--dcgm-diag", "LEVEL", "Run `dcgmi diag` at level 1 or 2 in each probe", &dcgm_diag}});
 }
 
-HealthOptions HealthFlags::read(const Machine& machine) const {
-  HealthOptions options{.kernel_log = kernel_log.value_or(machine.emulated ? "" : default_kernel_log())};
-  if (kernel_log && !kernel_log->empty()) or_input_error(open_kernel_log(*kernel_log), "--kernel-log");
+agent::HealthOptions HealthFlags::read(const agent::Machine& machine) const {
+  agent::HealthOptions options{.kernel_log =
+                                   kernel_log.value_or(machine.emulated ? "" : agent::default_kernel_log())};
+  if (kernel_log && !kernel_log->empty()) or_input_error(agent::open_kernel_log(*kernel_log), "--kernel-log");
   std::set<std::string> checks;
   for (const std::string& script : scripts) {
     options.scripts.push_back(checked_helper_path("--health-script", script));
-    if (!checks.insert(check_name_of_script(script)).second)
+    if (!checks.insert(agent::check_name_of_script(script)).second)
       throw InputError(fmt::format("--health-script: {} has the same file name as another", script));
   }
   if (scripts_every)
@@ -35,4 +36,4 @@ HealthOptions HealthFlags::read(const Machine& machine) const {
   return options;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -3,7 +3,7 @@
 #include "agent/machine.hpp"
 #include "cli/command.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // The flags of `serve` and `agent` that choose a machine's health checks.
 struct HealthFlags {
@@ -13,7 +13,7 @@ struct HealthFlags {
   std::optional<std::string> dcgm_diag;
 
   void add_to(Command& command);
-  [[nodiscard]] HealthOptions read(const Machine& machine) const;  // Throws InputError.
+  [[nodiscard]] agent::HealthOptions read(const agent::Machine& machine) const;  // Throws InputError.
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -11,7 +11,7 @@
 #include "config/request_fields.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct HistoryOptions : ClientOptions {
@@ -102,4 +102,4 @@ Command history_command() {
           .run = [options] { return run_history(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

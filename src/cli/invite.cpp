@@ -8,7 +8,7 @@
 #include "codec/codec.hpp"
 #include "report/json_text.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct InviteOptions : ClientOptions {
@@ -49,4 +49,4 @@ Command invite_command() {
           .run = [options] { return run_invite(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

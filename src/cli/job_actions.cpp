@@ -8,7 +8,7 @@
 #include "codec/codec.hpp"
 #include "report/json_text.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct ActionOptions : ClientOptions {
@@ -83,4 +83,4 @@ Command release_command() {
   return action_command(JobAction::release, "Let jobs start that were held, or reclaimed for being idle");
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -16,7 +16,7 @@
 #include "report/json_text.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 constexpr std::int64_t kEndedJobsShown = 20;
@@ -133,4 +133,4 @@ Command jobs_command() {
           .run = [options] { return run_jobs(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

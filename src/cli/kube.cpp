@@ -8,11 +8,11 @@
 #include "config/policy.hpp"
 #include "kube/driver.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct KubeFlags {
-  KubeOptions options;
+  kube::KubeOptions options;
   std::optional<std::string> cluster;
   EncodingFlag encoding;
   std::vector<std::string> assignments;
@@ -25,7 +25,7 @@ struct KubeFlags {
 };
 
 int run_kube(const KubeFlags& flags) {
-  KubeOptions options = flags.options;
+  kube::KubeOptions options = flags.options;
   const Encoding encoding = flags.encoding.read();
   if (flags.cluster) options.cluster = load_cluster_rules(*flags.cluster, encoding);
   apply_assignments(options.cluster.rules.settings, flags.assignments);
@@ -39,7 +39,7 @@ int run_kube(const KubeFlags& flags) {
   if (flags.shadow && options.taints) throw InputError("--taint: --shadow writes nothing to the cluster");
   if (flags.shadow) options.shadow_record = flags.record.value_or("quoin-shadow");
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
-  run_on_kubernetes(options);
+  kube::run_on_kubernetes(options);
   return 0;
 }
 
@@ -47,7 +47,7 @@ int run_kube(const KubeFlags& flags) {
 
 Command kube_command() {
   const auto flags = std::make_shared<KubeFlags>();
-  KubeOptions& options = flags->options;
+  kube::KubeOptions& options = flags->options;
   return {
       .name = "kube",
       .summary = "Schedule the Kubernetes pods whose schedulerName is quoin",
@@ -80,4 +80,4 @@ Command kube_command() {
       .run = [flags] { return run_kube(*flags); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -3,7 +3,7 @@
 #include "base/parse.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 std::vector<Argument> ListenFlags::arguments() {
   return {{"--listen", "HOST:PORT", "Also serve TCP, for other machines; beyond loopback, with TLS", &listen},
@@ -14,7 +14,7 @@ std::vector<Argument> ListenFlags::arguments() {
           {"--silence", "SPAN", "How long an agent may say nothing (default 10s)", &silence}};
 }
 
-std::optional<ListenOptions> ListenFlags::read() const {
+std::optional<server::ListenOptions> ListenFlags::read() const {
   if (!listen) {
     if (advertise || certificate || key || silence || tls) {
       throw InputError("--advertise, --silence and the flags for TLS need --listen");
@@ -23,10 +23,10 @@ std::optional<ListenOptions> ListenFlags::read() const {
   }
   if (certificate.has_value() != key.has_value()) throw InputError("give both --tls-cert and --tls-key");
   if (advertise) check_advertised_host(*advertise);
-  ListenOptions options{.endpoint = or_input_error(parse_host_and_port(*listen), "--listen"),
-                        .advertise = advertise,
-                        .certificate = certificate,
-                        .key = key};
+  server::ListenOptions options{.endpoint = or_input_error(parse_host_and_port(*listen), "--listen"),
+                                .advertise = advertise,
+                                .certificate = certificate,
+                                .key = key};
   options.endpoint.tls = tls || certificate || !is_loopback(options.endpoint.host);
   if (silence) options.silence = or_input_error(parse_positive_span(*silence), "--silence");
   if (options.silence < 100ms || options.silence > 1h) throw InputError("--silence: give from 0.1s to 1h");
@@ -41,4 +41,4 @@ void check_advertised_host(const std::string& host) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -7,7 +7,7 @@
 #include "cli/command.hpp"
 #include "server/api_listener.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // The flags of `serve` that concern its TCP port.
 struct ListenFlags {
@@ -19,10 +19,10 @@ struct ListenFlags {
   bool tls = false;
 
   std::vector<Argument> arguments();
-  [[nodiscard]] std::optional<ListenOptions> read() const;  // Throws InputError.
+  [[nodiscard]] std::optional<server::ListenOptions> read() const;  // Throws InputError.
 };
 
 // Throws InputError unless it is a host's name or address.
 void check_advertised_host(const std::string& host);
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -8,7 +8,7 @@
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct LogsOptions : ClientOptions {
@@ -124,4 +124,4 @@ Command logs_command() {
           .run = [options] { return run_logs(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

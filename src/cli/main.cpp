@@ -9,7 +9,7 @@
 #include "base/overloaded.hpp"
 #include "cli/commands.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 constexpr int kFailed = 1;
@@ -111,10 +111,11 @@ int parse_and_run(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::cli
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only printing the error can throw.
   using namespace quoin;
+  using namespace quoin::cli;
   try {
     const int status = parse_and_run(argc, argv);
     if (std::fflush(stdout) != 0) return report_error("quoin: cannot write to standard output", kFailed);

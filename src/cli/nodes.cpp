@@ -12,7 +12,7 @@
 #include "report/json_text.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct NodesOptions : ClientOptions {
@@ -115,4 +115,4 @@ Command nodes_command() {
           .run = [options] { return run_nodes(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

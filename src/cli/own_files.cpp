@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 bool name_one_file(const std::string& one, const std::string& other) {
@@ -30,4 +30,4 @@ void refuse_to_overwrite(std::vector<std::string> inputs, const std::vector<Outp
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace quoin {
+namespace quoin::cli {
 
 struct OutputFlag {
   std::string flag;
@@ -14,4 +14,4 @@ struct OutputFlag {
 // Throws InputError if an output would replace one of the command's inputs, or another of its outputs.
 void refuse_to_overwrite(std::vector<std::string> inputs, const std::vector<OutputFlag>& outputs);
 
-}  // namespace quoin
+}  // namespace quoin::cli

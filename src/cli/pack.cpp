@@ -12,7 +12,7 @@
 #include "report/packing_summary.hpp"
 #include "workload/openb.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct PackFlags {
@@ -30,7 +30,7 @@ struct PackFlags {
 
 Cluster cluster_to_pack(const PackFlags& flags) {
   Cluster cluster = load_node_list_or_cluster(flags.cluster, flags.encoding.read());
-  if (gpu_capacity(cluster.nodes) == MilliGpus())
+  if (sim::gpu_capacity(cluster.nodes) == MilliGpus())
     throw InputError(fmt::format("{}: no node has a GPU", flags.cluster));
   apply_assignments(cluster.rules.settings, flags.assignments);
   if (flags.placer) or_input_error(set_setting(cluster.rules.settings, "placer", *flags.placer), "--placer");
@@ -39,7 +39,7 @@ Cluster cluster_to_pack(const PackFlags& flags) {
 
 MilliGpus inflation_target(const std::string& factor, const Cluster& cluster) {
   const double times = or_input_error(parse_number(factor, 0.001, 100), "--inflate");
-  return MilliGpus(std::llround(times * static_cast<double>(gpu_capacity(cluster.nodes).count())));
+  return MilliGpus(std::llround(times * static_cast<double>(sim::gpu_capacity(cluster.nodes).count())));
 }
 
 // As published, these give a tie to the first node in an order that is drawn once for each run.
@@ -65,13 +65,13 @@ int run_pack(const PackFlags& flags) {
   if (flags.placements) placements.emplace(*flags.placements);
   if (flags.pods_out) pods_out.emplace(*flags.pods_out);
 
-  const PodSeats seats = pack(pods, cluster, mix_of(listed));
+  const sim::PodSeats seats = sim::pack(pods, cluster, mix_of(listed));
   if (placements) write_placements(placements->stream(), pods, cluster, seats);
   if (pods_out) write_pod_list(pods_out->stream(), pods);
   if (placements) placements->commit();
   if (pods_out) pods_out->commit();
 
-  const PackingResult result = measure_packing(pods, cluster.nodes, seats);
+  const sim::PackingResult result = sim::measure_packing(pods, cluster.nodes, seats);
   fmt::print("{}", flags.json ? json_text(packing_json(pods, cluster, result))
                               : render_packing(pods, cluster, result));
   return 0;
@@ -99,4 +99,4 @@ Command pack_command() {
       [flags] { return run_pack(*flags); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

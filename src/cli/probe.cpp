@@ -7,7 +7,7 @@
 #include "base/parse.hpp"
 #include "cli/commands.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // Hidden: the agent and `quoin doctor` run one of these for each card.
 Command probe_command() {
@@ -25,4 +25,4 @@ Command probe_command() {
           }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

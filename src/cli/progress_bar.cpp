@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-namespace quoin {
+namespace quoin::cli {
 
 using namespace std::chrono_literals;
 
@@ -30,4 +30,4 @@ void ProgressBar::report(std::size_t task, double share_done) {
   fmt::print(stderr, "\rreplaying [{:<{}}] {:3.0f}%", filled, kWidth, 100 * share);
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-namespace quoin {
+namespace quoin::cli {
 
 // A bar on standard error, shown only on a terminal and only once the work has lasted half a second.
 class ProgressBar {
@@ -24,4 +24,4 @@ class ProgressBar {
   bool drawn_ = false;
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli

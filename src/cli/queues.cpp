@@ -7,7 +7,7 @@
 #include "report/json_text.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 std::vector<std::string> queue_row(const QueueView& queue) {
@@ -64,4 +64,4 @@ Command queues_command() {
           .run = [options] { return run_queues(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -13,7 +13,7 @@
 #include "report/schedule_csv.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct SingleReplayFlags {
@@ -65,4 +65,4 @@ Command replay_command() {
           [flags] { return run_replay(*flags); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

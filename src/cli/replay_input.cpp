@@ -12,7 +12,7 @@
 #include "workload/implied_queues.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 constexpr double kHighestPrice = 1e6;
@@ -122,4 +122,4 @@ ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::s
   return input;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -11,7 +11,7 @@
 #include "workload/faults.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // The arguments that `replay` and `compare` share.
 struct ReplayFlags {
@@ -59,4 +59,4 @@ struct ReplayInput {
 ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::string>& policies,
                               const Settings& defaults = {});
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -15,7 +15,7 @@
 #include "sim/replay.hpp"
 #include "workload/implied_queues.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 // Faults name nodes by their place in the cluster, which a variant may change.
@@ -43,10 +43,11 @@ std::int64_t nodes_off_the_network(const Cluster& cluster) {
 Contender run_planned_replay(const ReplayInput& input, const ReplayPlan& plan,
                              const std::function<void(double)>& on_progress) {
   Contender contender{.role = plan.role, .cluster = plan.cluster};
-  contender.history = plan.role == ComparisonRole::recorded
-                          ? recorded_history(input.trace, input.until)
-                          : replay(input.trace, plan.cluster,
-                                   {.until = input.until, .faults = plan.faults, .on_progress = on_progress});
+  contender.history =
+      plan.role == ComparisonRole::recorded
+          ? sim::recorded_history(input.trace, input.until)
+          : sim::replay(input.trace, plan.cluster,
+                        {.until = input.until, .faults = plan.faults, .on_progress = on_progress});
   contender.result = summarize(plan.name, input.trace, plan.cluster, contender.history);
   if (plan.is_variant && contender.history.first_misfit)
     contender.result.notes.front().insert(0, fmt::format("Under {}, ", plan.name));
@@ -115,4 +116,4 @@ Comparison empty_comparison(const ReplayFlags& flags, const ReplayInput& input) 
           .price = input.price};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

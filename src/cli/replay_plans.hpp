@@ -6,7 +6,7 @@
 #include "cli/replay_input.hpp"
 #include "report/comparison.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // One way to run the trace, before it has been run.
 struct ReplayPlan {
@@ -33,4 +33,4 @@ std::vector<Contender> run_planned_replays(const ReplayInput& input, const std::
 // All but its contenders.
 Comparison empty_comparison(const ReplayFlags& flags, const ReplayInput& input);
 
-}  // namespace quoin
+}  // namespace quoin::cli

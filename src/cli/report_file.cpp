@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "report/html_report.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 ReportFile::ReportFile(const ReplayFlags& flags) : anonymize_(flags.anonymize) {
   if (flags.anonymize && !flags.report)
@@ -17,4 +17,4 @@ void ReportFile::write(const Comparison& comparison) {
   file_->commit();
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

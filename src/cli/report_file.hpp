@@ -6,7 +6,7 @@
 #include "cli/replay_input.hpp"
 #include "report/comparison.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // The page that --report asks for, if it does. It is opened at once, so that a bad path costs no replay.
 class ReportFile {
@@ -21,4 +21,4 @@ class ReportFile {
   bool anonymize_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -17,7 +17,7 @@
 #include "report/json_text.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct ReserveOptions : ClientOptions {
@@ -169,4 +169,4 @@ Command unreserve_command() {
           .run = [options] { return run_unreserve(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

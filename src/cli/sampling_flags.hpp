@@ -7,7 +7,7 @@
 #include "agent/machine.hpp"
 #include "cli/command.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // How `serve` and `agent` read their machine's GPUs.
 struct SamplingFlags {
@@ -15,7 +15,7 @@ struct SamplingFlags {
   std::optional<std::string> dcgm_exporter;
 
   void add_to(Command& command);
-  void apply_to(Machine& machine) const;  // Throws InputError.
+  void apply_to(agent::Machine& machine) const;  // Throws InputError.
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli

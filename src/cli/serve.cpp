@@ -14,7 +14,7 @@
 #include "config/policy.hpp"
 #include "server/server.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct ServeOptions {
@@ -48,13 +48,13 @@ Cluster cluster_to_serve(const ServeOptions& options, const Encoding& encoding) 
   return cluster;
 }
 
-Machine machine_to_serve(const ServeOptions& options, const Cluster& cluster) {
+agent::Machine machine_to_serve(const ServeOptions& options, const Cluster& cluster) {
   if (options.emulate) {
     const bool is_loaded = !options.cluster && !cluster.nodes.empty();
-    return emulate_machine(is_loaded ? cluster.nodes
-                                     : load_cluster(*options.emulate, {.name = options.encoding.name}).nodes);
+    return agent::emulate_machine(
+        is_loaded ? cluster.nodes : load_cluster(*options.emulate, {.name = options.encoding.name}).nodes);
   }
-  Result<Machine> machine = discover_machine();
+  Result<agent::Machine> machine = agent::discover_machine();
   if (!machine && options.tcp.listen) {
     fmt::print(stderr, "quoin: this machine offers no GPUs of its own: {}\n", machine.error());
     return {};
@@ -71,9 +71,9 @@ Machine machine_to_serve(const ServeOptions& options, const Cluster& cluster) {
 
 int run_serve(const ServeOptions& options) {
   const Encoding encoding = options.encoding.read();
-  ServerOptions chosen{.cluster = cluster_to_serve(options, encoding),
-                       .reload_cluster = [&] { return cluster_to_serve(options, encoding); }};
-  Machine machine = options.cards.applied_to(machine_to_serve(options, chosen.cluster));
+  server::ServerOptions chosen{.cluster = cluster_to_serve(options, encoding),
+                               .reload_cluster = [&] { return cluster_to_serve(options, encoding); }};
+  agent::Machine machine = options.cards.applied_to(machine_to_serve(options, chosen.cluster));
   chosen.listen = options.tcp.read();
   options.sampling.apply_to(machine);
   machine.health = options.health.read(machine);
@@ -82,13 +82,13 @@ int run_serve(const ServeOptions& options) {
   chosen.hook = options.hook;
   if (options.keep_history)
     chosen.history_kept_for = or_input_error(parse_positive_span(*options.keep_history), "--keep-history");
-  chosen.admins = Admins(options.admins);
+  chosen.admins = server::Admins(options.admins);
   if (options.state == "") throw InputError("--state: give a folder");
   chosen.state_folder = std::filesystem::absolute(options.state ? std::filesystem::path(*options.state)
                                                                 : default_state_folder());
 
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
-  Server server(std::move(chosen));
+  server::Server server(std::move(chosen));
   server.stop_on_signal(SIGTERM);
   server.stop_on_signal(SIGINT);
   server.reload_on_signal(SIGHUP);
@@ -128,4 +128,4 @@ Command serve_command() {
   return command;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -12,7 +12,7 @@
 #include "exec/output_pattern.hpp"
 #include "exec/signals.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct SubmitOptions : ClientOptions {
@@ -153,4 +153,4 @@ Command alloc_command() {
   return command;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

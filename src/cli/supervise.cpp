@@ -4,7 +4,7 @@
 #include "exec/spawn.hpp"
 #include "exec/supervisor.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 // Hidden: the agent runs one of these for each pod.
 Command supervise_command() {
@@ -17,4 +17,4 @@ Command supervise_command() {
           }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -10,7 +10,7 @@
 #include "report/json_text.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct TokenOptions : ClientOptions {
@@ -97,4 +97,4 @@ Command token_command() {
       }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -8,7 +8,7 @@
 #include "codec/codec.hpp"
 #include "report/json_text.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 constexpr Duration kBetweenFrames = 1s;
@@ -50,4 +50,4 @@ Command top_command() {
           .run = [options] { return run_top(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -6,7 +6,7 @@
 #include "cli/commands.hpp"
 #include "server/store_file.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 Command reload_command() {
   auto options = std::make_shared<ClientOptions>();
@@ -32,11 +32,11 @@ Command backup_command() {
                         {"--state", "DIR", "The server's folder (default ~/.local/state/quoin)",
                          &options->state}},
           .run = [options] {
-            back_up_store(
-                store_in(options->state ? std::filesystem::path(*options->state) : default_state_folder()),
-                options->copy);
+            server::back_up_store(server::store_in(options->state ? std::filesystem::path(*options->state)
+                                                                  : default_state_folder()),
+                                  options->copy);
             return 0;
           }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -8,7 +8,7 @@
 #include "base/format.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 std::string span_between(Time start, Time end) { return describe_span(std::max(end - start, Duration())); }
@@ -75,4 +75,4 @@ std::string untidy_gpus_report(const std::vector<NodeView>& nodes, Time now) {
   return fmt::format("{}\nOutside Quoin, {}:\n{}", text, fmt::join(charges, ", "), foreign.render());
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -6,7 +6,7 @@
 #include "api/messages.hpp"
 
 // Measured use, in words.
-namespace quoin {
+namespace quoin::cli {
 
 std::string describe_gpus_used(const std::optional<JobUseView>& use);  // "1.5", or "?" if it is unknown
 // What is remarkable in it, such as "idle for 5m". Empty if nothing is.
@@ -17,4 +17,4 @@ std::string describe_gpus_used(const NodeView& node);
 // The GPUs that are skipped, or in use outside Quoin. Empty if there are none.
 std::string untidy_gpus_report(const std::vector<NodeView>& nodes, Time now);
 
-}  // namespace quoin
+}  // namespace quoin::cli

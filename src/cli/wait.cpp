@@ -7,7 +7,7 @@
 #include "codec/codec.hpp"
 #include "report/json_text.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct WaitOptions : ClientOptions {
@@ -58,4 +58,4 @@ Command wait_command() {
           .run = [options] { return options->array ? wait_for_array(*options) : run_wait(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

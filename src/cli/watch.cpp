@@ -10,7 +10,7 @@
 
 #include "cli/client_options.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 constexpr Duration kBetweenLooks = 1s;
@@ -51,4 +51,4 @@ void show_or_watch(bool watch, const std::function<std::string()>& text) {
   });
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

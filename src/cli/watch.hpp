@@ -5,11 +5,11 @@
 
 #include "cli/command.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 
 Argument watch_argument(bool& watch);
 
 // Prints the text once, or if `watch` is set, whenever it changes until the program is interrupted.
 void show_or_watch(bool watch, const std::function<std::string()>& text);
 
-}  // namespace quoin
+}  // namespace quoin::cli

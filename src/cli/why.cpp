@@ -10,7 +10,7 @@
 #include "report/json_text.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::cli {
 namespace {
 
 struct WhyOptions : ClientOptions {
@@ -85,4 +85,4 @@ Command why_command() {
           .run = [options] { return run_why(*options); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
-namespace quoin {
+namespace quoin::inline codec {
 
 json::value parse_json(std::string_view text) {
   json::parse_options options;
@@ -101,4 +101,4 @@ void rethrow_under(std::string_view key, const InputError& error) {
 }
 
 }  // namespace json_kind
-}  // namespace quoin
+}  // namespace quoin::inline codec

@@ -1,6 +1,10 @@
 #pragma once
 
 #include <boost/json/value.hpp>
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/stringize.hpp>
+#include <boost/preprocessor/tuple/elem.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
 
 #include <concepts>
 #include <functional>
@@ -20,14 +24,14 @@
 
 // JSON for plain data. A struct lists its fields once, and the list serves both directions:
 //
-//   void map_fields(Fields& field, Seat& seat) {
-//     field("node", seat.node);
-//     field("devices", seat.devices);
+//   void map_fields(Fields& field, Pod& pod) {
+//     QUOIN_FIELDS(field, pod, group, state);
+//     field("node", pod.seat.node);
 //   }
 //
 // An absent key leaves its field at the default and an unknown key is ignored, so fields can be added freely.
 // Times and spans are seconds. A value of the wrong kind throws InputError, which names its key.
-namespace quoin {
+namespace quoin::inline codec {
 
 namespace json = boost::json;
 
@@ -107,6 +111,14 @@ class Fields {
   json::object* written_ = nullptr;
   const json::object* read_ = nullptr;
 };
+
+// Maps each member under its own name. Keys are stored and released, so one that is renamed must then be
+// mapped to its old key by hand.
+#define QUOIN_FIELDS(field, object, ...)                                                         \
+  BOOST_PP_SEQ_FOR_EACH(QUOIN_ONE_FIELD, (field, object), BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)) \
+  static_assert(true)
+#define QUOIN_ONE_FIELD(_, both, member) \
+  BOOST_PP_TUPLE_ELEM(0, both)(BOOST_PP_STRINGIZE(member), BOOST_PP_TUPLE_ELEM(1, both).member);
 
 template <typename T>
 struct Codec {
@@ -247,4 +259,4 @@ struct Codec<std::map<std::string, T, Order>> {
   }
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline codec

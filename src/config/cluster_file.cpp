@@ -12,7 +12,7 @@
 #include "config/slurm_nodes.hpp"
 #include "model/device_set.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 constexpr std::size_t kLargestClusterFile = 32 << 20;
@@ -102,4 +102,4 @@ Cluster load_cluster_rules(const std::string& file, const Encoding& encoding) {
   return from_file_or_shorthand(file, encoding, {}).cluster;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -7,7 +7,7 @@
 #include "base/encoding.hpp"
 #include "model/cluster.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 
 constexpr int kMaxNodes = 1'000'000;
 
@@ -32,4 +32,4 @@ Cluster load_cluster_rules(const std::string& file, const Encoding& encoding = {
 // Writes a file that load_cluster reads back as the same cluster.
 void write_cluster(std::ostream& out, const Cluster& cluster);
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -12,7 +12,7 @@
 #include "config/unique_names.hpp"
 #include "model/device_set.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 constexpr bool kRequired = true;
@@ -135,4 +135,4 @@ Settings read_policy(const YamlValue& section, Settings settings) {
   return settings;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

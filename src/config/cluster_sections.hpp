@@ -7,7 +7,7 @@
 #include "model/cluster.hpp"
 
 // A reader for each top-level key of the cluster file.
-namespace quoin {
+namespace quoin::inline config {
 
 std::vector<Level> read_levels(const YamlValue& section);
 std::vector<NodeSpec> read_nodes(const YamlValue& section);
@@ -16,4 +16,4 @@ std::vector<QueueSpec> read_queues(const YamlValue& section, std::span<const Nod
 std::map<int, XidAction> read_xids(const YamlValue& section);
 Settings read_policy(const YamlValue& section, Settings settings);
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "config/cluster_file.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 using NodesByName = std::map<std::string_view, const NodeSpec*>;
@@ -89,4 +89,4 @@ Cluster load_variant(const std::string& file_or_shorthand, const Cluster& base, 
   return variant;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -5,7 +5,7 @@
 #include "base/encoding.hpp"
 #include "model/cluster.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 
 // A variant's `queues` replace those that were declared, but only amend Slurm's partitions.
 enum class QueueOrigin { declared, partitions };
@@ -14,4 +14,4 @@ enum class QueueOrigin { declared, partitions };
 Cluster load_variant(const std::string& file_or_shorthand, const Cluster& base, QueueOrigin origin,
                      const Encoding& encoding = {});
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -11,7 +11,7 @@
 #include "config/policy.hpp"
 #include "config/spelling.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 // In quotes, unless every YAML reader takes it for a string as it stands.
@@ -124,4 +124,4 @@ void write_cluster(std::ostream& out, const Cluster& cluster) {
   for (const auto& [key, value] : settings) out << "  " << key << ": " << value << '\n';
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -7,7 +7,7 @@
 #include "base/suggest.hpp"
 #include "config/spelling.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 struct SettingKey {
@@ -128,4 +128,4 @@ std::vector<std::string_view> preset_names() {
   return names;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

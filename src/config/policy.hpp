@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "model/settings.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 
 // Sets one key under `policy`.
 Result<void> set_setting(Settings& settings, std::string_view key, std::string_view value);
@@ -24,4 +24,4 @@ Result<Settings> with_preset(Settings settings, std::string_view preset);
 
 std::vector<std::string_view> preset_names();
 
-}  // namespace quoin
+}  // namespace quoin::inline config

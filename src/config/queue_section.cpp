@@ -10,7 +10,7 @@
 #include "config/spelling.hpp"
 #include "config/unique_names.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 std::vector<std::string> read_queue_nodes(const YamlValue& value, std::span<const NodeSpec> known) {
@@ -101,4 +101,4 @@ std::vector<QueueSpec> read_queues(const YamlValue& section, std::span<const Nod
   return queues;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

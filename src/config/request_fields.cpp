@@ -9,7 +9,7 @@
 #include "base/suggest.hpp"
 #include "config/spelling.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 template <auto member, typename Spelling>
@@ -157,4 +157,4 @@ std::vector<std::pair<std::string, std::string>> request_to_fields(const JobRequ
   return fields;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 
 // One thing that a job can ask for. This table drives trace columns, submit flags and API fields alike.
 struct RequestField {
@@ -38,4 +38,4 @@ Result<JobRequest> request_from_fields(const std::map<std::string, std::string>&
 // The fields that are not at their defaults, needs.NAME included. Setting them in order rebuilds the request.
 std::vector<std::pair<std::string, std::string>> request_to_fields(const JobRequest& request);
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "config/slurm_settings.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 constexpr std::int64_t kMostCpusInSlurmNode = 1 << 20;
@@ -228,4 +228,4 @@ SiteFile read_slurm_nodes(const std::string& file, std::string_view text, Cluste
   return site;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

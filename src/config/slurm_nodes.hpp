@@ -5,7 +5,7 @@
 
 #include "config/cluster_file.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 
 // Whether the text is the output of `scontrol show nodes`, or a slurm.conf.
 bool lists_slurm_nodes(std::string_view text);
@@ -14,4 +14,4 @@ bool lists_slurm_nodes(std::string_view text);
 // InputError.
 SiteFile read_slurm_nodes(const std::string& file, std::string_view text, Cluster base);
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -6,7 +6,7 @@
 #include "base/hostlist.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 constexpr std::size_t kMostNamesInSlurmFile = 4 * kMaxHostlistNames;
@@ -72,4 +72,4 @@ void HostlistBudget::spend(std::size_t names, std::int64_t line) {
       fmt::format("the file's lists may have at most {} in all", plural(kMostNamesInSlurmFile, "name")));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -12,7 +12,7 @@
 #include "base/error.hpp"
 
 // Key=Value lines, as in slurm.conf, topology.conf and the output of scontrol.
-namespace quoin {
+namespace quoin::inline config {
 
 struct SlurmLine {
   std::int64_t number = 0;
@@ -39,4 +39,4 @@ class HostlistBudget {
   std::size_t spent_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline config

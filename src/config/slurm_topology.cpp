@@ -14,7 +14,7 @@
 #include "base/text.hpp"
 #include "config/slurm_settings.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 constexpr std::size_t kLargestTopologyFile = 32 << 20;
@@ -226,4 +226,4 @@ std::vector<std::string> apply_slurm_topology(const std::string& file, Cluster& 
   return notes;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -15,7 +15,7 @@
 #include "model/settings.hpp"
 
 // A spelling says how one kind of value is read, and how it is written so that it reads back the same.
-namespace quoin::spelling {
+namespace quoin::inline config::spelling {
 
 struct Text {
   static Result<std::string> read(std::string_view text) { return std::string(trim(text)); }
@@ -107,4 +107,4 @@ struct Usage {
   static std::string write(UsageMode mode) { return std::string(kModes.at(static_cast<std::size_t>(mode))); }
 };
 
-}  // namespace quoin::spelling
+}  // namespace quoin::inline config::spelling

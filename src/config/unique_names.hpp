@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "config/yaml_value.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 
 // Refuses a name that the file has used before.
 class UniqueNames {
@@ -26,4 +26,4 @@ class UniqueNames {
   std::unordered_map<std::string, int> first_lines_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline config

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "config/cluster_sections.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 
 std::map<int, XidAction> read_xids(const YamlValue& section) {
   std::map<int, XidAction> actions;
@@ -22,4 +22,4 @@ std::map<int, XidAction> read_xids(const YamlValue& section) {
   return actions;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

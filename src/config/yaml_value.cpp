@@ -8,7 +8,7 @@
 #include "base/suggest.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 namespace {
 
 constexpr int kDeepestMerge = 4;
@@ -121,4 +121,4 @@ void YamlValue::fail_with_key(std::string_view cause) const {
   fail(key_.empty() ? std::string(cause) : fmt::format("{}: {}", printable(key_), cause));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline config

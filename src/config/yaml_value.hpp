@@ -10,7 +10,7 @@
 
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::inline config {
 
 // A value in a YAML file that knows where it stands. Whatever is wrong with it throws an InputError there.
 class YamlValue {
@@ -62,4 +62,4 @@ class YamlValue {
   int line_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline config

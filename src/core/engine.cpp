@@ -8,7 +8,7 @@
 #include "core/explain/stranding.hpp"
 #include "core/parts.hpp"
 
-namespace quoin {
+namespace quoin::core {
 namespace {
 
 template <typename Event, typename... Events>
@@ -153,4 +153,4 @@ std::string Engine::learned(Time now) {
   return save_learned(*parts_);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core

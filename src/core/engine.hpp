@@ -13,7 +13,7 @@
 #include "model/stranding.hpp"
 #include "model/summaries.hpp"
 
-namespace quoin {
+namespace quoin::core {
 
 struct EngineParts;
 
@@ -59,4 +59,4 @@ class Engine {
   std::unique_ptr<EngineParts> parts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core

@@ -7,7 +7,7 @@
 #include "core/explain/explain.hpp"
 #include "core/pass/pass.hpp"
 
-namespace quoin {
+namespace quoin::core {
 
 // The parts of the engine, from the lowest layer up. Each owns its data, and can reach only the parts that it
 // is given here.
@@ -39,4 +39,4 @@ struct EngineParts {
 std::string save_learned(EngineParts& parts);
 void load_learned(EngineParts& parts, std::string_view snapshot);
 
-}  // namespace quoin
+}  // namespace quoin::core

@@ -4,7 +4,7 @@
 #include "core/learned/fingerprint.hpp"
 #include "core/parts.hpp"
 
-namespace quoin {
+namespace quoin::core {
 namespace {
 
 struct Section {
@@ -60,4 +60,4 @@ void load_learned(EngineParts& parts, std::string_view snapshot) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 std::vector<gid_t> groups_of(const UnixAccount& account) {
@@ -50,4 +50,4 @@ bool assume_account(const UnixAccount& account) {
          setresuid(account.uid, account.uid, account.uid) == 0;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

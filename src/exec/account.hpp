@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 // A user as this machine knows them. Jobs name their account, since its numbers may differ between machines.
 struct UnixAccount {
@@ -27,4 +27,4 @@ Result<UnixAccount> account_to_run_as(const std::string& name);
 // Gives up root for good. False, with errno set, if it cannot.
 [[nodiscard]] bool assume_account(const UnixAccount& account);
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -12,7 +12,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 constexpr off_t kEmulatedTailBytes = 256;  // A pod may append for ever.
@@ -75,4 +75,4 @@ EmulatedGpuFile::~EmulatedGpuFile() {
   rmdir(path_.parent_path().c_str());
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -6,7 +6,7 @@
 #include "exec/account.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 constexpr const char* kEmulatedGpuFileName = "emulated-gpu";
 
@@ -40,4 +40,4 @@ class EmulatedGpuFile {
   Path path_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -10,7 +10,7 @@
 #include "exec/relayed_terminal.hpp"
 #include "exec/signals.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 std::optional<ExecReply> reply_unless_refused(const ExecConnection& connection) {
@@ -64,4 +64,4 @@ int exec_in_pod(const ExecConnection& connection, std::vector<std::string> comma
   return reply_unless_refused(connection).value_or(ExecReply()).status.value_or(kSignalledBase + SIGKILL);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -5,7 +5,7 @@
 
 #include "exec/exec_socket.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 // Whether a command that this process runs in a pod gets a terminal of its own.
 bool exec_has_terminal();
@@ -14,4 +14,4 @@ bool exec_has_terminal();
 // Throws InputError if the supervisor refuses.
 int exec_in_pod(const ExecConnection& connection, std::vector<std::string> command, std::string directory);
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -11,7 +11,7 @@
 #include "exec/signals.hpp"
 #include "exec/spawn.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 [[noreturn]] void become_command(const ExecRequest& request, const std::vector<FileDescriptor>& streams,
@@ -86,4 +86,4 @@ void serve_exec(const ExecConnection& connection, const Program& program, const 
   _exit(0);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -4,10 +4,10 @@
 #include "exec/exec_socket.hpp"
 #include "exec/pod_folder.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 // Refuses a client that is not the pod's user. Otherwise it forks a child, which runs the command and replies
 // with its status. The child runs as that user, so root parses nothing that a client sends.
 void serve_exec(const ExecConnection& connection, const Program& program, const UnixAccount& account);
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -13,18 +13,13 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 static void map_fields(Fields& field, ExecRequest& request) {
-  field("command", request.command);
-  field("directory", request.directory);
-  field("terminal", request.terminal);
+  QUOIN_FIELDS(field, request, command, directory, terminal);
 }
 
-static void map_fields(Fields& field, ExecReply& reply) {
-  field("refusal", reply.refusal);
-  field("status", reply.status);
-}
+static void map_fields(Fields& field, ExecReply& reply) { QUOIN_FIELDS(field, reply, refusal, status); }
 
 namespace {
 
@@ -156,4 +151,4 @@ std::optional<ExecConnection> connect_to_pod(const std::string& pod_name) {
   return std::nullopt;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

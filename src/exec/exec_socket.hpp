@@ -16,7 +16,7 @@
 //
 // The socket has an abstract name, so it needs no folder that users can reach and leaves nothing behind.
 // Anyone may bind such a name, so each has a random suffix, and each end checks the other's uid.
-namespace quoin {
+namespace quoin::inline exec {
 
 struct ExecRequest {
   std::vector<std::string> command;  // Empty for the user's shell.
@@ -54,4 +54,4 @@ std::optional<ExecConnection> accept_exec(const FileDescriptor& listener);  // D
 // Unset if neither root nor the caller supervises such a pod on this machine.
 std::optional<ExecConnection> connect_to_pod(const std::string& pod_name);
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -13,7 +13,7 @@
 #include "base/text.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 constexpr Duration kLongestHelperPause = 50ms;
@@ -98,4 +98,4 @@ Result<HelperOutput> run_helper(const HelperProgram& program, Duration timeout, 
   return HelperOutput{.status = *status, .text = std::move(text)};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -12,7 +12,7 @@
 
 // Programs that a daemon runs for itself, as its own user: hooks, checks and probes. Errors have no subject,
 // as in "took too long, and was killed".
-namespace quoin {
+namespace quoin::inline exec {
 
 struct HelperProgram {
   std::vector<std::string> command;
@@ -36,4 +36,4 @@ struct HelperOutput {
 Result<HelperOutput> run_helper(const HelperProgram& program, Duration timeout,
                                 const std::stop_token& stop = {});
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -7,7 +7,7 @@
 
 #include "exec/process.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 Duration machine_uptime() {
   timespec now{};
@@ -27,4 +27,4 @@ std::optional<Duration> Lease::end() const {
   return Duration(asked_at) + length;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

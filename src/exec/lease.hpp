@@ -7,7 +7,7 @@
 
 // A pod with a lease runs only while its machine hears from the server. The agent notes each contact in one
 // file, and supervisors read it, so a lease runs out even if the agent is dead.
-namespace quoin {
+namespace quoin::inline exec {
 
 // The time since the machine started. It cannot be set, and runs on while the machine sleeps.
 Duration machine_uptime();
@@ -23,4 +23,4 @@ struct Lease {
   [[nodiscard]] std::optional<Duration> end() const;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 Result<std::string> expand_output_pattern(std::string_view pattern, const OutputNumbers& numbers) {
   std::string path;
@@ -28,4 +28,4 @@ Result<std::string> expand_output_pattern(std::string_view pattern, const Output
   return path;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 struct OutputNumbers {
   std::uint64_t job = 0;
@@ -18,4 +18,4 @@ struct OutputNumbers {
 // sign.
 Result<std::string> expand_output_pattern(std::string_view pattern, const OutputNumbers& numbers);
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -2,49 +2,25 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
-static void map_fields(Fields& field, Lease& lease) {
-  field("contact_file", lease.contact_file);
-  field("length", lease.length);
-}
+static void map_fields(Fields& field, Lease& lease) { QUOIN_FIELDS(field, lease, contact_file, length); }
 
 static void map_fields(Fields& field, ScopeSpec& scope) {
-  field("unit", scope.unit);
-  field("description", scope.description);
-  field("devices", scope.devices);
-  field("stop_timeout", scope.stop_timeout);
+  QUOIN_FIELDS(field, scope, unit, description, devices, stop_timeout);
 }
 
 static void map_fields(Fields& field, Program& program) {
-  field("pod_name", program.pod_name);
-  field("account", program.account);
-  field("command", program.command);
-  field("directory", program.directory);
-  field("umask", program.umask);
-  field("environment", program.environment);
-  field("output", program.output);
-  field("log", program.log);
-  field("log_heading", program.log_heading);
-  field("stop_signal", program.stop_signal);
-  field("grace", program.grace);
-  field("lease", program.lease);
-  field("scope", program.scope);
-  field("cpus", program.cpus);
-  field("preferred_numa_node", program.preferred_numa_node);
+  QUOIN_FIELDS(field, program, pod_name, account, command, directory, umask, environment, output, log,
+               log_heading, stop_signal, grace, lease, scope, cpus, preferred_numa_node);
 }
 
 static void map_fields(Fields& field, ProgramExit& exit) {
-  field("status", exit.status);
-  field("time", exit.time);
-  field("refused_because", exit.refused_because);
-  field("lost_because", exit.lost_because);
+  QUOIN_FIELDS(field, exit, status, time, refused_because, lost_because);
 }
 
 static void map_fields(Fields& field, ProcessId& process) {
-  field("boot", process.boot);
-  field("pid", process.pid);
-  field("start_ticks", process.start_ticks);
+  QUOIN_FIELDS(field, process, boot, pid, start_ticks);
 }
 
 namespace {
@@ -97,4 +73,4 @@ std::optional<ProcessId> PodFolder::supervisor() const {
 }
 std::optional<ProgramExit> PodFolder::exit() const { return read_json_file<ProgramExit>(path_ / "exit"); }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -12,7 +12,7 @@
 #include "exec/process.hpp"
 #include "exec/scope.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 constexpr const char* kEmulatedGpuVariable = "QUOIN_EMULATED_GPU";
 
@@ -69,4 +69,4 @@ class PodFolder {
   Path path_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

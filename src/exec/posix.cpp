@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <system_error>
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 void write_all(const FileDescriptor& file, std::string_view text, const Path& path) {
@@ -104,4 +104,4 @@ Time wall_clock_now() {
   return Time(std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch()));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

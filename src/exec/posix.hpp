@@ -10,7 +10,7 @@
 #include "base/time.hpp"
 
 // The system calls that the live driver shares. Failures throw std::system_error, which names the file.
-namespace quoin {
+namespace quoin::inline exec {
 
 using Path = std::filesystem::path;
 
@@ -51,4 +51,4 @@ std::vector<char*> c_strings(const std::vector<std::string>& words);
 
 Time wall_clock_now();
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -12,7 +12,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 std::vector<ProcessEntry> all_processes() {
@@ -121,4 +121,4 @@ std::vector<ProcessEntry> survivors_of(const ProcessId& supervisor) {
   return survivors;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

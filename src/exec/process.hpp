@@ -10,7 +10,7 @@
 #include "base/units.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 // Names one process for all time. A pid alone is reused, and start times repeat after a reboot.
 struct ProcessId {
@@ -52,4 +52,4 @@ std::string token_of(const ProcessId& supervisor);
 // What still runs in the session of a supervisor that has exited, or carries its token.
 std::vector<ProcessEntry> survivors_of(const ProcessId& supervisor);
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 using TerminalBlock = std::array<char, 4096>;
@@ -76,4 +76,4 @@ bool RelayedTerminal::show_output() const {
   return true;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -7,7 +7,7 @@
 
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 // A new terminal that mirrors this process's own. A program in another session can make it its controlling
 // terminal, and so have job control. Ours is raw while this object lives.
@@ -39,4 +39,4 @@ class RelayedTerminal {
   bool keyboard_open_ = true;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

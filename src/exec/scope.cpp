@@ -17,7 +17,7 @@
 // libsystemd is loaded when it is needed, so that the binary starts on machines without it.
 #define QUOIN_SD(function) systemd_function<decltype(function)>(#function)
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 constexpr const char* kSystemd = "org.freedesktop.systemd1";
@@ -168,6 +168,6 @@ Result<void> enter_scope(const ScopeSpec& scope) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec
 
 #undef QUOIN_SD

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 // A transient systemd unit: a control group whose processes can open only the devices listed.
 struct ScopeSpec {
@@ -26,4 +26,4 @@ std::vector<std::string> devices_for_gpus(const std::vector<int>& minor_numbers)
 // Moves this process into a new scope, and returns once systemd says that it is there.
 Result<void> enter_scope(const ScopeSpec& scope);
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -9,7 +9,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 FileDescriptor collect_signals(std::initializer_list<int> signals) {
@@ -57,4 +57,4 @@ std::optional<int> SignalInbox::take() const {
   return static_cast<int>(signal.ssi_signo);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 // The signal that a job wants to be stopped with, by name: TERM, SIGUSR1, int.
 Result<int> parse_stop_signal(std::string_view name);
@@ -28,4 +28,4 @@ class SignalInbox {
   FileDescriptor inbox_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -15,7 +15,7 @@
 #include <csignal>
 #include <cstring>
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 constexpr int kCannotExecute = 127;
@@ -122,4 +122,4 @@ pid_t spawn_program(const Program& program, const UnixAccount& account) {
   return pid;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -7,7 +7,7 @@
 #include "exec/account.hpp"
 #include "exec/pod_folder.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 // The hidden command of this binary that calls supervise().
 constexpr std::string_view kSuperviseCommand = "supervise";
@@ -26,4 +26,4 @@ pid_t fork_as(const UnixAccount& account, int kept = -1);
 // Does both, so that none of the program's paths is touched as root, whom an NFS server may not trust.
 pid_t spawn_program(const Program& program, const UnixAccount& account);
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -13,7 +13,7 @@
 #include "exec/spawn.hpp"
 #include "exec/supervisor.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 // A process may fork between being listed and being killed, so the killing is repeated.
@@ -119,4 +119,4 @@ void Supervision::kill_everything() {
   kill_at_ = machine_uptime() + kKillAgainAfter;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

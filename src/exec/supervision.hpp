@@ -7,7 +7,7 @@
 #include "exec/pod_folder.hpp"
 #include "exec/signals.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 constexpr const char* kLeaseRanOut = "its lease ran out while its node could not reach the server";
 
@@ -44,4 +44,4 @@ class Supervision {
   bool killing_ = false;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

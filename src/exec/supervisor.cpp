@@ -12,7 +12,7 @@
 #include "exec/signals.hpp"
 #include "exec/supervision.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 namespace {
 
 void send_output_to(const Path& log) {
@@ -103,4 +103,4 @@ void supervise(const PodFolder& folder) {
   record_exit_patiently(folder, exit);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -4,7 +4,7 @@
 
 #include "exec/pod_folder.hpp"
 
-namespace quoin {
+namespace quoin::inline exec {
 
 // Tells a supervisor that the agent wants its pod stopped.
 constexpr int kStopRequestSignal = SIGUSR1;
@@ -13,4 +13,4 @@ constexpr int kStopRequestSignal = SIGUSR1;
 // that the program started is gone, and records the exit. Returns at once if another has claimed the folder.
 void supervise(const PodFolder& folder);
 
-}  // namespace quoin
+}  // namespace quoin::inline exec

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 // The other reasons, such as a power cap or idleness, are a healthy card's.
@@ -62,4 +62,4 @@ ConditionJudge::News ConditionJudge::judge(Time now, const GpuCondition& conditi
   return news;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

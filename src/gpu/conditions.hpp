@@ -7,7 +7,7 @@
 #include "model/health.hpp"
 
 // What a card's counters and flags say of its health. The findings name no devices.
-namespace quoin {
+namespace quoin::inline gpu {
 
 // The faults that one reading shows, throttling among them, however briefly it may have lasted.
 std::vector<CheckFinding> faults_in(const GpuCondition& condition);
@@ -35,4 +35,4 @@ class ConditionJudge {
   Time repeat_at_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

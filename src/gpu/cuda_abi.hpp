@@ -4,7 +4,7 @@
 #include <cstdint>
 
 // The part of the CUDA driver's binary interface that Quoin uses, declared here so that no toolkit is needed.
-namespace quoin::cuda {
+namespace quoin::inline gpu::cuda {
 
 using Status = int;
 constexpr Status kSuccess = 0;
@@ -63,4 +63,4 @@ struct Calls {
   }
 };
 
-}  // namespace quoin::cuda
+}  // namespace quoin::inline gpu::cuda

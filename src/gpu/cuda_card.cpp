@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 CudaCard::CudaCard(const std::string& uuid, const char* ptx) {
   // The driver finds the card by its UUID, and never touches the others, which may be busy or sick.
@@ -91,4 +91,4 @@ std::chrono::duration<double> CudaCard::await_launch() {
   return std::chrono::duration<double, std::milli>(milliseconds);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

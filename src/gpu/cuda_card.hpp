@@ -9,7 +9,7 @@
 #include "base/units.hpp"
 #include "gpu/cuda_abi.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 // The driver is missing, or refused a call. That says nothing of the card's health.
 class CudaError : public std::runtime_error {
@@ -48,4 +48,4 @@ class CudaCard {
   unsigned block_threads_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 // Versions differ on whether a field is absent, null, one item or a list, and on whether a number is quoted.
@@ -190,4 +190,4 @@ std::string describe(const DiagFinding& finding) {
       finding.message.empty() ? to_string(finding.verdict) : std::string_view(finding.message));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

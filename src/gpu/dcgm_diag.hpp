@@ -9,7 +9,7 @@
 
 // What `dcgmi diag -j` prints, from DCGM 2 to 4. Its "Fail" need not mean broken, nor its "Skip" passed, so
 // each result is judged by its error and severity. Parse the output whatever dcgmi's exit status.
-namespace quoin {
+namespace quoin::inline gpu {
 
 // From the mildest to the gravest.
 enum class DiagVerdict {
@@ -48,4 +48,4 @@ Result<DiagReport> parse_dcgm_diag(std::string_view json);
 // "dcgmi diag, test memory, error 58: ..."
 std::string describe(const DiagFinding& finding);
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -4,7 +4,7 @@
 #include "gpu/sources.hpp"
 #include "net/http_client.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 constexpr Duration kScrapeAgainAfterSilence = 10s;
@@ -41,4 +41,4 @@ Result<std::unique_ptr<SensorSource>> dcgm_exporter_source(const std::string& ur
   return source;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 constexpr std::string_view kDcgmPrefix = "DCGM_FI_";
@@ -182,4 +182,4 @@ std::vector<CardReading> whole_card_readings(const std::vector<DcgmDevice>& devi
   return cards;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

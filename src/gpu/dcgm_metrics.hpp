@@ -8,7 +8,7 @@
 #include "gpu/sensors.hpp"
 
 // What dcgm-exporter serves at /metrics.
-namespace quoin {
+namespace quoin::inline gpu {
 
 struct DcgmHolder {
   std::string kubernetes_namespace;
@@ -37,4 +37,4 @@ Result<std::vector<DcgmDevice>> parse_dcgm_metrics(std::string_view text, Time c
 // One reading for each card. A card in MIG mode is as busy as its busiest instance.
 std::vector<CardReading> whole_card_readings(const std::vector<DcgmDevice>& devices);
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

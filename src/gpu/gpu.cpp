@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 std::string model_of_product(std::string_view product_name) {
   std::istringstream words{std::string(product_name)};
@@ -19,4 +19,4 @@ std::string model_of_product(std::string_view product_name) {
   return series;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

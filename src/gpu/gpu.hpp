@@ -7,7 +7,7 @@
 
 #include "base/units.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 // Cards of one machine may differ only in their domain.
 struct PciAddress {
@@ -31,4 +31,4 @@ struct Gpu {
 // What people call a card, and ask for with --gpu-model: "NVIDIA A100-SXM4-80GB" is "A100".
 std::string model_of_product(std::string_view product_name);
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <utility>
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 constexpr int kXidOffTheBus = 79;
@@ -131,4 +131,4 @@ std::optional<CheckFinding> finding_in(const LoggedError& error) {
                       .evidence = fmt::format("Xid {}: a fatal NVLink error", error.code)};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

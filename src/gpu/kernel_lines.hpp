@@ -6,7 +6,7 @@
 #include "gpu/gpu.hpp"
 #include "model/health.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 // An Xid of a card, or an SXid of an NVSwitch.
 struct LoggedError {
@@ -31,4 +31,4 @@ class KernelLineParser {
 // For an error whose text says more than its number. It names no devices.
 std::optional<CheckFinding> finding_in(const LoggedError& error);
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 constexpr int kPcieTiers = static_cast<int>(PcieDistance::machine);
@@ -41,4 +41,4 @@ std::vector<DeviceSet> link_sets(const GpuPaths& paths) {
   return sets;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -4,7 +4,7 @@
 
 #include "model/device_set.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 // The nearest thing that two GPUs have in common on the PCIe tree.
 enum class PcieDistance { board, one_switch, several_switches, host_bridge, numa_node, machine };
@@ -20,4 +20,4 @@ using GpuPaths = std::vector<std::vector<GpuPath>>;  // By both device numbers.
 // holds every GPU would tell nothing, and is left out.
 std::vector<DeviceSet> link_sets(const GpuPaths& paths);
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

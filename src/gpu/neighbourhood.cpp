@@ -8,7 +8,7 @@
 #include <memory>
 #include <set>
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 using HwlocTopology = std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)>;
@@ -81,4 +81,4 @@ std::optional<Neighbourhood> pinning_for(const std::vector<Neighbourhood>& neigh
   return Neighbourhood{{near_cpus.begin(), near_cpus.end()}, {near_nodes.begin(), near_nodes.end()}};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

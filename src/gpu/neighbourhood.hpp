@@ -6,7 +6,7 @@
 #include "gpu/gpu.hpp"
 #include "model/device_set.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 // The part of a machine that is next to some GPUs, in the kernel's numbers and in rising order.
 struct Neighbourhood {
@@ -25,4 +25,4 @@ std::vector<Neighbourhood> find_neighbourhoods(const std::vector<Gpu>& gpus);
 std::optional<Neighbourhood> pinning_for(const std::vector<Neighbourhood>& neighbourhoods, DeviceSet devices,
                                          MilliGpus gpus, MilliCpus cpus);
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

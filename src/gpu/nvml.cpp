@@ -5,7 +5,7 @@
 #include "gpu/nvml_library.hpp"
 #include "gpu/skipping.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 struct ListedCard {
@@ -112,4 +112,4 @@ Result<GpuPaths> Nvml::paths() const {
   });
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -8,7 +8,7 @@
 #include "gpu/gpu.hpp"
 #include "gpu/links.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace nvml {
 class Library;
 }
@@ -30,4 +30,4 @@ class Nvml {
   std::shared_ptr<const nvml::Library> library_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

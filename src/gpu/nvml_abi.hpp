@@ -4,7 +4,7 @@
 #include <cstdint>
 
 // The part of NVML's binary interface that Quoin uses, declared here so that no CUDA toolkit is needed.
-namespace quoin::nvml {
+namespace quoin::inline gpu::nvml {
 
 constexpr const char* kLibraryFile = "libnvidia-ml.so.1";
 
@@ -154,4 +154,4 @@ struct GpmQuery {
   CALL(nvmlGpmSampleFree, GpmSample)                                                      \
   CALL(nvmlGpmMetricsGet, GpmQuery*)
 
-}  // namespace quoin::nvml
+}  // namespace quoin::inline gpu::nvml

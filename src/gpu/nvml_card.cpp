@@ -7,7 +7,7 @@
 #include "gpu/polled_source.hpp"
 #include "gpu/sources.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 constexpr int kPollsPerWearReading = 10;
@@ -191,4 +191,4 @@ Result<std::unique_ptr<SensorSource>> nvml_source(const std::vector<Gpu>& gpus, 
   return source;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -6,7 +6,7 @@
 #include "gpu/nvml_library.hpp"
 #include "gpu/sensors.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 // Reads one card again and again. Nothing is asked of the driver before the first poll.
 class NvmlCard {
@@ -36,4 +36,4 @@ class NvmlCard {
   CardReading reading_;  // What is read rarely stands until it is read again.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-namespace quoin::nvml {
+namespace quoin::inline gpu::nvml {
 
 Result<std::shared_ptr<const Library>> Library::open(const std::string& file) {
   // Never closed: the driver may leave threads running in it.
@@ -25,4 +25,4 @@ Result<std::shared_ptr<const Library>> Library::open(const std::string& file) {
 
 std::string Library::words_for(Status status) const { return error_string_(status); }
 
-}  // namespace quoin::nvml
+}  // namespace quoin::inline gpu::nvml

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "gpu/nvml_abi.hpp"
 
-namespace quoin::nvml {
+namespace quoin::inline gpu::nvml {
 
 // A function that an older driver may lack. Calling it then fails as any unsupported call does.
 template <typename... Parameters>
@@ -39,4 +39,4 @@ class Library {
   const char* (*error_string_)(Status) = nullptr;
 };
 
-}  // namespace quoin::nvml
+}  // namespace quoin::inline gpu::nvml

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 // The list can grow between learning its size and asking again.
@@ -66,4 +66,4 @@ std::optional<std::vector<GpuProcess>> processes_on_card(const nvml::Library& li
   return processes;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

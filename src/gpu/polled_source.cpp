@@ -7,7 +7,7 @@
 #include <thread>
 #include <utility>
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 constexpr Duration kPatienceWithPolls = 100ms;
@@ -80,4 +80,4 @@ SensorNews PolledSource::take_news() {
   return std::exchange(inbox_->news, {});
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -6,7 +6,7 @@
 
 #include "gpu/sensors.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 // A source made of polls, each repeated on a thread of its own. One that hangs holds up no other, and is left
 // behind when the source is destroyed, so a poll must own all that it uses.
@@ -31,4 +31,4 @@ class PolledSource final : public SensorSource {
   std::shared_ptr<Inbox> inbox_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

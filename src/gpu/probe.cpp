@@ -9,7 +9,7 @@
 #include "gpu/cuda_card.hpp"
 #include "gpu/probe_kernels.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 // Threads share a few inputs, so that the CPU has little to do. A prime, so that each meets every lane.
@@ -149,4 +149,4 @@ ProbeReport probe_gpu(const std::string& uuid, std::uint64_t seed) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

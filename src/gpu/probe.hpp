@@ -19,7 +19,7 @@
 //   {"outcome": "passed" | "wrong-answer" | "inconclusive", "evidence": "...", "speed": 123.4 | null}
 //
 // A child that prints anything else, dies or is late is inconclusive. Without --seed, the seed is random.
-namespace quoin {
+namespace quoin::inline gpu {
 
 constexpr std::string_view kProbeCommand = "probe";
 
@@ -54,4 +54,4 @@ class SpeedJudge {
   std::map<std::string, Record> cards_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

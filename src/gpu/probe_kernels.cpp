@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 // Each step of `churn` feeds an integer, an FP64 and an FP32 result back into one state, so that one wrong
 // bit anywhere spoils the end. Operands take their sign, mantissa and low exponent bits from the state, and
@@ -155,4 +155,4 @@ std::uint64_t churn_answer(std::uint64_t input, std::uint64_t steps) {
   return state;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

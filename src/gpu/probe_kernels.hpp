@@ -3,7 +3,7 @@
 #include <cstdint>
 
 // What the probe runs on a card, and the answers that the CPU expects of it.
-namespace quoin {
+namespace quoin::inline gpu {
 
 // Three kernels, whose parameters are all 64 bits wide. Those with `results` leave two words there for each
 // thread: its answer, and the number of its SM.
@@ -20,4 +20,4 @@ constexpr std::uint64_t add_up_answer(std::uint64_t first, std::uint64_t stride,
   return terms * first + terms * (terms - 1) / 2 * stride;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -3,7 +3,7 @@
 #include "codec/codec.hpp"
 #include "gpu/probe.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 constexpr std::size_t kSpeedsRemembered = 9;
@@ -17,8 +17,7 @@ double median_speed(std::vector<double> speeds) {
 
 void map_probe_fields(Fields field, ProbeReport& report) {
   field.one_of("outcome", report.outcome, {"passed", "slow", "wrong-answer", "inconclusive"});
-  field("evidence", report.evidence);
-  field("speed", report.speed);
+  QUOIN_FIELDS(field, report, evidence, speed);
 }
 
 }  // namespace
@@ -66,4 +65,4 @@ ProbeReport SpeedJudge::judge(const std::string& uuid, const std::string& model,
   return report;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

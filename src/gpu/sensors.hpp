@@ -12,7 +12,7 @@
 
 // What a source says of one card, unchecked. Whatever it does not support is left unset, and is never a
 // fault.
-namespace quoin {
+namespace quoin::inline gpu {
 
 struct GpuProcess {
   pid_t pid = 0;
@@ -68,4 +68,4 @@ class SensorSource {
   [[nodiscard]] virtual std::string name() const = 0;  // "NVML", "dcgm-exporter"
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 namespace {
 
 constexpr std::string_view kExcludedReason = "it is excluded by --exclude-gpus";
@@ -28,4 +28,4 @@ bool cuda_numbers_agree(const std::vector<Gpu>& gpus) {
       gpus, [](const Gpu& gpu) { return gpu.skipped.empty() || gpu.skipped == kExcludedReason; });
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "gpu/gpu.hpp"
 
-namespace quoin {
+namespace quoin::inline gpu {
 
 constexpr std::string_view kUnreadableUuid = "GPU-unreadable-";  // And then NVML's index.
 
@@ -16,4 +16,4 @@ Result<void> exclude_gpu(std::vector<Gpu>& gpus, std::string_view name);
 // Whether CUDA numbers these cards as we do. It need not count one that is lost or in MIG mode.
 bool cuda_numbers_agree(const std::vector<Gpu>& gpus);
 
-}  // namespace quoin
+}  // namespace quoin::inline gpu

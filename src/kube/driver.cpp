@@ -14,14 +14,14 @@
 #include "live/secrets.hpp"
 #include "net/endpoint.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 // Elects, lists, and only then schedules: a list made before the election could lack the last leader's
 // bindings.
-class KubeDriver {
+class Driver {
  public:
-  explicit KubeDriver(const KubeOptions& options)
+  explicit Driver(const KubeOptions& options)
       : options_(options),
         api_(loop_, {options.kubeconfig, options.context, options.shadow_record.has_value(), log_}),
         cache_(
@@ -87,9 +87,9 @@ class KubeDriver {
     const NotifyPod notify = [this](const KubePod& pod, const PodNotice& notice) {
       events_.notify(pod, notice);
     };
-    scheduler_.emplace(loop_, cache_, writer_,
-                       KubeScheduler::Options{
-                           .rules = options_.cluster.rules,
+    scheduler_.emplace(
+        loop_, cache_, writer_,
+        Scheduler::Options{.rules = options_.cluster.rules,
                            .learned = std::move(learned),
                            .evicts = options_.evicts,
                            .gang_patience = options_.gang_patience,
@@ -136,13 +136,13 @@ class KubeDriver {
   bool stopping_ = false;
   EventLoop loop_;
   ApiServer api_;
-  KubeCache cache_;
+  Cache cache_;
   GpuFeed feed_;
   KubeEvents events_{api_, identity_};
   PodWriter writer_{loop_, api_, [this] { return !stopping_ && election_->leads(); }};
   std::optional<Election> election_;
   std::optional<ShadowRecorder> recorder_;
-  std::optional<KubeScheduler> scheduler_;
+  std::optional<Scheduler> scheduler_;
   std::optional<LearnedConfigMap> learned_;
   std::optional<NodeHealthController> health_;
   std::optional<PodStatusWriter> pod_status_;
@@ -152,6 +152,6 @@ class KubeDriver {
 
 }  // namespace
 
-void run_on_kubernetes(const KubeOptions& options) { KubeDriver(options).run(); }
+void run_on_kubernetes(const KubeOptions& options) { Driver(options).run(); }
 
-}  // namespace quoin
+}  // namespace quoin::kube

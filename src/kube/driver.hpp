@@ -7,7 +7,7 @@
 
 #include "model/cluster.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 
 struct KubeOptions {
   std::optional<std::string> kubeconfig;
@@ -30,4 +30,4 @@ struct KubeOptions {
 // Runs until SIGTERM or SIGINT. Throws if it loses the lease, since its cache may then be stale.
 void run_on_kubernetes(const KubeOptions& options);
 
-}  // namespace quoin
+}  // namespace quoin::kube

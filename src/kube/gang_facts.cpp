@@ -5,7 +5,7 @@
 #include <span>
 #include <tuple>
 
-namespace quoin {
+namespace quoin::kube {
 
 GangFacts facts_of_gang(Job job, JobRequest request, std::vector<GangPod> pods, int minimum) {
   std::ranges::sort(pods, {}, [](const GangPod& pod) {
@@ -47,4 +47,4 @@ GangFacts facts_of_gang(Job job, JobRequest request, std::vector<GangPod> pods, 
   return facts;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube

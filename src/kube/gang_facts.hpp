@@ -7,7 +7,7 @@
 #include "model/job.hpp"
 
 // From a gang's pods, as they are now, to the facts of its job.
-namespace quoin {
+namespace quoin::kube {
 
 struct GangPod {
   std::string uid;  // Empty for the seat that is kept for a failed member's replacement.
@@ -27,4 +27,4 @@ struct GangFacts {
 // minimum is made up of those that are seated, then the essential ones, then the oldest.
 GangFacts facts_of_gang(Job job, JobRequest request, std::vector<GangPod> pods, int minimum);
 
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -4,7 +4,7 @@
 #include "base/format.hpp"
 #include "kube/gangs.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 constexpr Duration kPauseAfterRefusedBinding = 10s;
@@ -188,4 +188,4 @@ Explanation Gangs::why_waiting(const std::string& uid) {
   return explanation;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube

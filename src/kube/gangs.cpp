@@ -5,7 +5,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 using Wait = cause::GangNotReady::Wait;
@@ -37,7 +37,7 @@ std::optional<cause::DriverObstacle> obstacle_of(const KubePod& pod, const PodPl
 
 }  // namespace
 
-Gangs::Gangs(LiveDriver& driver, const KubeCache& cache, PodWriter& writer, Options options)
+Gangs::Gangs(LiveDriver& driver, const Cache& cache, PodWriter& writer, Options options)
     : driver_(driver), cache_(cache), writer_(writer), options_(std::move(options)) {}
 
 void Gangs::note_pod(const std::string& uid) {
@@ -265,4 +265,4 @@ void Gangs::forget_job(Gang& gang) {
   gang.vacancies.clear();
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube

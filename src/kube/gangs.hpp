@@ -13,7 +13,7 @@
 #include "kube/pod_writer.hpp"
 #include "live/driver.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 
 // One of a gang's pods, as the engine knows it.
 struct RankedPod {
@@ -35,7 +35,7 @@ class Gangs {
     Task wake;  // There is a gang to review.
   };
 
-  Gangs(LiveDriver& driver, const KubeCache& cache, PodWriter& writer, Options options);
+  Gangs(LiveDriver& driver, const Cache& cache, PodWriter& writer, Options options);
 
   void note_pod(const std::string& uid);  // It changed or went, and may not be ours.
   void review_changed();
@@ -109,7 +109,7 @@ class Gangs {
   void review_at(Time time, const std::string& key) { reviews_.emplace(time, key); }
 
   LiveDriver& driver_;
-  const KubeCache& cache_;
+  const Cache& cache_;
   PodWriter& writer_;
   Options options_;
   std::unordered_map<std::string, Member> members_;
@@ -120,4 +120,4 @@ class Gangs {
   JobId last_job_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -5,7 +5,7 @@
 
 #include "kube/cache/objects.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 
 // A Kubernetes event about a pod, for `kubectl describe`.
 struct PodNotice {
@@ -16,4 +16,4 @@ struct PodNotice {
 
 using NotifyPod = std::function<void(const KubePod& pod, const PodNotice& notice)>;
 
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -5,7 +5,7 @@
 #include "codec/codec.hpp"
 #include "kube/client/json_view.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 constexpr int kMostWritesOut = 16;
@@ -92,4 +92,4 @@ void PodWriter::try_again_later(Write write) {
   });
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -8,7 +8,7 @@
 #include "kube/cache/objects.hpp"
 #include "kube/client/api_server.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 
 // Binds and evicts pods. Few requests are in flight at once, so that writes stop soon after the lease is
 // lost.
@@ -47,4 +47,4 @@ class PodWriter {
   Subscription pause_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 Rules rules_on_kubernetes(Rules rules, bool evicts) {
@@ -16,7 +16,7 @@ Rules rules_on_kubernetes(Rules rules, bool evicts) {
 
 }  // namespace
 
-KubeScheduler::KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& writer, Options options)
+Scheduler::Scheduler(EventLoop& loop, Cache& cache, PodWriter& writer, Options options)
     : LiveDriver(
           {.rules = rules_on_kubernetes(std::move(options.rules), options.evicts)},
           {.enforces_time_limits = options.evicts, .probes = false, .lends = false, .rolls_back_gangs = true},
@@ -35,20 +35,20 @@ KubeScheduler::KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& write
   settle_soon();
 }
 
-void KubeScheduler::note_use(const GpuFeed::PodUse& use) {
+void Scheduler::note_use(const GpuFeed::PodUse& use) {
   if (use.reading) uses_[use.uid] = use;
   if (!use.reading) uses_.erase(use.uid);
   if (const std::optional<RankedPod> pod = gangs_.seat_of(use.uid))
     tell(PodMeasured{pod->job, pod->attempt, pod->rank, use.reading});
 }
 
-std::optional<NodeId> KubeScheduler::node_id(const std::string& name) const {
+std::optional<NodeId> Scheduler::node_id(const std::string& name) const {
   const auto known = node_ids_.find(name);
   return known == node_ids_.end() ? std::nullopt : std::optional(known->second);
 }
 
 // A pod may be heard of before its node.
-NodeId KubeScheduler::id_of_node(const std::string& name) {
+NodeId Scheduler::id_of_node(const std::string& name) {
   const auto [entry, is_new] = node_ids_.try_emplace(name, node_names_.size());
   if (is_new) {
     node_names_.push_back(name);
@@ -57,11 +57,11 @@ NodeId KubeScheduler::id_of_node(const std::string& name) {
   return entry->second;
 }
 
-void KubeScheduler::settle_soon() {
+void Scheduler::settle_soon() {
   if (!std::exchange(settle_due_, true)) loop_.post([this] { settle(); });
 }
 
-void KubeScheduler::settle() {
+void Scheduler::settle() {
   const CacheChanges changes = cache_.take_changes();
   hear_nodes(changes);
   for (const std::string& uid : changes.pods) {
@@ -78,7 +78,7 @@ void KubeScheduler::settle() {
   wakeup_ = loop_.after(std::clamp<Duration>(next - clock_.now(), 1ms, 1h), [this] { settle_soon(); });
 }
 
-void KubeScheduler::hear_nodes(const CacheChanges& changes) {
+void Scheduler::hear_nodes(const CacheChanges& changes) {
   for (const std::string& name : changes.nodes) {
     const NodeId id = id_of_node(name);
     if (const KubeNode* node = cache_.node(name)) {
@@ -98,7 +98,7 @@ void KubeScheduler::hear_nodes(const CacheChanges& changes) {
   }
 }
 
-void KubeScheduler::hear_foreign_pod(const std::string& uid) {
+void Scheduler::hear_foreign_pod(const std::string& uid) {
   const KubePod* pod = cache_.pod(uid);
   const auto known = foreign_.find(uid);
   if (pod == nullptr || pod->ours || pod->node.empty() || pod->is_over()) {
@@ -114,7 +114,7 @@ void KubeScheduler::hear_foreign_pod(const std::string& uid) {
   tell(foreign_[uid] = {id, {.node = id_of_node(pod->node)}, std::move(shape)});
 }
 
-void KubeScheduler::act_on(const std::vector<Decision>& decisions) {
+void Scheduler::act_on(const std::vector<Decision>& decisions) {
   const auto announce = [this](const Decision& decision) {
     if (const std::optional<JobNotice> notice = notice_of(decision, now())) count(*notice);
   };
@@ -132,4 +132,4 @@ void KubeScheduler::act_on(const std::vector<Decision>& decisions) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -8,11 +8,11 @@
 #include "kube/gangs.hpp"
 #include "kube/telemetry/gpu_feed.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 
 // Drives the engine from the API server's facts. All that changed in one turn of the loop is settled
 // together.
-class KubeScheduler final : public LiveDriver {
+class Scheduler final : public LiveDriver {
  public:
   struct Options {
     Rules rules;
@@ -25,7 +25,7 @@ class KubeScheduler final : public LiveDriver {
   };
 
   // The cache must be whole by the time the loop next turns.
-  KubeScheduler(EventLoop& loop, KubeCache& cache, PodWriter& writer, Options options);
+  Scheduler(EventLoop& loop, Cache& cache, PodWriter& writer, Options options);
 
   void settle_soon() override;
   void note_use(const GpuFeed::PodUse& use);
@@ -38,7 +38,7 @@ class KubeScheduler final : public LiveDriver {
   [[nodiscard]] std::optional<NodeId> node_id(const std::string& name) const;
   [[nodiscard]] const std::string& node_name(NodeId id) const { return node_names_.at(id.value()); }
 
-  // These are defined in status/views.cpp.
+  // These are defined in views.cpp.
   [[nodiscard]] std::vector<const Job*> open_jobs() override;
   [[nodiscard]] std::optional<JobStatus> find_job(JobId id) override;
   [[nodiscard]] Explanation explain(const Job& job) override;
@@ -54,7 +54,7 @@ class KubeScheduler final : public LiveDriver {
   void add_devices_in_use(std::map<std::string, NodeView>& nodes) const;
 
   EventLoop& loop_;
-  KubeCache& cache_;
+  Cache& cache_;
   std::function<void(const CacheChanges&)> on_changes_;
   Gangs gangs_;
   std::vector<std::string> node_names_;
@@ -68,4 +68,4 @@ class KubeScheduler final : public LiveDriver {
   Subscription wakeup_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube

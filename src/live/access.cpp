@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 std::string_view to_string(Clearance clearance) {
   constexpr std::array<std::string_view, 5> kNames = {"anyone", "node", "viewer", "user", "admin"};
@@ -30,4 +30,4 @@ void require_clearance(const Caller& caller, Clearance needed) {
                             caller.account, to_string(caller.clearance)));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline live

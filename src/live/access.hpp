@@ -8,7 +8,7 @@
 #include "base/time.hpp"
 #include "net/http.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 // From `viewer` up, each may do all that those before it may.
 enum class Clearance { anyone, node, viewer, user, admin };
@@ -37,4 +37,4 @@ std::optional<std::string_view> bearer_token_of(const HttpRequest& request);
 // Throws Refused unless the caller has it.
 void require_clearance(const Caller& caller, Clearance needed);
 
-}  // namespace quoin
+}  // namespace quoin::inline live

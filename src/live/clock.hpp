@@ -6,7 +6,7 @@
 #include "base/time.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 // Unix time that never goes backwards. If the wall clock is set back this one keeps ticking ahead of it, so
 // that time limits still run out.
@@ -29,4 +29,4 @@ class LiveClock {
   Time origin_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline live

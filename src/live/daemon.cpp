@@ -10,7 +10,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 // The kernel drops the lock when its holder dies, so a crash leaves nothing to clean up.
 FileDescriptor lock_state_folder(const Path& folder) {
@@ -37,4 +37,4 @@ DaemonLog make_daemon_log(bool quiet) {
   return [log](const std::string& line) { log->info(printable(line)); };
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline live

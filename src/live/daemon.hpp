@@ -6,7 +6,7 @@
 #include "exec/posix.hpp"
 
 // What the daemons do as they start.
-namespace quoin {
+namespace quoin::inline live {
 
 // Makes the folder. Throws if a server or an agent has it.
 [[nodiscard]] FileDescriptor lock_state_folder(const Path& folder);
@@ -16,4 +16,4 @@ void raise_descriptor_limit();
 using DaemonLog = std::function<void(const std::string&)>;
 DaemonLog make_daemon_log(bool quiet);
 
-}  // namespace quoin
+}  // namespace quoin::inline live

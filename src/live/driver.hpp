@@ -9,7 +9,7 @@
 #include "live/job_notice.hpp"
 #include "live/job_status.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 // Runs an engine in real time. Views and metrics are written once, against this class.
 class LiveDriver {
@@ -19,7 +19,7 @@ class LiveDriver {
   virtual ~LiveDriver() = default;
 
   [[nodiscard]] Time now() { return clock_.now(); }
-  [[nodiscard]] Engine& engine() { return engine_; }  // For queries. Events go through tell().
+  [[nodiscard]] core::Engine& engine() { return engine_; }  // For queries. Events go through tell().
   [[nodiscard]] const Cluster& cluster() const { return cluster_; }
   [[nodiscard]] const JobEventCounts& job_events() const { return job_events_; }
 
@@ -44,10 +44,10 @@ class LiveDriver {
 
   Cluster cluster_;
   LiveClock clock_;
-  Engine engine_;
+  core::Engine engine_;
 
  private:
   JobEventCounts job_events_ = no_job_events();
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline live

@@ -6,7 +6,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 namespace {
 
 constexpr std::array kNoticeNames = {"started", "ended", "evicted", "warning", "doubt"};
@@ -38,4 +38,4 @@ JobEventCounts no_job_events() {
   return counts;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline live

@@ -8,7 +8,7 @@
 
 #include "model/decision.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 // Something that a job's user would want to be told. Hooks receive these, and metrics count them.
 struct JobNotice {
@@ -28,4 +28,4 @@ std::optional<JobNotice> notice_of(const Decision& decision, Time now);
 using JobEventCounts = std::map<std::string, std::int64_t>;
 JobEventCounts no_job_events();
 
-}  // namespace quoin
+}  // namespace quoin::inline live

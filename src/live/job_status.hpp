@@ -7,7 +7,7 @@
 #include "api/messages.hpp"
 #include "model/job.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 struct PodFailure {
   int pod = 0;
@@ -29,4 +29,4 @@ struct JobStatus {
   std::optional<std::string> lost_because;  // Set while one of its nodes is silent.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline live

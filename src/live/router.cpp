@@ -6,7 +6,7 @@
 #include "api/messages.hpp"
 #include "base/parse.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 JobId ApiCall::job_id() const {
   const Result<std::int64_t> id = parse_integer(subject(), 1, std::numeric_limits<std::int64_t>::max() / 2);
@@ -42,4 +42,4 @@ void refusing_on_error(const Respond& respond, const std::function<void()>& task
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline live

@@ -10,7 +10,7 @@
 #include "live/access.hpp"
 #include "model/ids.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 class StatusApi;
 
@@ -76,4 +76,4 @@ Answer answer_with(MakeBody make_body, HttpStatus status = HttpStatus::ok) {
   };
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline live

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
-namespace quoin {
+namespace quoin::inline live {
 
 std::string random_secret(std::size_t bytes) {
   std::vector<unsigned char> secret(bytes);
@@ -32,4 +32,4 @@ bool same_secret(std::string_view one, std::string_view other) {
   return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline live

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace quoin {
+namespace quoin::inline live {
 
 // That many bytes from the system's generator, in hexadecimal.
 std::string random_secret(std::size_t bytes = 32);
@@ -15,4 +15,4 @@ std::string digest_of(std::string_view secret);
 // Equality whose running time does not tell where the two differ.
 bool same_secret(std::string_view one, std::string_view other);
 
-}  // namespace quoin
+}  // namespace quoin::inline live

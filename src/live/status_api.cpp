@@ -4,7 +4,7 @@
 #include "api/metrics.hpp"
 #include "live/views.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 namespace {
 
 constexpr Duration kOverviewLife = 1s;
@@ -86,4 +86,4 @@ const std::vector<BasicRoute<ApiCall>>& status_routes() {
   return routes;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline live

@@ -7,7 +7,7 @@
 #include "live/driver.hpp"
 #include "live/router.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 
 // The read-only part of the HTTP API, which every live driver serves.
 class StatusApi {
@@ -35,4 +35,4 @@ class StatusApi {
 
 const std::vector<BasicRoute<ApiCall>>& status_routes();
 
-}  // namespace quoin
+}  // namespace quoin::inline live

@@ -8,7 +8,7 @@
 #include "base/format.hpp"
 #include "words/reasons.hpp"
 
-namespace quoin {
+namespace quoin::inline live {
 namespace {
 
 constexpr Duration kLongestForecast = 365 * 24h;
@@ -234,4 +234,4 @@ OverviewFacts gather_overview(LiveDriver& driver) {
   return facts;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline live

@@ -6,7 +6,7 @@
 #include "live/driver.hpp"
 
 // What users see of a running scheduler. None of these changes anything.
-namespace quoin {
+namespace quoin::inline live {
 
 // Leaves out why a job waits, which costs a trial placement.
 JobView view_of(const JobStatus& status);
@@ -20,4 +20,4 @@ NodeView view_of(const NodeSummary& node, const Stranding& stranding);
 void show_health(NodeView& view, const std::vector<Gate>& gates, DeviceSet being_probed);
 void show_verdict(JobUseView& view, const UsageVerdict& verdict);
 
-}  // namespace quoin
+}  // namespace quoin::inline live

@@ -12,7 +12,7 @@
 #include "model/queue.hpp"
 #include "model/settings.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 using Labels = std::map<std::string, std::string, std::less<>>;
 using NamedAmounts = std::map<std::string, Amount, std::less<>>;
@@ -78,4 +78,4 @@ struct Cluster {
   bool synthetic = false;  // The file says so, and results from it are labelled.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -8,7 +8,7 @@
 
 // What the engine wants done. A job's facts change only with an event or a decision that names it, so those
 // are the jobs to store before acting.
-namespace quoin {
+namespace quoin::inline model {
 
 struct SeatedPod {
   int pod = 0;
@@ -86,4 +86,4 @@ inline std::optional<JobId> job_of(const Decision& decision) {
       decision);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace quoin {
+namespace quoin::inline model {
 
 constexpr int kMaxGpusPerNode = 64;
 
@@ -73,4 +73,4 @@ inline std::string join(DeviceSet devices, std::string_view separator) {
   return text;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace quoin {
+namespace quoin::inline model {
 
 // The few things that differ between running jobs and replaying them.
 struct DriverTraits {
@@ -16,4 +16,4 @@ constexpr DriverTraits kReplayDriver{};
 constexpr DriverTraits kLiveDriver{
     .enforces_time_limits = true, .defaults_follow_gpus = true, .strict_needs = true};
 
-}  // namespace quoin
+}  // namespace quoin::inline model

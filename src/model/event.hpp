@@ -14,7 +14,7 @@
 
 // What drivers tell the engine. An event about a job, attempt or pod that is already over is ignored, so a
 // driver may repeat itself.
-namespace quoin {
+namespace quoin::inline model {
 
 // A node joined, or its description changed. What runs there stays on the books.
 struct NodeReported {
@@ -211,4 +211,4 @@ using Event =
                  ProbeEnded, GateRestored, NodeRepaired, ReservationSet, ReservationRemoved, PictureComplete,
                  JobRestated, JobForgotten, NodeSetDefined, EvictionAllowed>;
 
-}  // namespace quoin
+}  // namespace quoin::inline model

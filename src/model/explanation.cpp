@@ -1,6 +1,6 @@
 #include "model/explanation.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 namespace {
 
 template <typename... Kinds>
@@ -21,4 +21,4 @@ bool Explanation::more_nodes_would_help() const {
   return is_one_of<NeverFits, NoRoom, NodesOut, Gated, Reserved, VictimsProtected, PodsPending>(cause);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline model

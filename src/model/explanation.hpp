@@ -8,7 +8,7 @@
 #include "model/job.hpp"
 #include "model/reservation.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 // Why a job is not running, as data. Only src/words puts it into sentences.
 
@@ -228,4 +228,4 @@ struct Explanation {
   [[nodiscard]] bool more_nodes_would_help() const;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -4,7 +4,7 @@
 
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 // How long a job is expected to run from its next start.
 struct Forecast {
@@ -18,4 +18,4 @@ struct Forecast {
   bool operator==(const Forecast&) const = default;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -8,7 +8,7 @@
 #include "model/device_set.hpp"
 #include "model/ids.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 // What an Xid, an error that the GPU's driver reports, calls for.
 enum class XidAction {
@@ -32,6 +32,8 @@ struct Gate {
   Time since;
   std::string evidence;
   std::string check;  // Its name, if that is the cause.
+
+  bool operator==(const Gate&) const = default;
 };
 
 // What a named check, such as a script or a card's count of memory errors, has found on a node.
@@ -49,4 +51,4 @@ constexpr Duration kProbeLength = 30s;
 // A pass is only "no fault found".
 enum class ProbeResult { passed, slow, wrong_answer, inconclusive };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace quoin {
+namespace quoin::inline model {
 namespace {
 
 template <typename Enum, typename... Names>
@@ -36,4 +36,4 @@ std::string_view to_string(NominationKind kind) {
   return name_among(kind, "eviction", "reservation", "tight_block", "probes");
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline model

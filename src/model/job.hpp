@@ -12,7 +12,7 @@
 #include "model/ids.hpp"
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 enum class JobState { waiting, running, finished, failed, cancelled };
 
@@ -175,4 +175,4 @@ std::string_view to_string(PodState state);
 std::string_view to_string(StopCause cause);
 std::string_view to_string(NominationKind kind);
 
-}  // namespace quoin
+}  // namespace quoin::inline model

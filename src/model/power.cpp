@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 namespace {
 
 struct RatedModel {
@@ -85,4 +85,4 @@ int node_watts(const NodeSpec& node, int busy_gpus, MilliCpus held) {
   return busy_gpus * each.full + (node.gpus - busy_gpus) * each.idle + socket_watts(node, held);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -8,7 +8,7 @@
 #include "base/units.hpp"
 #include "model/settings.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 struct QueueSpec {
   std::string name;
@@ -29,4 +29,4 @@ struct QueueSpec {
   UsageMode when_idle = UsageMode::reclaim;  // The most that may be done with what its jobs do not use.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

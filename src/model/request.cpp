@@ -1,6 +1,6 @@
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 int JobRequest::pods() const {
   int total = 0;
@@ -28,4 +28,4 @@ bool JobRequest::resumes() const {
   return checkpoint && requeue && effective_preemptible() == Preemptible::yes;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -10,7 +10,7 @@
 #include "base/units.hpp"
 #include "model/cluster.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 constexpr int kMaxPodsPerJob = 100'000;
 
@@ -94,4 +94,4 @@ struct JobRequest {
   auto operator<=>(const JobRequest&) const = default;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -6,7 +6,7 @@
 #include "base/time.hpp"
 #include "model/ids.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 // Nodes kept for some users or queues for a span of time, or for nobody.
 struct Reservation {
@@ -30,4 +30,4 @@ struct ReservationSummary {
   std::vector<JobId> running_on;     // Stopping these would lose work, so that is left to a person.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

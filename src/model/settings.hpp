@@ -4,7 +4,7 @@
 
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 enum class UsageMode { off, observe, lend, reclaim };
 
@@ -48,4 +48,4 @@ struct Settings {
   bool head_blocks = false;  // The first job that does not fit holds up all behind it.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -6,7 +6,7 @@
 
 #include "base/units.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 // What keeps waiting jobs from free GPU capacity. Where several do, the first counts.
 enum class StrandCause {
@@ -33,4 +33,4 @@ struct Stranding {
   bool jobs_wait = false;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -8,7 +8,7 @@
 #include "model/ids.hpp"
 
 // What the engine tells people about its state.
-namespace quoin {
+namespace quoin::inline model {
 
 struct NodeSummary {
   NodeId id;
@@ -52,4 +52,4 @@ struct PredictionError {
   double within_2x = 0;  // A share of the jobs.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -8,7 +8,7 @@
 #include "base/time.hpp"
 #include "model/cluster.hpp"
 
-namespace quoin {
+namespace quoin::inline model {
 
 // What one pod is measured to be doing.
 struct Reading {
@@ -47,4 +47,4 @@ struct UsageFindings {
   std::vector<Oversized> oversized;    // By resource, and then the most wasteful first.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline model

@@ -4,7 +4,7 @@
 
 #include "net/event_loop.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 struct EventLoop::Context {
   boost::asio::io_context io{1};
@@ -12,4 +12,4 @@ struct EventLoop::Context {
 
 using AsioExecutor = boost::asio::io_context::executor_type;
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -13,7 +13,7 @@
 
 #include "net/endpoint.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 namespace {
 
 constexpr int kAuthorityDays = 30 * 365;
@@ -152,4 +152,4 @@ void trust_only_pin(SSL_CTX* context, const std::string& pin) {
   SSL_CTX_set_cert_verify_callback(context, verify_against_pin, const_cast<std::string*>(&pin));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -6,7 +6,7 @@
 struct ssl_ctx_st;
 
 // TLS, as OpenSSL has it. Failures throw std::runtime_error.
-namespace quoin {
+namespace quoin::inline net {
 
 // Both in PEM. The holder's certificate comes first, and its authority's last.
 struct TlsIdentity {
@@ -24,4 +24,4 @@ std::string pin_of(const std::string& chain);
 // Makes a client trust only chains that lead to the certificate with this pin, which must outlive it.
 void trust_only_pin(ssl_ctx_st* context, const std::string& pin);
 
-}  // namespace quoin
+}  // namespace quoin::inline net

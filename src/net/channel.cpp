@@ -3,7 +3,7 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 
-namespace quoin {
+namespace quoin::inline net {
 namespace {
 
 constexpr std::size_t kLengthBytes = 4;
@@ -144,4 +144,4 @@ Subscription open_channel(EventLoop& loop, const ChannelRequest& request, OnChan
   return opening;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -7,7 +7,7 @@
 
 #include "net/stream.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 constexpr std::size_t kLargestMessage = std::size_t{64} << 20;
 
@@ -60,4 +60,4 @@ using OnChannel = std::function<void(tl::expected<std::shared_ptr<Channel>, Dial
 // Asks for a channel by HTTP Upgrade. If the server refuses, the cause is the body of its answer.
 [[nodiscard]] Subscription open_channel(EventLoop& loop, const ChannelRequest& request, OnChannel done);
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -12,7 +12,7 @@
 #include "base/parse.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 std::string Endpoint::authority() const {
   return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
@@ -83,4 +83,4 @@ std::vector<std::string> this_host_aliases() {
   return aliases;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

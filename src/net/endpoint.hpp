@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 // Where a server listens.
 struct Endpoint {
@@ -29,4 +29,4 @@ std::string this_host_name();
 // Every name and address that this machine knows itself by.
 std::vector<std::string> this_host_aliases();
 
-}  // namespace quoin
+}  // namespace quoin::inline net

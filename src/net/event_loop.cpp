@@ -7,7 +7,7 @@
 
 #include "net/asio_context.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 namespace {
 
 namespace asio = boost::asio;
@@ -52,4 +52,4 @@ Subscription EventLoop::when_signalled(int signal, Task task) {
   return signals;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -7,7 +7,7 @@
 #include "base/time.hpp"
 #include "net/http.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 using Task = std::function<void()>;
 
@@ -42,4 +42,4 @@ class EventLoop {
   std::unique_ptr<Context> context_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline net

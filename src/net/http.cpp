@@ -4,7 +4,7 @@
 
 #include <memory>
 
-namespace quoin {
+namespace quoin::inline net {
 namespace {
 
 using CurlText = std::unique_ptr<char, void (*)(void*)>;
@@ -60,4 +60,4 @@ std::optional<HttpUrl> split_url(const std::string& text) {
 
 std::string HttpUrl::text() const { return scheme + "://" + host + ":" + port + path; }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace quoin {
+namespace quoin::inline net {
 
 enum class HttpStatus {
   ok = 200,
@@ -78,4 +78,4 @@ struct HttpUrl {
 // As libcurl reads it when it connects. Unset unless it is http or https.
 std::optional<HttpUrl> split_url(const std::string& text);
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -10,7 +10,7 @@
 #include "net/endpoint.hpp"
 #include "net/sockets.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 namespace {
 
 constexpr std::string_view kUnixScheme = "unix:";
@@ -132,4 +132,4 @@ int HttpClient::perform(const HttpRequest& request, Repeating repeating, HttpRes
   return curl_easy_perform(curl);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

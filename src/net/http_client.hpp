@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "net/http.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 // Whether it would do harm if the server got a request twice. A GET never does.
 enum class Repeating { harms, is_safe };
@@ -40,4 +40,4 @@ class HttpClient {
   std::unique_ptr<void, void (*)(void*)> curl_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "net/peer_meter.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 namespace {
 
 namespace http = boost::beast::http;
@@ -186,4 +186,4 @@ OnAccepted serve_http(EventLoop& loop, HttpService service) {
   };
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -7,7 +7,7 @@
 #include "net/http.hpp"
 #include "net/stream.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 // A peer is a uid on a local socket, and an address over TCP.
 struct HttpLimits {
@@ -33,4 +33,4 @@ struct HttpService {
 // Speaks HTTP/1.1 on each stream that a listener accepts.
 OnAccepted serve_http(EventLoop& loop, HttpService service);
 
-}  // namespace quoin
+}  // namespace quoin::inline net

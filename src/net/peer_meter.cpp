@@ -4,7 +4,7 @@
 
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 int PeerMeter::connect(const std::string& peer, Instant now) {
   if (now - swept_ > 10s) {
@@ -25,4 +25,4 @@ bool PeerMeter::admit_request(const std::string& peer, int per_second, Instant n
   return true;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-namespace quoin {
+namespace quoin::inline net {
 
 // Counts each peer's open connections and recent requests.
 class PeerMeter {
@@ -27,4 +27,4 @@ class PeerMeter {
   Instant swept_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline net

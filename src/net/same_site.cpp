@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "net/endpoint.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 namespace {
 
 std::string_view header_or_empty(const HttpRequest& request, std::string_view name) {
@@ -38,4 +38,4 @@ Result<void> check_same_site(const Peer& peer, const HttpRequest& request,
   return {};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "net/http.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 // Fails for a request that another site's page may have made a browser send: one from a foreign Origin, or to
 // a Host that is neither an address nor among `own_names`, as after DNS rebinding. Any port will do, so
@@ -14,4 +14,4 @@ namespace quoin {
 Result<void> check_same_site(const Peer& peer, const HttpRequest& request,
                              const std::vector<std::string>& own_names);
 
-}  // namespace quoin
+}  // namespace quoin::inline net

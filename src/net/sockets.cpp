@@ -7,7 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-namespace quoin {
+namespace quoin::inline net {
 
 SocketName::SocketName(const std::filesystem::path& path) : text_(path) {
   if (text_.size() < sizeof(sockaddr_un::sun_path)) return;
@@ -29,4 +29,4 @@ bool tcp_port_is_free(int port) {
   return bound;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-namespace quoin {
+namespace quoin::inline net {
 
 // A name for a Unix socket that fits in sun_path, which holds 107 bytes. A longer path is reached through a
 // descriptor of its folder, so the name is good only in this process, and while this object lives.
@@ -24,4 +24,4 @@ class SocketName {
 // Whether a program on this machine could bind this TCP port now.
 bool tcp_port_is_free(int port);
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -14,7 +14,7 @@
 #include "net/asio_context.hpp"
 #include "net/sockets.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 namespace {
 
 namespace asio = boost::asio;
@@ -311,4 +311,4 @@ Subscription dial(EventLoop& loop, const Endpoint& server, const std::string& pi
   return {dialer.get(), [dialer](void*) { dialer->abandon(); }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline net

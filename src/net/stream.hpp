@@ -12,7 +12,7 @@
 #include "net/event_loop.hpp"
 #include "net/http.hpp"
 
-namespace quoin {
+namespace quoin::inline net {
 
 // Bytes both ways, over a local socket, TCP or TLS. One read and one write may be under way at a time.
 class Stream {
@@ -55,4 +55,4 @@ using OnDialed = std::function<void(tl::expected<std::shared_ptr<Stream>, DialFa
 [[nodiscard]] Subscription dial(EventLoop& loop, const Endpoint& server, const std::string& pin,
                                 OnDialed done);
 
-}  // namespace quoin
+}  // namespace quoin::inline net

@@ -6,24 +6,24 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 namespace {
 
 struct GpuUseName {
-  GpuUse use;
+  sim::GpuUse use;
   std::string_view key;
   std::string_view title;
 };
 
 constexpr GpuUseName kGpuUseNames[] = {
-    {GpuUse::useful, "useful", "useful"},
-    {GpuUse::idle, "idle", "idle"},
-    {GpuUse::starved, "starved", "starved"},
-    {GpuUse::slowed, "slowed", "slowed"},
-    {GpuUse::gang_wait, "waiting_for_gang", "waiting for a gang"},
-    {GpuUse::lost_to_eviction, "lost_to_eviction", "lost to eviction"},
-    {GpuUse::lost_to_faults, "lost_to_faults", "lost to faults"},
-    {GpuUse::unallocated, "unallocated", "unallocated"},
+    {sim::GpuUse::useful, "useful", "useful"},
+    {sim::GpuUse::idle, "idle", "idle"},
+    {sim::GpuUse::starved, "starved", "starved"},
+    {sim::GpuUse::slowed, "slowed", "slowed"},
+    {sim::GpuUse::gang_wait, "waiting_for_gang", "waiting for a gang"},
+    {sim::GpuUse::lost_to_eviction, "lost_to_eviction", "lost to eviction"},
+    {sim::GpuUse::lost_to_faults, "lost_to_faults", "lost to faults"},
+    {sim::GpuUse::unallocated, "unallocated", "unallocated"},
 };
 
 double worth_of(double gpu_seconds, double per_gpu_hour) { return gpu_seconds / 3600 * per_gpu_hour; }
@@ -35,24 +35,24 @@ void add_account_rows(Table& table, const std::string& title, std::span<const Co
   const auto add_row = [&](std::string name, const auto& seconds_of) {
     std::vector<std::string> cells = {std::move(name)};
     for (const Contender& contender : contenders) {
-      const Figures& figures = contender.result.figures;
+      const sim::Figures& figures = contender.result.figures;
       const double worth = worth_of(seconds_of(figures), per_gpu_hour);
       const bool is_small = worth_of(figures.gpu_seconds, per_gpu_hour) < 100;
       cells.push_back(is_small ? fmt::format("{:.2f}", worth) : describe_count(std::llround(worth)));
     }
     table.add_row(std::move(cells));
   };
-  add_row(title, [](const Figures& figures) { return figures.gpu_seconds; });
+  add_row(title, [](const sim::Figures& figures) { return figures.gpu_seconds; });
   for (const GpuUseName& name : kGpuUseNames)
     add_row(fmt::format("  {}", name.title),
-            [&](const Figures& figures) { return figures.account[name.use]; });
+            [&](const sim::Figures& figures) { return figures.account[name.use]; });
 }
 
-boost::json::object account_json(const Figures& figures, double per_gpu_hour) {
+boost::json::object account_json(const sim::Figures& figures, double per_gpu_hour) {
   boost::json::object json = {{"total", worth_of(figures.gpu_seconds, per_gpu_hour)}};
   for (const GpuUseName& name : kGpuUseNames)
     json[name.key] = worth_of(figures.account[name.use], per_gpu_hour);
   return json;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report

@@ -9,12 +9,12 @@
 #include "report/table.hpp"
 
 // Where the GPU time went. `per_gpu_hour` is 1 for hours, or a price.
-namespace quoin {
+namespace quoin::inline report {
 
 // A column for each contender must follow the first.
 void add_account_rows(Table& table, const std::string& title, std::span<const Contender> contenders,
                       double per_gpu_hour);
 
-boost::json::object account_json(const Figures& figures, double per_gpu_hour);
+boost::json::object account_json(const sim::Figures& figures, double per_gpu_hour);
 
-}  // namespace quoin
+}  // namespace quoin::inline report

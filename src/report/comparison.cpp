@@ -7,7 +7,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 namespace {
 
 constexpr double kCloseMeanFactor = 1.5;
@@ -24,8 +24,8 @@ bool waits_agree(double one, double other, double factor) {
   return std::abs(one - other) <= kSchedulingCycleSeconds || factor_between(one, other) <= factor;
 }
 
-Fidelity measure_fidelity(const Figures& real, const PolicyResult& baseline) {
-  const Figures& model = baseline.figures;
+Fidelity measure_fidelity(const sim::Figures& real, const PolicyResult& baseline) {
+  const sim::Figures& model = baseline.figures;
   Fidelity fidelity{
       .baseline = baseline.policy,
       .mean_wait_factor = factor_between(real.wait.mean, model.wait.mean),
@@ -62,9 +62,9 @@ std::pair<bool, double> distance_of(const Fidelity& fidelity) {
 }  // namespace
 
 PolicyResult summarize(std::string policy, const Trace& trace, const Cluster& cluster,
-                       const History& history) {
+                       const sim::History& history) {
   PolicyResult result{.policy = std::move(policy),
-                      .figures = compute_figures(trace, cluster, history),
+                      .figures = sim::compute_figures(trace, cluster, history),
                       .findings = findings_of(trace, cluster, history)};
   if (history.first_misfit) {
     result.notes.push_back(fmt::format("{} can never run on this cluster. The first is job {}: {}.",
@@ -104,4 +104,4 @@ std::optional<Fidelity> fidelity_of(std::span<const Contender> contenders) {
   return nearest;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report

@@ -9,18 +9,18 @@
 #include "sim/figures.hpp"
 #include "sim/history.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 
 // One policy's replay of a trace.
 struct PolicyResult {
   std::string policy;
-  Figures figures;
+  sim::Figures figures;
   Findings findings;
   std::vector<std::string> notes;
 };
 
 PolicyResult summarize(std::string policy, const Trace& trace, const Cluster& cluster,
-                       const History& history);
+                       const sim::History& history);
 
 enum class ComparisonRole {
   recorded,   // What really happened. Its pods have no seats.
@@ -33,7 +33,7 @@ enum class ComparisonRole {
 struct Contender {
   ComparisonRole role = ComparisonRole::candidate;
   Cluster cluster;  // A variant may have other nodes than the rest.
-  History history;
+  sim::History history;
   PolicyResult result;
 };
 
@@ -62,4 +62,4 @@ struct Comparison {
 // Sets each baseline beside what really happened. Empty unless there is one of each.
 std::optional<Fidelity> fidelity_of(std::span<const Contender> contenders);
 
-}  // namespace quoin
+}  // namespace quoin::inline report

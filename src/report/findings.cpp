@@ -11,7 +11,7 @@
 #include "base/format.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 namespace {
 
 constexpr int kOversizedShown = 3;  // For each resource.
@@ -67,7 +67,7 @@ std::string render_doubts(std::span<const std::string> jobs) {
 
 }  // namespace
 
-Findings findings_of(const Trace& trace, const Cluster& cluster, const History& history) {
+Findings findings_of(const Trace& trace, const Cluster& cluster, const sim::History& history) {
   Findings findings{cluster.rules.settings.usage, history.usage, history.gates, history.probes, {}};
   for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
     if (history.jobs[job].doubted) findings.doubted_jobs.push_back(trace.jobs[job].id);
@@ -113,4 +113,4 @@ boost::json::object health_json(const Cluster& cluster, const Findings& findings
           {"doubted_jobs", boost::json::array(findings.doubted_jobs.begin(), findings.doubted_jobs.end())}};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report

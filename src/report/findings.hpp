@@ -8,7 +8,7 @@
 #include "sim/history.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 
 // What the scheduler found out in a replay, about the jobs and about the hardware.
 struct Findings {
@@ -19,7 +19,7 @@ struct Findings {
   std::vector<std::string> doubted_jobs;
 };
 
-Findings findings_of(const Trace& trace, const Cluster& cluster, const History& history);
+Findings findings_of(const Trace& trace, const Cluster& cluster, const sim::History& history);
 
 // Empty if there is nothing to tell.
 std::string render_findings(const Cluster& cluster, const Findings& findings);
@@ -27,4 +27,4 @@ std::string render_findings(const Cluster& cluster, const Findings& findings);
 boost::json::object usage_json(const Findings& findings);
 boost::json::object health_json(const Cluster& cluster, const Findings& findings);
 
-}  // namespace quoin
+}  // namespace quoin::inline report

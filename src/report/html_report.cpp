@@ -12,7 +12,7 @@
 #include "report/html/matchup.hpp"
 #include "report/html/node_map.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 
 std::string_view report_page();  // Built from web/report.
 
@@ -87,7 +87,7 @@ class PageData {
 
   boost::json::object contender_json(std::size_t place) {
     const Contender& contender = comparison_.contenders[place];
-    const Figures& figures = contender.result.figures;
+    const sim::Figures& figures = contender.result.figures;
     const Scorecard& score = scores_[place];
     std::int64_t gpus = 0;
     for (const NodeSpec& node : contender.cluster.nodes) gpus += node.gpus;
@@ -181,4 +181,4 @@ void write_html_report(std::ostream& out, const Comparison& comparison, const Re
   out << page.substr(mark + kDataMark.size());
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report

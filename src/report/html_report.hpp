@@ -4,7 +4,7 @@
 
 #include "report/comparison.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 
 struct ReportOptions {
   bool anonymize = false;  // Hide the names of users, queues, nodes and the file.
@@ -13,4 +13,4 @@ struct ReportOptions {
 // What --report holds: one page that needs no other file. Equal comparisons give equal bytes.
 void write_html_report(std::ostream& out, const Comparison& comparison, const ReportOptions& options);
 
-}  // namespace quoin
+}  // namespace quoin::inline report

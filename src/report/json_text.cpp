@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 namespace {
 
 void append_json(std::string& text, const boost::json::value& value, std::size_t depth) {
@@ -49,4 +49,4 @@ std::string json_text(const boost::json::value& value) {
   return valid_utf8(text) + '\n';
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report

@@ -4,9 +4,9 @@
 
 #include <string>
 
-namespace quoin {
+namespace quoin::inline report {
 
 // Indented, with numbers in plain decimals and a final newline: what --json prints.
 std::string json_text(const boost::json::value& value);
 
-}  // namespace quoin
+}  // namespace quoin::inline report

@@ -11,7 +11,7 @@
 #include "report/account_summary.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 namespace {
 
 std::string percent_cell(double share) { return fmt::format("{:.1f}%", 100 * share); }
@@ -24,51 +24,55 @@ std::string amount_cell(double amount) {
   return amount < 100 ? fmt::format("{:.2f}", amount) : describe_count(std::llround(amount));
 }
 template <StrandCause cause>
-std::string stranded_cell(const Figures& figures) {
+std::string stranded_cell(const sim::Figures& figures) {
   return amount_cell(figures.stranded_gpus.at(static_cast<std::size_t>(cause)));
 }
 
 struct FigureRow {
   const char* title;
-  std::string (*cell)(const Figures&);
+  std::string (*cell)(const sim::Figures&);
   bool hide_if_zero = false;
 };
 
 // What a history of real start times tells.
 
 constexpr FigureRow kOutcomeRows[] = {
-    {"Jobs finished", [](const Figures& f) { return describe_count(f.jobs.finished); }},
+    {"Jobs finished", [](const sim::Figures& f) { return describe_count(f.jobs.finished); }},
     {"  unfinished",
-     [](const Figures& f) { return describe_count(f.jobs.read - f.jobs.finished - f.jobs.unschedulable); },
+     [](const sim::Figures& f) {
+       return describe_count(f.jobs.read - f.jobs.finished - f.jobs.unschedulable);
+     },
      true},
-    {"  unschedulable", [](const Figures& f) { return describe_count(f.jobs.unschedulable); }, true},
-    {"Wait, mean", [](const Figures& f) { return span_cell(f.wait.mean); }},
-    {"  median", [](const Figures& f) { return span_cell(f.wait.p50); }},
-    {"  90th percentile", [](const Figures& f) { return span_cell(f.wait.p90); }},
-    {"  99th percentile", [](const Figures& f) { return span_cell(f.wait.p99); }},
-    {"  longest", [](const Figures& f) { return span_cell(f.wait.max); }},
-    {"Submit to end, mean", [](const Figures& f) { return span_cell(f.completion.mean); }},
-    {"GPU time allocated", [](const Figures& f) { return percent_cell(f.utilization.allocated); }},
-    {"  computing", [](const Figures& f) { return percent_cell(f.utilization.busy); }},
-    {"  goodput", [](const Figures& f) { return percent_cell(f.utilization.goodput); }},
-    {"Time replayed", [](const Figures& f) { return describe_span(f.window); }},
+    {"  unschedulable", [](const sim::Figures& f) { return describe_count(f.jobs.unschedulable); }, true},
+    {"Wait, mean", [](const sim::Figures& f) { return span_cell(f.wait.mean); }},
+    {"  median", [](const sim::Figures& f) { return span_cell(f.wait.p50); }},
+    {"  90th percentile", [](const sim::Figures& f) { return span_cell(f.wait.p90); }},
+    {"  99th percentile", [](const sim::Figures& f) { return span_cell(f.wait.p99); }},
+    {"  longest", [](const sim::Figures& f) { return span_cell(f.wait.max); }},
+    {"Submit to end, mean", [](const sim::Figures& f) { return span_cell(f.completion.mean); }},
+    {"GPU time allocated", [](const sim::Figures& f) { return percent_cell(f.utilization.allocated); }},
+    {"  computing", [](const sim::Figures& f) { return percent_cell(f.utilization.busy); }},
+    {"  goodput", [](const sim::Figures& f) { return percent_cell(f.utilization.goodput); }},
+    {"Time replayed", [](const sim::Figures& f) { return describe_span(f.window); }},
 };
 
 constexpr FigureRow kSimulatedRows[] = {
-    {"GPUs stranded, mean", [](const Figures& f) { return amount_cell(f.all_stranded_gpus()); }},
+    {"GPUs stranded, mean", [](const sim::Figures& f) { return amount_cell(f.all_stranded_gpus()); }},
     {"  by cpus", stranded_cell<StrandCause::cpus>, true},
     {"  by memory", stranded_cell<StrandCause::memory>, true},
     {"  by needs", stranded_cell<StrandCause::needs>, true},
     {"  by slivers", stranded_cell<StrandCause::slivers>, true},
     {"  by topology", stranded_cell<StrandCause::topology>, true},
-    {"Fragmentation", [](const Figures& f) { return percent_cell(f.fragmentation); }},
-    {"Energy in kWh, modelled", [](const Figures& f) { return amount_cell(f.energy_kwh); }},
-    {"Evictions", [](const Figures& f) { return describe_count(f.evictions); }, true},
-    {"Failed attempts", [](const Figures& f) { return describe_count(f.failures); }, true},
-    {"GPU-hours lost to placement", [](const Figures& f) { return hours_cell(f.stretched_gpu_seconds); },
+    {"Fragmentation", [](const sim::Figures& f) { return percent_cell(f.fragmentation); }},
+    {"Energy in kWh, modelled", [](const sim::Figures& f) { return amount_cell(f.energy_kwh); }},
+    {"Evictions", [](const sim::Figures& f) { return describe_count(f.evictions); }, true},
+    {"Failed attempts", [](const sim::Figures& f) { return describe_count(f.failures); }, true},
+    {"GPU-hours lost to placement", [](const sim::Figures& f) { return hours_cell(f.stretched_gpu_seconds); },
      true},
     {"Forecasts within 2x",
-     [](const Figures& f) { return f.prediction.jobs > 0 ? percent_cell(f.prediction.within_2x) : "-"; }},
+     [](const sim::Figures& f) {
+       return f.prediction.jobs > 0 ? percent_cell(f.prediction.within_2x) : "-";
+     }},
 };
 
 void add_figure_rows(Table& table, std::span<const FigureRow> rows, std::span<const Contender> contenders,
@@ -121,7 +125,7 @@ std::vector<std::string> all_notes(const Trace& trace, std::span<const Contender
   return notes;
 }
 
-boost::json::object spread_json(const SpanSummary& spread) {
+boost::json::object spread_json(const sim::SpanSummary& spread) {
   return {{"mean", spread.mean},
           {"p50", spread.p50},
           {"p90", spread.p90},
@@ -129,7 +133,7 @@ boost::json::object spread_json(const SpanSummary& spread) {
           {"max", spread.max}};
 }
 
-boost::json::object stranded_json(const Figures& figures) {
+boost::json::object stranded_json(const sim::Figures& figures) {
   boost::json::object json = {{"total", figures.all_stranded_gpus()}};
   for (std::size_t cause = 0; cause < kStrandCauseNames.size(); ++cause)
     json[kStrandCauseNames.at(cause)] = figures.stranded_gpus.at(cause);
@@ -137,7 +141,7 @@ boost::json::object stranded_json(const Figures& figures) {
 }
 
 void add_simulated_json(boost::json::object& json, const Contender& contender) {
-  const Figures& figures = contender.result.figures;
+  const sim::Figures& figures = contender.result.figures;
   json["usage"] = usage_json(contender.result.findings);
   json["health"] = health_json(contender.cluster, contender.result.findings);
   json["evictions"] = figures.evictions;
@@ -182,7 +186,7 @@ std::string render_results(const Comparison& comparison) {
 
 boost::json::object result_json(const Comparison& comparison, const Contender& contender) {
   const Trace& trace = *comparison.trace;
-  const Figures& figures = contender.result.figures;
+  const sim::Figures& figures = contender.result.figures;
   const std::vector<std::string> notes = all_notes(trace, {&contender, 1});
   boost::json::object json;
   json["policy"] = contender.result.policy;
@@ -223,4 +227,4 @@ boost::json::object comparison_json(const Comparison& comparison) {
   return json;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report

@@ -6,7 +6,7 @@
 
 #include "report/comparison.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 
 // A heading, a column for each contender, and the notes.
 std::string render_results(const Comparison& comparison);
@@ -14,4 +14,4 @@ std::string render_results(const Comparison& comparison);
 boost::json::object result_json(const Comparison& comparison, const Contender& contender);
 boost::json::object comparison_json(const Comparison& comparison);
 
-}  // namespace quoin
+}  // namespace quoin::inline report

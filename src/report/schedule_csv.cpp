@@ -8,20 +8,21 @@
 #include "base/csv_cell.hpp"
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 
-void write_schedule(std::ostream& out, const Trace& trace, const Cluster& cluster, const History& history) {
+void write_schedule(std::ostream& out, const Trace& trace, const Cluster& cluster,
+                    const sim::History& history) {
   constexpr std::array kOutcomes = {"finished", "evicted", "reclaimed", "failed", "running"};
-  std::vector<const AttemptRecord*> attempts;
+  std::vector<const sim::AttemptRecord*> attempts;
   attempts.reserve(history.attempts.size());
-  for (const AttemptRecord& attempt : history.attempts) attempts.push_back(&attempt);
-  std::ranges::sort(attempts, {}, [](const AttemptRecord* attempt) {
+  for (const sim::AttemptRecord& attempt : history.attempts) attempts.push_back(&attempt);
+  std::ranges::sort(attempts, {}, [](const sim::AttemptRecord* attempt) {
     return std::tuple(attempt->pods.front().start, attempt->job, attempt->number);
   });
 
   out << "job,attempt,pod,node,gpus,role,start,end,progress,outcome\n";
-  for (const AttemptRecord* attempt : attempts) {
-    for (const PodRecord& pod : attempt->pods) {
+  for (const sim::AttemptRecord* attempt : attempts) {
+    for (const sim::PodRecord& pod : attempt->pods) {
       out << fmt::format("{},{},{},{},{},{},{},{},{},{}\n", csv_cell(trace.jobs[attempt->job].id),
                          attempt->number, pod.pod, csv_cell(cluster.nodes[pod.seat.node.value()].name),
                          join(pod.seat.devices, " "), to_string(attempt->role), format_seconds(pod.start),
@@ -31,4 +32,4 @@ void write_schedule(std::ostream& out, const Trace& trace, const Cluster& cluste
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report

@@ -6,9 +6,10 @@
 #include "sim/history.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 
 // One row for each pod of each attempt, in the order in which the attempts began.
-void write_schedule(std::ostream& out, const Trace& trace, const Cluster& cluster, const History& history);
+void write_schedule(std::ostream& out, const Trace& trace, const Cluster& cluster,
+                    const sim::History& history);
 
-}  // namespace quoin
+}  // namespace quoin::inline report

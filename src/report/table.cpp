@@ -4,7 +4,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::inline report {
 namespace {
 
 std::size_t characters_in(const std::string& utf8) {
@@ -50,4 +50,4 @@ std::string span_cell(double seconds) {
   return describe_span(std::chrono::round<Duration>(std::chrono::duration<double>(seconds)));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report

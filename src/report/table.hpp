@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace quoin {
+namespace quoin::inline report {
 
 // Text in aligned columns. Cells may hold users' text: control characters are escaped.
 class Table {
@@ -27,4 +27,4 @@ class Table {
 
 std::string span_cell(double seconds);  // "3h 51m"
 
-}  // namespace quoin
+}  // namespace quoin::inline report

@@ -6,7 +6,7 @@
 #include "server/accounts.hpp"
 #include "server/tokens.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 Caller unidentified(HttpStatus status, std::string cause) {
@@ -65,4 +65,4 @@ void require_runnable_as(const std::string& account) {
   throw Refused(HttpStatus::forbidden, runs_only_as_itself());
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

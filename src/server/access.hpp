@@ -3,7 +3,7 @@
 #include "server/routes/route.hpp"
 
 // Who is calling, and whether they may.
-namespace quoin {
+namespace quoin::server {
 
 // A caller who cannot be identified has no clearance, and carries the reason.
 Caller identify_caller(ServerContext& server, const Peer& peer, const HttpRequest& request);
@@ -17,4 +17,4 @@ void authorize(const Call& call, const Route& route);
 // Throws Refused if this server cannot run a job as that account.
 void require_runnable_as(const std::string& account);
 
-}  // namespace quoin
+}  // namespace quoin::server

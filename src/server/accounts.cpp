@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 bool is_in_group(const std::string& account, const std::string& group_name) {
@@ -47,4 +47,4 @@ bool Admins::include(const std::string& account) const {
   });
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -6,7 +6,7 @@
 #include "exec/account.hpp"
 
 // What this machine knows of its users.
-namespace quoin {
+namespace quoin::server {
 
 bool account_exists(const std::string& account);
 
@@ -23,4 +23,4 @@ class Admins {
   std::vector<std::string> named_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

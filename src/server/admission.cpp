@@ -6,7 +6,7 @@
 #include "exec/output_pattern.hpp"
 #include "exec/signals.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 bool has_nul(const std::string& text) { return text.find('\0') != std::string::npos; }
@@ -45,4 +45,4 @@ void check_launch(const LaunchSpec& launch) {
     throw InputError("umask: it must be from 0 to 511, which is octal 777");
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -4,10 +4,10 @@
 #include "server/routes/route.hpp"
 
 // What may be submitted.
-namespace quoin {
+namespace quoin::server {
 
 // These throw InputError.
 JobRequest read_request(const Submission& submission, const Caller& caller);
 void check_launch(const LaunchSpec& launch);
 
-}  // namespace quoin
+}  // namespace quoin::server

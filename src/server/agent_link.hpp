@@ -7,7 +7,7 @@
 #include "api/use_report.hpp"
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 inline const std::string kBuiltInAgent;  // The server's own has no name.
 
@@ -34,4 +34,4 @@ class LocalAgentLink : public AgentLink {
   [[nodiscard]] virtual UseReport current_use() = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -4,7 +4,7 @@
 #include "live/secrets.hpp"
 #include "server/store.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr const char* kInvitationKind = "invitation";
@@ -15,9 +15,7 @@ constexpr Duration kForgetInvitationsAfter = 7 * 24h;
 }  // namespace
 
 void map_fields(Fields& field, AgentRegistry::Invitation& invitation) {
-  field("expires", invitation.expires);
-  field("uses_left", invitation.uses_left);
-  field("replace", invitation.replace);
+  QUOIN_FIELDS(field, invitation, expires, uses_left, replace);
 }
 
 AgentRegistry::AgentRegistry(Store& store) : store_(store) {
@@ -72,4 +70,4 @@ bool AgentRegistry::revoke(const std::string& name) {
   return digests_.erase(name) > 0;
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

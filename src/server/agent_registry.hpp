@@ -6,7 +6,7 @@
 
 #include "api/invitation.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 class Store;
 
@@ -38,4 +38,4 @@ class AgentRegistry {
   std::map<std::string, std::string> digests_;     // By agent.
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 std::string read_pem_file(const Path& file) {
@@ -62,4 +62,4 @@ ApiListener::ApiListener(EventLoop& loop, const Path& state_folder, const Listen
 
 ApiListener::~ApiListener() { unlink(url_file_.c_str()); }
 
-}  // namespace quoin
+}  // namespace quoin::server

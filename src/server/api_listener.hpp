@@ -6,7 +6,7 @@
 #include "exec/posix.hpp"
 #include "net/stream.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 struct ListenOptions {
   Endpoint endpoint;
@@ -38,4 +38,4 @@ class ApiListener {
   TcpListener listener_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

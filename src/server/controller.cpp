@@ -8,7 +8,7 @@
 #include "server/stored_reservations.hpp"
 #include "words/reasons.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr Duration kLongestSleep = 1h;
@@ -34,7 +34,7 @@ Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, DaemonLog
 
 // Makes a new engine from the facts.
 void Controller::restore(std::string learned) {
-  engine_ = Engine(cluster_.rules, kLiveDriver);
+  engine_ = core::Engine(cluster_.rules, kLiveDriver);
   ports_ = {};
   tell(LearnedRestored{std::move(learned)});
   for (const auto& [id, record] : jobs_.open()) {
@@ -278,4 +278,4 @@ void Controller::note(const Doubt& doubt) {
   announce(doubt);
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

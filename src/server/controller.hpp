@@ -15,7 +15,7 @@
 #include "server/submit_terms.hpp"
 #include "server/usage_table.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // Drives the engine in real time. Whatever happens in one turn of the loop is settled together:
 //
@@ -112,4 +112,4 @@ class Controller final : public LiveDriver {
   Subscription wakeup_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -6,7 +6,7 @@
 #include "server/access.hpp"
 #include "server/accounts.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr Duration kLongestUserGrace = 10min;
@@ -67,4 +67,4 @@ void check_entitlement(const Caller& caller, const JobRequest& request, const La
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -4,7 +4,7 @@
 #include "model/request.hpp"
 #include "server/routes/route.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // Refuses a request by which the caller would pose as another, or gain at the others' cost. Throws Refused or
 // InputError.
@@ -13,4 +13,4 @@ void check_entitlement(const Caller& caller, const JobRequest& request, const La
 
 std::string account_to_run_as(const Caller& caller, const std::string& user, const NodeRegistry& nodes);
 
-}  // namespace quoin
+}  // namespace quoin::server

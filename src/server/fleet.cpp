@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "server/pod_slots.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr Duration kSilenceBeforeRollback = 10s;  // Longer than an agent takes to restart.
@@ -327,4 +327,4 @@ std::optional<Time> Fleet::silent_since(NodeId node) const {
   return member.link == nullptr ? std::optional(member.silent_since) : std::nullopt;
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

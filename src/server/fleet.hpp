@@ -13,7 +13,7 @@
 #include "server/node_registry.hpp"
 #include "server/stray_pods.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // The agents and their nodes. It turns their reports and timeouts into events, and the stored facts into
 // their orders. A silent node may still be running its pods, so it keeps them, and gets no new ones.
@@ -89,4 +89,4 @@ class Fleet {
   std::uint64_t stray_claims_made_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -4,7 +4,7 @@
 #include "server/access.hpp"
 #include "server/routes/table.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr Duration kLongestInvitation = 365 * 24h;
@@ -118,4 +118,4 @@ void Gateway::hang_up(const std::string& agent, const std::string& cause) {
   if (const auto connected = agents_.find(agent); connected != agents_.end()) connected->second->end(cause);
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

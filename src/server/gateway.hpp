@@ -11,7 +11,7 @@
 #include "server/api_listener.hpp"
 #include "server/remote_agent.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // The TCP side of the server: it issues invitations, authenticates agents, and holds their connections.
 class Gateway {
@@ -47,4 +47,4 @@ class Gateway {
   std::optional<TcpListener> loopback_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

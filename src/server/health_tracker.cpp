@@ -4,7 +4,7 @@
 
 #include "server/stray_pods.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 // A pod that fails so near to a fault of its card is taken to have died of it.
@@ -141,4 +141,4 @@ void HealthTracker::log(NodeId node, std::string_view text) const {
   log_(fmt::format("{}: {}", nodes_[node].spec.name, text));
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

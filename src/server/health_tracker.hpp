@@ -10,7 +10,7 @@
 #include "server/job_records.hpp"
 #include "server/node_registry.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // Turns agents' health notes into engine events, and the engine's gates and probes into orders.
 class HealthTracker {
@@ -52,4 +52,4 @@ class HealthTracker {
   std::map<PodKey, HardwareFault> affected_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

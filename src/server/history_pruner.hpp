@@ -4,7 +4,7 @@
 #include "net/event_loop.hpp"
 #include "server/store.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // Bounds the store, by forgetting ended jobs a few at a time.
 class HistoryPruner {
@@ -32,4 +32,4 @@ class HistoryPruner {
   Subscription next_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -9,7 +9,7 @@
 #include "exec/helper_program.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 // The input is a file in memory and not a pipe, so a program that reads none of it holds nothing up.
@@ -84,4 +84,4 @@ Hook::Clock::time_point Hook::last_moment() {
   return leave_by_.value_or(Clock::time_point::max());
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

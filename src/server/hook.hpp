@@ -12,7 +12,7 @@
 #include "base/error.hpp"
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 struct HookLimits {
   Duration timeout = 30s;  // For one event.
@@ -55,4 +55,4 @@ class Hook {
   std::thread worker_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

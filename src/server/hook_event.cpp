@@ -8,7 +8,7 @@
 #include "codec/codec.hpp"
 #include "live/views.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 std::string describe_event(const JobNotice& notice, const JobView& job) {
@@ -58,4 +58,4 @@ std::string hook_event(const JobNotice& notice, const JobStatus& status, Time no
   return valid_utf8(serialize_json(event)) + "\n";
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -1,6 +1,6 @@
 #include "server/job_records.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 void JobRecords::load() {
   keep_ids_above(store_.last_job_id());
@@ -75,4 +75,4 @@ void JobRecords::changes_are_stored() {
   added_by_key_.clear();
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -8,7 +8,7 @@
 
 #include "server/store.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // The server's records of the jobs that are not over, and which of them the store has yet to see.
 class JobRecords {
@@ -47,4 +47,4 @@ class JobRecords {
   std::map<std::string, JobId> added_by_key_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

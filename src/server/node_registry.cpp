@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::server {
 
 NodeRegistry::NodeRegistry(const Store& store) : nodes_(store.nodes()) {
   for (const StoredNode& node : nodes_) ids_.emplace(node.spec.name, node.id);
@@ -50,4 +50,4 @@ void NodeRegistry::list_changes(StoreChanges& changes) const {
   for (const NodeId id : changed_) changes.nodes.push_back(&(*this)[id]);
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -10,7 +10,7 @@
 
 #include "server/store.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // Every node that has ever joined, and which of them the store has yet to see.
 class NodeRegistry {
@@ -36,4 +36,4 @@ class NodeRegistry {
   std::set<NodeId> changed_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -4,7 +4,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr const char* kPodSlot = "pod slot";
@@ -31,4 +31,4 @@ std::optional<std::string> why_too_many_pods(const JobRequest& request, std::int
                      plural(request.pods(), "pod"), plural(nodes, "node"), kPodSlotsPerNode);
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -8,7 +8,7 @@
 #include "server/access.hpp"
 #include "server/routes/table.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr std::size_t kMostOpenLogQuestions = 32;  // Their answers must fit in the channel together.
@@ -131,4 +131,4 @@ void RemoteAgent::reset_watchdog() {
   watchdog_ = loop_.after(terms_.silence, [this] { end("silent for " + describe_span(terms_.silence)); });
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -8,9 +8,11 @@
 #include "net/channel.hpp"
 #include "server/agent_link.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
+inline namespace routes {
 struct ServerContext;
+}
 
 // One connection from an agent whose credential was good. All that it says is taken as said by that agent.
 class RemoteAgent final : public AgentLink {
@@ -49,4 +51,4 @@ class RemoteAgent final : public AgentLink {
   std::map<std::int64_t, LogReply> questions_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -4,7 +4,7 @@
 
 #include "net/sockets.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 // Below torchrun's default of 29500, and the range from which Linux picks ports for outgoing connections.
@@ -37,4 +37,4 @@ void RendezvousPorts::give_back(JobId job) {
   if (const auto entry = by_job_.extract(job)) taken_.erase(taken_.find(entry.mapped()));
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -5,7 +5,7 @@
 
 #include "server/stored_job.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // Gives each attempt a TCP port of its own. Ports come round only after all the others, so that a retry never
 // meets a socket that its last attempt left behind.
@@ -24,4 +24,4 @@ class RendezvousPorts {
   std::multiset<int> taken_;  // An attempt may not have bound its port yet.
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -12,7 +12,7 @@
 #include "server/store_file.hpp"
 #include "server/tokens.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 std::string describe_machine(const Hello& hello) {
@@ -120,4 +120,4 @@ void Server::run() {
 
 void Server::stop() { parts_->loop.stop(); }
 
-}  // namespace quoin
+}  // namespace quoin::server

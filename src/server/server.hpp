@@ -11,7 +11,7 @@
 #include "server/agent_link.hpp"
 #include "server/api_listener.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 using StartAgent = std::function<std::unique_ptr<LocalAgentLink>(EventLoop& loop, const Path& state_folder,
                                                                  LocalAgentLink::Reports reports)>;
@@ -50,4 +50,4 @@ class Server {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

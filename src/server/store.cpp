@@ -9,7 +9,7 @@
 #include "exec/posix.hpp"
 #include "server/store_file.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr int kForgottenAtOnce = 1000;  // So that nobody waits long for the server meanwhile.
@@ -223,4 +223,4 @@ Time Store::last_commit() const {
   return Time(Duration(database_->sqlite.execAndGet("SELECT last_commit_ms FROM clock").getInt64()));
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -11,7 +11,7 @@
 #include "server/stored_job.hpp"
 #include "server/stored_node.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // A write failed, as on a full disk, and left the store as it was.
 class StoreError : public std::runtime_error {
@@ -73,4 +73,4 @@ class Store {
   std::unique_ptr<Database> database_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -12,7 +12,7 @@
 #include "base/error.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 // A store's version is the number of these that it has had. Only ever append.
@@ -91,4 +91,4 @@ void back_up_store(const Path& file, const Path& copy) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -10,7 +10,7 @@ class Database;
 }
 
 // The store as a file: where it may lie, its schema, and copies of it.
-namespace quoin {
+namespace quoin::server {
 
 constexpr int kStoreBusyTimeoutMs = 5000;  // Someone may be looking at the store with the sqlite3 shell.
 
@@ -26,4 +26,4 @@ void migrate_store(SQLite::Database& sqlite);
 // Makes a whole, consistent copy while a server goes on writing. It never replaces a file.
 void back_up_store(const std::filesystem::path& file, const std::filesystem::path& copy);
 
-}  // namespace quoin
+}  // namespace quoin::server

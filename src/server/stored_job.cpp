@@ -5,69 +5,36 @@
 
 namespace quoin {
 
-static void map_fields(Fields& field, PodGroup& group) {
-  field("shape", group.shape);
-  field("count", group.count);
-  field("minimum", group.minimum);
-}
+static void map_fields(Fields& field, PodGroup& group) { QUOIN_FIELDS(field, group, shape, count, minimum); }
 
 static void map_fields(Fields& field, JobRequest& request) {
-  field("name", request.name);
-  field("user", request.user);
-  field("queue", request.queue);
-  field("groups", request.groups);
-  field("gpu_models", request.gpu_models);
-  field("node_selector", request.node_selector);
-  field("nodes", request.nodes);
-  field("topology", request.topology);
-  field("priority", request.priority);
+  QUOIN_FIELDS(field, request, name, user, queue, groups, gpu_models, node_selector, nodes, topology,
+               priority);
   field.one_of("preemptible", request.preemptible, {"unset", "yes", "no"});
-  field("checkpoint", request.checkpoint);
-  field("time_limit", request.time_limit);
-  field("estimate", request.estimate);
-  field("grace", request.grace);
+  QUOIN_FIELDS(field, request, checkpoint, time_limit, estimate, grace);
   field.one_of("when_idle", request.when_idle, {"off", "observe", "lend", "reclaim"});
-  field("retries", request.retries);
-  field("evicts", request.evicts);
-  field("requeue", request.requeue);
+  QUOIN_FIELDS(field, request, retries, evicts, requeue);
 }
 
-static void map_fields(Fields& field, Seat& seat) {
-  field("node", seat.node);
-  field("devices", seat.devices);
-}
+static void map_fields(Fields& field, Seat& seat) { QUOIN_FIELDS(field, seat, node, devices); }
 
 static void map_fields(Fields& field, Pod& pod) {
-  field("group", pod.group);
-  field("state", pod.state);
+  QUOIN_FIELDS(field, pod, group, state);
   field("node", pod.seat.node);
   field("devices", pod.seat.devices);
 }
 
 static void map_fields(Fields& field, Stopping& stopping) {
-  field("cause", stopping.cause);
-  field("since", stopping.since);
-  field("for_job", stopping.for_job);
-  field("ask_again", stopping.ask_again);
+  QUOIN_FIELDS(field, stopping, cause, since, for_job, ask_again);
 }
 
 static void map_fields(Fields& field, Attempt& attempt) {
-  field("role", attempt.role);
-  field("began", attempt.began);
-  field("whole_since", attempt.whole_since);
-  field("pods", attempt.pods);
-  field("stopping", attempt.stopping);
-  field("tighten_at", attempt.tighten_at);
-  field("spared_until", attempt.spared_until);
-  field("eviction_refusal", attempt.eviction_refusal);
+  QUOIN_FIELDS(field, attempt, role, began, whole_since, pods, stopping, tighten_at, spared_until,
+               eviction_refusal);
 }
 
 static void map_fields(Fields& field, Nomination& nomination) {
-  field("kind", nomination.kind);
-  field("pods", nomination.pods);
-  field("fallback", nomination.fallback);
-  field("since", nomination.since);
-  field("until", nomination.until);
+  QUOIN_FIELDS(field, nomination, kind, pods, fallback, since, until);
 }
 
 static void map_fields(Fields& field, Forecast& forecast) {
@@ -80,74 +47,43 @@ static void map_fields(Fields& field, Forecast& forecast) {
 }
 
 static void map_fields(Fields& field, Prerequisite& prerequisite) {
-  field("job", prerequisite.job);
-  field("any_end", prerequisite.any_end);
+  QUOIN_FIELDS(field, prerequisite, job, any_end);
 }
 
 static void map_fields(Fields& field, ArrayTask& task) {
-  field("array", task.array);
-  field("size", task.size);
-  field("index", task.index);
-  field("limit", task.limit);
+  QUOIN_FIELDS(field, task, array, size, index, limit);
 }
 
 static void map_fields(Fields& field, Job& job) {
-  field("id", job.id);
-  field("request", job.request);
-  field("submitted", job.submitted);
-  field("state", job.state);
-  field("attempts", job.attempts);
-  field("attempt", job.attempt);
-  field("last_stop", job.last_stop);
-  field("last_stopped_for", job.last_stopped_for);
-  field("failures", job.failures);
-  field("refusals", job.refusals);
-  field("refusal", job.refusal);
-  field("not_before", job.not_before);
-  field("queued", job.queued);
+  QUOIN_FIELDS(field, job, id, request, submitted, state, attempts, attempt, last_stop, last_stopped_for,
+               failures, refusals, refusal, not_before, queued);
   field("hold", job.nomination);
-  field("failed_on", job.failed_on);
-  field("futile_reclaims", job.futile_reclaims);
-  field("parked", job.parked);
-  field("learned_needs", job.learned_needs);
+  QUOIN_FIELDS(field, job, failed_on, futile_reclaims, parked, learned_needs);
   field("held_out", job.waited_for_tight_block);
-  field("saved", job.saved);
-  field("forecast", job.forecast);
+  QUOIN_FIELDS(field, job, saved, forecast);
   field("withheld", job.conditions.on_hold);
   field("after", job.conditions.after);
   field("awaits_turn", job.conditions.awaits_turn);
-  field("task", job.task);
-  field("eligible", job.eligible);
-  field("let_down_by", job.let_down_by);
+  QUOIN_FIELDS(field, job, task, eligible, let_down_by);
 }
 
 static void map_fields(Fields& field, PodFailure& failure) {
-  field("pod", failure.pod);
-  field("status", failure.status);
-  field("reason", failure.reason);
+  QUOIN_FIELDS(field, failure, pod, status, reason);
 }
 
+}  // namespace quoin
+
+namespace quoin::server {
+
 static void map_fields(Fields& field, StoredAttempt& attempt) {
-  field("number", attempt.number);
-  field("started", attempt.started);
-  field("ended", attempt.ended);
+  QUOIN_FIELDS(field, attempt, number, started, ended);
   field("rendezvous_host", attempt.rendezvous.host);
   field("rendezvous_port", attempt.rendezvous.port);
-  field("grace", attempt.grace);
-  field("longest_grace", attempt.longest_grace);
-  field("started_whole", attempt.started_whole);
-  field("places", attempt.places);
-  field("first_failure", attempt.first_failure);
+  QUOIN_FIELDS(field, attempt, grace, longest_grace, started_whole, places, first_failure);
 }
 
 void map_fields(Fields& field, StoredJob& record) {
-  field("job", record.job);
-  field("command", record.command);
-  field("earlier", record.earlier);
-  field("latest", record.latest);
-  field("ended", record.ended);
-  field("held_by_admin", record.held_by_admin);
-  field("doubt", record.doubt);
+  QUOIN_FIELDS(field, record, job, command, earlier, latest, ended, held_by_admin, doubt);
 }
 
 const PodPlace* StoredJob::place_of(int attempt, int pod) const {
@@ -167,4 +103,4 @@ JobStatus status_of(StoredJob record) {
   return status;
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

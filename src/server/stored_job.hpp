@@ -8,7 +8,7 @@
 #include "api/agent_protocol.hpp"
 #include "live/job_status.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // What the server knows of an attempt, and the engine does not. It outlives the attempt.
 struct StoredAttempt {
@@ -40,4 +40,4 @@ struct StoredJob {
 JobStatus status_of(StoredJob record);
 void map_fields(Fields& field, StoredJob& record);
 
-}  // namespace quoin
+}  // namespace quoin::server

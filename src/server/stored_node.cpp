@@ -5,34 +5,20 @@
 
 namespace quoin {
 
-bool operator==(const Gate& left, const Gate& right) {
-  const auto facts = [](const Gate& gate) {
-    return std::tie(gate.devices, gate.whole_node, gate.cause, gate.since, gate.evidence, gate.check);
-  };
-  return facts(left) == facts(right);
-}
-
 static void map_fields(Fields& field, Gate& gate) {
-  field("devices", gate.devices);
-  field("whole_node", gate.whole_node);
+  QUOIN_FIELDS(field, gate, devices, whole_node);
   field.one_of("cause", gate.cause, {"xid", "slow", "wrong_answers", "check"});
-  field("since", gate.since);
-  field("evidence", gate.evidence);
-  field("check", gate.check);
-}
-
-// Its id, name and `drained` are columns.
-void map_fields(Fields& field, StoredNode& node) {
-  field("spec", node.spec);
-  field("agent", node.agent);
-  field("host", node.host);
-  field("incarnation", node.incarnation);
-  field("emulated", node.emulated);
-  field("present", node.present);
-  field("drain_reason", node.drain_reason);
-  field("written_off", node.written_off);
-  field("gates", node.gates);
-  field("health_heard", node.health_heard);
+  QUOIN_FIELDS(field, gate, since, evidence, check);
 }
 
 }  // namespace quoin
+
+namespace quoin::server {
+
+// Its id, name and `drained` are columns.
+void map_fields(Fields& field, StoredNode& node) {
+  QUOIN_FIELDS(field, node, spec, agent, host, incarnation, emulated, present, drain_reason, written_off,
+               gates, health_heard);
+}
+
+}  // namespace quoin::server

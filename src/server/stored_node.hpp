@@ -5,9 +5,7 @@
 
 #include "api/agent_protocol.hpp"
 
-namespace quoin {
-
-bool operator==(const Gate& left, const Gate& right);
+namespace quoin::server {
 
 // A name keeps its id for good, because stored seats refer to it.
 struct StoredNode {
@@ -30,4 +28,4 @@ struct StoredNode {
 
 void map_fields(Fields& field, StoredNode& node);
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -3,7 +3,7 @@
 #include "api/reservations.hpp"
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr std::string_view kReservationDocuments = "window";
@@ -35,4 +35,4 @@ void erase_stored_reservation(Store& store, ReservationId id) {
   store.erase_document(kReservationDocuments, std::to_string(id.value()));
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -5,7 +5,7 @@
 #include "model/reservation.hpp"
 #include "server/store.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // Those that are not over.
 std::vector<Reservation> stored_reservations(const Store& store, Time now);
@@ -14,4 +14,4 @@ std::vector<Reservation> stored_reservations(const Store& store, Time now);
 void store_new_reservation(Store& store, Reservation& reservation, Time now);
 void erase_stored_reservation(Store& store, ReservationId id);
 
-}  // namespace quoin
+}  // namespace quoin::server

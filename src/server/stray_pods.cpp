@@ -2,9 +2,9 @@
 
 #include <utility>
 
-namespace quoin {
+namespace quoin::server {
 
-const Seat* seat_of(const Engine& engine, const PodKey& key) {
+const Seat* seat_of(const core::Engine& engine, const PodKey& key) {
   const Job* job = engine.find(key.job);
   if (job == nullptr || !job->attempt || key_of(*job, key.pod) != key) return nullptr;
   const std::vector<Pod>& pods = job->attempt->pods;
@@ -12,8 +12,8 @@ const Seat* seat_of(const Engine& engine, const PodKey& key) {
   return placed ? &pods[key.pod].seat : nullptr;
 }
 
-std::vector<Event> StrayPods::reconcile(const Report& report, const Engine& engine, const FindNode& find_node,
-                                        std::uint64_t& claims_made) {
+std::vector<Event> StrayPods::reconcile(const Report& report, const core::Engine& engine,
+                                        const FindNode& find_node, std::uint64_t& claims_made) {
   std::vector<Event> events;
   std::map<PodKey, ForeignId> earlier = std::exchange(claims_, {});
   for (const PodStatus& pod : report.pods) {
@@ -33,4 +33,4 @@ std::vector<Event> StrayPods::reconcile(const Report& report, const Engine& engi
   return events;
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

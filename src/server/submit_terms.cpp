@@ -1,6 +1,6 @@
 #include "server/submit_terms.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr std::size_t kMostPrerequisites = 100;
@@ -61,4 +61,4 @@ LaunchSpec launch_for(LaunchSpec launch, const std::optional<ArrayTask>& task) {
   return launch;
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -6,7 +6,7 @@
 #include "api/arrays.hpp"
 #include "server/job_records.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // What a submission says beyond one job's request: when its jobs may start, and how many there are.
 struct SubmitTerms {
@@ -31,4 +31,4 @@ std::vector<JobId> jobs_named_by(const Job& job);
 // Sets the variables of a task. Any other job loses them, lest it inherit them from a task that submitted it.
 LaunchSpec launch_for(LaunchSpec launch, const std::optional<ArrayTask>& task);
 
-}  // namespace quoin
+}  // namespace quoin::server

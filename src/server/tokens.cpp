@@ -6,7 +6,7 @@
 #include "live/secrets.hpp"
 #include "server/store.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 // A secret reads quoin_ID_RANDOM, so one that turns up where it should not can be recognized and revoked.
@@ -74,4 +74,4 @@ std::vector<TokenView> Tokens::all() const {
   return tokens;
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

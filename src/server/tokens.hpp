@@ -9,7 +9,7 @@
 #include "api/token_messages.hpp"
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 class Store;
 
@@ -37,4 +37,4 @@ class Tokens {
   std::map<std::string, StoredToken, std::less<>> by_id_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -7,7 +7,7 @@
 #include "live/views.hpp"
 #include "server/stray_pods.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 constexpr std::size_t kUsePointsKept = 360;
@@ -211,4 +211,4 @@ std::optional<std::string> UsageTable::why_never(const JobRequest& request) cons
                      seats, plural(group.minimum, "pod"));
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -11,7 +11,7 @@
 #include "live/driver.hpp"
 #include "server/node_registry.hpp"
 
-namespace quoin {
+namespace quoin::server {
 
 // What agents have measured. It tells the engine of readings, and of GPUs that must not be handed out. None
 // of it is stored: agents say it all again whenever they connect.
@@ -69,4 +69,4 @@ class UsageTable {
   std::uint64_t last_claim_ = std::uint64_t{1} << 48;  // Far above those of stray pods.
 };
 
-}  // namespace quoin
+}  // namespace quoin::server

@@ -8,7 +8,7 @@
 #include "server/controller.hpp"
 #include "server/pod_slots.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 std::optional<std::string> why_lost(Controller& controller, const Job& job) {
@@ -117,4 +117,4 @@ std::vector<NodeView> Controller::describe_nodes() {
   return views;
 }
 
-}  // namespace quoin
+}  // namespace quoin::server

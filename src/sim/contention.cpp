@@ -5,7 +5,7 @@
 
 #include "sim/work.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 Contention::Contention(const Cluster& cluster) {
   for (const NodeSpec& node : cluster.nodes) {
@@ -110,4 +110,4 @@ Pace Contention::pace_of(const Run& run) const {
   return slowest;
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -7,7 +7,7 @@
 
 #include "sim/run.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // Who draws on each GPU and each named resource, and how much that slows them.
 class Contention {
@@ -69,4 +69,4 @@ class Contention {
   std::vector<Run*> disturbed_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -5,7 +5,7 @@
 
 #include "model/power.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 constexpr double kJoulesPerKwh = 3.6e6;
@@ -71,4 +71,4 @@ double modelled_energy_kwh(const Trace& trace, const Cluster& cluster, const His
   return joules / kJoulesPerKwh;
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

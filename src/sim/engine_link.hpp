@@ -5,7 +5,7 @@
 
 #include "sim/replay.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // The simulated clock, and the one way by which news reaches the engine.
 class EngineLink {
@@ -15,7 +15,7 @@ class EngineLink {
 
   [[nodiscard]] Time now() const { return now_; }
   void advance_to(Time time) { now_ = time; }
-  Engine& engine() { return engine_; }
+  core::Engine& engine() { return engine_; }
 
   void tell(Event event) {
     // Most readings change nothing. The engine asks for a pass when one does.
@@ -34,10 +34,10 @@ class EngineLink {
   }
 
  private:
-  Engine engine_;
+  core::Engine engine_;
   const ReplayOptions& options_;
   Time now_;
   bool has_news_ = false;
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -7,7 +7,7 @@
 
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // Future events, soonest first. Those at the same time are ordered by their value.
 template <typename Item>
@@ -29,4 +29,4 @@ class EventQueue {
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> entries_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

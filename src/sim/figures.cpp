@@ -6,7 +6,7 @@
 #include "sim/energy.hpp"
 #include "sim/work.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 SpanSummary spread_of(std::vector<Duration> spans) {
@@ -108,4 +108,4 @@ Figures compute_figures(const Trace& trace, const Cluster& cluster, const Histor
   return figures;
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

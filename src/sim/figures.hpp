@@ -6,7 +6,7 @@
 #include "sim/history.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // In seconds.
 struct SpanSummary {
@@ -57,4 +57,4 @@ double gpu_seconds_computed(const TraceJob& job, const AttemptRecord& attempt, D
 
 Figures compute_figures(const Trace& trace, const Cluster& cluster, const History& history);
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-namespace quoin {
+namespace quoin::sim {
 
 // Where GPU time goes. docs/design/simulator.md defines each.
 enum class GpuUse { useful, idle, starved, slowed, gang_wait, lost_to_eviction, lost_to_faults, unallocated };
@@ -18,4 +18,4 @@ struct ByGpuUse {
 
 using GpuAccount = ByGpuUse<double>;  // In GPU-seconds.
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 constexpr double kPartsOfAGpu = 1e9;
@@ -60,4 +60,4 @@ void GpuMeter::look_at(std::size_t number, const Contention::Gpu& gpu) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -6,7 +6,7 @@
 #include "sim/contention.hpp"
 #include "sim/gpu_account.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // Accounts for all GPU time except computing, since whether that work is kept is known only at the end.
 class GpuMeter {
@@ -29,4 +29,4 @@ class GpuMeter {
   GpuAccount account_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

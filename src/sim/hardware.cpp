@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 constexpr Duration kLeastTimeToCrash = 60s;
@@ -174,4 +174,4 @@ void Hardware::update_gpus(NodeId node, DeviceSet devices) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -8,7 +8,7 @@
 #include "sim/job_lifecycle.hpp"
 #include "workload/faults.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // Simulates faults from onset to repair, and the probes that may detect them.
 class Hardware {
@@ -61,4 +61,4 @@ class Hardware {
   Random random_{1};
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -12,7 +12,7 @@
 #include "model/usage.hpp"
 #include "sim/gpu_account.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 enum class Outcome { finished, evicted, reclaimed, failed, running };
 
@@ -74,4 +74,4 @@ struct History {
   bool deadlocked = false;  // Cut short, because the jobs that were left could never finish.
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

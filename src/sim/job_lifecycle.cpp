@@ -4,7 +4,7 @@
 
 #include "sim/work.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 GpuUse cost_of_stopping(StopCause cause) {
@@ -158,4 +158,4 @@ void JobLifecycle::record(AttemptRecord attempt) {
   history_.attempts.push_back(std::move(attempt));
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -4,7 +4,7 @@
 
 #include "sim/running_jobs.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // Each job from one attempt to the next: how an attempt ends, and what the job keeps of it.
 class JobLifecycle {
@@ -45,4 +45,4 @@ class JobLifecycle {
   EventQueue<std::size_t> releases_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -3,7 +3,7 @@
 #include "core/engine.hpp"
 #include "model/power.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 // A pod starts at once or never, so all that concerns waiting is off.
@@ -58,7 +58,7 @@ class PackedCluster {
 
 PodSeats pack(const PodList& pods, const Cluster& cluster, std::vector<MixEntry> mix) {
   const Time now;
-  Engine engine(placement_only(cluster.rules), kReplayDriver);
+  core::Engine engine(placement_only(cluster.rules), kReplayDriver);
   for (std::size_t node = 0; node < cluster.nodes.size(); ++node)
     engine.apply(now, NodeReported{NodeId(node), cluster.nodes[node]});
   engine.apply(now, MixKnown{std::move(mix)});
@@ -99,4 +99,4 @@ PackingResult measure_packing(const PodList& pods, std::span<const NodeSpec> nod
   return result;
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -8,7 +8,7 @@
 #include "model/event.hpp"
 #include "workload/pod_list.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // By pod. Unset for one that did not fit.
 using PodSeats = std::vector<std::optional<Seat>>;
@@ -38,4 +38,4 @@ MilliGpus gpu_capacity(std::span<const NodeSpec> nodes);
 // `nodes` must have a GPU.
 PackingResult measure_packing(const PodList& pods, std::span<const NodeSpec> nodes, const PodSeats& seats);
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 constexpr int kLeastPercentRecorded = 95;
@@ -56,4 +56,4 @@ History recorded_history(const Trace& trace, std::optional<Time> until) {
   return history;
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

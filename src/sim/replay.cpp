@@ -7,7 +7,7 @@
 #include "sim/stranding_sampler.hpp"
 #include "words/reasons.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 // With no job working or still to come, jobs that have been stuck for this long will be so for ever.
@@ -175,4 +175,4 @@ History replay(const Trace& trace, const Cluster& cluster, const ReplayOptions& 
   return Simulator(trace, cluster, options).run();
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -9,7 +9,7 @@
 #include "workload/faults.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 struct ReplayOptions {
   std::optional<Time> until;
@@ -17,10 +17,10 @@ struct ReplayOptions {
   std::function<void(double share_done)> on_progress;
   // For watching all that passes between the simulator and the engine.
   std::function<void(Time, const Event&)> on_event;
-  std::function<void(Time, const Engine&, std::span<const Decision>)> on_decisions;
+  std::function<void(Time, const core::Engine&, std::span<const Decision>)> on_decisions;
 };
 
 // Runs the trace through the engine in simulated time.
 History replay(const Trace& trace, const Cluster& cluster, const ReplayOptions& options);
 
-}  // namespace quoin
+}  // namespace quoin::sim

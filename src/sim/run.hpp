@@ -6,7 +6,7 @@
 #include "sim/history.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 inline JobId id_of_job(std::size_t job) { return JobId(job + 1); }
 inline std::size_t place_in_trace(JobId id) { return id.value() - 1; }
@@ -55,4 +55,4 @@ struct Run {
   [[nodiscard]] bool is_whole() const { return std::ssize(record.pods) == job->request->pods(); }
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -4,7 +4,7 @@
 
 #include "sim/work.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 RunningJobs::RunningJobs(const Cluster& cluster, EngineLink& link)
     : link_(link),
@@ -158,4 +158,4 @@ void RunningJobs::meter_gpus_of(const Run& run) {
   contention_.for_each_gpu(run, [&](std::size_t gpu) { meter_.look_at(gpu, contention_.gpus()[gpu]); });
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -10,7 +10,7 @@
 #include "sim/stretch.hpp"
 #include "sim/telemetry.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // The attempts that are on the cluster, moving through their phases at the pace that it allows them.
 class RunningJobs {
@@ -62,4 +62,4 @@ class RunningJobs {
   Time works_until_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

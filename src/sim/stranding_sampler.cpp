@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 constexpr int kStrandingSamples = 1000;
@@ -13,7 +13,7 @@ StrandingSampler::StrandingSampler(const Trace& trace) : exact_(std::ssize(trace
   if (!trace.jobs.empty()) submit_span_ = trace.jobs.back().submit - trace.jobs.front().submit;
 }
 
-void StrandingSampler::pass(Duration span, Engine& engine) {
+void StrandingSampler::pass(Duration span, core::Engine& engine) {
   elapsed_ += span;
   unsampled_ += span;
   // The window's length is known only at its end, so past the last submit the step grows with it.
@@ -33,4 +33,4 @@ void StrandingSampler::pass(Duration span, Engine& engine) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -4,7 +4,7 @@
 #include "sim/history.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // Adds up stranding over a replay. A look costs a walk over the cluster, so a long trace is only sampled.
 class StrandingSampler {
@@ -12,7 +12,7 @@ class StrandingSampler {
   explicit StrandingSampler(const Trace& trace);
 
   // Call when the engine's state will not change for this long.
-  void pass(Duration span, Engine& engine);
+  void pass(Duration span, core::Engine& engine);
   [[nodiscard]] const StrandingRecord& record() const { return record_; }
 
  private:
@@ -23,4 +23,4 @@ class StrandingSampler {
   StrandingRecord record_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

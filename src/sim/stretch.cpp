@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::sim {
 
 StretchModel::StretchModel(const Cluster& cluster)
     : cluster_(cluster), empty_cluster_({.levels = cluster.rules.levels}, kReplayDriver) {
@@ -33,4 +33,4 @@ double StretchModel::stretch_of(std::span<const PodRecord> pods) const {
   return stretch;
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

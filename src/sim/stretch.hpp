@@ -6,7 +6,7 @@
 #include "sim/history.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // How much a job is slowed by being spread wider than an empty cluster would have required.
 class StretchModel {
@@ -20,7 +20,7 @@ class StretchModel {
   [[nodiscard]] double stretch_of(std::span<const PodRecord> pods) const;
 
   const Cluster& cluster_;
-  Engine empty_cluster_;  // At the default settings, so that every policy is held to the same best.
+  core::Engine empty_cluster_;  // At the default settings, so that every policy is held to the same best.
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

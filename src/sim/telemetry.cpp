@@ -1,6 +1,6 @@
 #include "sim/telemetry.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 constexpr Duration kTelemetryDelay = 10s;
@@ -45,4 +45,4 @@ Reading TelemetryFeed::reading_of(const TraceJob& job, const PodRecord& pod, Mil
   return reading;
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -5,7 +5,7 @@
 #include "sim/engine_link.hpp"
 #include "sim/run.hpp"
 
-namespace quoin {
+namespace quoin::sim {
 
 // Readings on their way to the scheduler.
 class TelemetryFeed {
@@ -38,4 +38,4 @@ class TelemetryFeed {
   std::deque<Sample> samples_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace quoin {
+namespace quoin::sim {
 namespace {
 
 // Of a millisecond, so that a pace such as a third gives round figures.
@@ -96,4 +96,4 @@ Duration last_checkpoint(const JobRequest& request, Duration progress) {
   return request.checkpoint ? progress - progress % *request.checkpoint : Duration();
 }
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -4,7 +4,7 @@
 
 // Arithmetic on a job's progress through its phases. At a pace below 1 busy phases take longer, and idle ones
 // do not.
-namespace quoin {
+namespace quoin::sim {
 
 // Seconds for which one of a job's GPUs computes over the first `progress` of it.
 double seconds_computed(const Behaviour& behaviour, MilliGpus share, Duration progress);
@@ -28,4 +28,4 @@ Amount amount_used(const Behaviour& behaviour, const PodShape& shape, std::strin
 // What is left of `progress` after falling back to the last checkpoint.
 Duration last_checkpoint(const JobRequest& request, Duration progress);
 
-}  // namespace quoin
+}  // namespace quoin::sim

@@ -12,7 +12,7 @@
 #include "base/overloaded.hpp"
 #include "words/shortages.hpp"
 
-namespace quoin {
+namespace quoin::inline words {
 namespace {
 
 constexpr std::string_view kNeverRemedy = "a change to the request or to the cluster";
@@ -251,4 +251,4 @@ std::string describe(const OpenBreaker& breaker) {
                      breaker.gpus_gated, breaker.gpus, describe_span(breaker.window));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline words

@@ -5,7 +5,7 @@
 #include "model/explanation.hpp"
 #include "model/summaries.hpp"
 
-namespace quoin {
+namespace quoin::inline words {
 
 // Puts the engine's causes into words. Nothing may decide anything by reading these.
 
@@ -19,4 +19,4 @@ Wording describe(const Explanation& explanation, Time now);
 std::string describe(const Cause& cause);  // The reason alone, for a cause that involves no time.
 std::string describe(const OpenBreaker& breaker);
 
-}  // namespace quoin
+}  // namespace quoin::inline words

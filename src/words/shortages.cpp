@@ -9,7 +9,7 @@
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline words {
 namespace {
 
 std::string describe_amount(const std::string& resource, const lack::Insufficient::AnyAmount& amount) {
@@ -115,4 +115,4 @@ std::string describe_limits(AffinityLimits limits) {
   return names.empty() ? "" : fmt::format(" (as limited by {})", fmt::join(names, ", and by "));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline words

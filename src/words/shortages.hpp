@@ -4,7 +4,7 @@
 
 #include "model/explanation.hpp"
 
-namespace quoin {
+namespace quoin::inline words {
 
 // Why the job does not fit now.
 std::string describe_shortage(const Shortage& shortage);
@@ -13,4 +13,4 @@ std::string describe_misfit(const Shortage& shortage);
 // " (as limited by anti-affinity)" and the like, or nothing.
 std::string describe_limits(AffinityLimits limits);
 
-}  // namespace quoin
+}  // namespace quoin::inline words

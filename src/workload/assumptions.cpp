@@ -11,7 +11,7 @@
 #include "workload/behaviour_fields.hpp"
 #include "workload/layout.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 // Their defaults are ordinary values, so a job never lacks them.
@@ -100,4 +100,4 @@ void note_what_is_missing(Trace& trace) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

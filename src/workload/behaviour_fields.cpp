@@ -4,7 +4,7 @@
 
 #include "config/spelling.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 struct ShareSpelling {
@@ -68,4 +68,4 @@ constexpr std::array kBehaviourFields = {
 
 std::span<const BehaviourField> behaviour_fields() { return kBehaviourFields; }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // One column about what a job really does. Its requests are in config/request_fields.hpp.
 struct BehaviourField {
@@ -21,4 +21,4 @@ constexpr std::string_view kUsesPrefix = "uses.";
 // All but uses.NAME, which is a family of fields, and `duration`, which has no default.
 std::span<const BehaviourField> behaviour_fields();
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 // A meaning and its names, best first, as small letters and digits alone. NAME:UNIT has a unit by custom.
@@ -125,4 +125,4 @@ std::optional<ColumnMeaning> meaning_of(std::string_view name) {
   return look_up_synonym(key);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

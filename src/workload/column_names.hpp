@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // What another tool's column holds, going by its name.
 struct ColumnMeaning {
@@ -18,4 +18,4 @@ std::optional<ColumnMeaning> meaning_of(std::string_view name);
 // The unit as PlainCells takes it: "min" for "minutes".
 std::optional<std::string_view> unit_named(std::string_view word);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

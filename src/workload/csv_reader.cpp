@@ -6,7 +6,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 constexpr std::size_t kMostBytesAhead = 256 << 20;
@@ -118,4 +118,4 @@ std::vector<std::string> CsvReader::notes() const {
   return notes;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

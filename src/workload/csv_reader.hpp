@@ -5,7 +5,7 @@
 #include "workload/csv_records.hpp"
 #include "workload/notation.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // Streams the rows of a table with a header, as people save it. Throws InputError.
 class CsvReader {
@@ -55,4 +55,4 @@ class CsvReader {
   std::string first_passed_over_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -5,7 +5,7 @@
 #include "base/csv_cell.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 constexpr std::size_t kHeadSize = 1 << 16;
@@ -174,4 +174,4 @@ bool CsvRecords::refill() {
   return !pending_.empty();
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -10,7 +10,7 @@
 
 #include "base/input_file.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // One line of a CSV file, or several if a cell in quotes spans them.
 struct CsvRecord {
@@ -66,4 +66,4 @@ class CsvRecords {
   std::vector<std::string> preamble_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

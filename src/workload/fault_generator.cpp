@@ -9,7 +9,7 @@
 #include "base/format.hpp"
 #include "workload/synthetic_parts.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 // From the InfiniteHBD trace of 400 servers (StepFun, Apache-2.0).
@@ -92,4 +92,4 @@ void write_drawn_faults(std::ostream& out, std::span<const Fault> faults, std::s
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -10,7 +10,7 @@
 #include "base/text.hpp"
 #include "workload/plain_cells.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 constexpr std::array<std::string_view, 4> kFaultKinds = {"down", "xid", "slow", "silent"};
@@ -114,4 +114,4 @@ std::vector<Fault> read_faults(const std::string& path, std::span<const NodeSpec
   return FaultsReader(path, nodes, options).read(notes);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -8,7 +8,7 @@
 #include "model/ids.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 enum class FaultKind { down, xid, slow, silent };
 
@@ -29,4 +29,4 @@ struct Fault {
 std::vector<Fault> read_faults(const std::string& path, std::span<const NodeSpec> nodes,
                                const TraceOptions& options = {}, std::vector<std::string>* notes = nullptr);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

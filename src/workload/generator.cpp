@@ -7,7 +7,7 @@
 
 #include "workload/synthetic_parts.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 constexpr int kJobsPerUser = 150;
@@ -111,4 +111,4 @@ Generated generate(const GeneratorOptions& options) {
   return {synthetic_cluster(options.nodes), std::move(trace)};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -5,7 +5,7 @@
 #include "model/cluster.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 struct GeneratorOptions {
   std::uint64_t seed = 1;
@@ -27,4 +27,4 @@ Generated generate_mixed(const GeneratorOptions& options);
 // About 12 days, with more work than fits unless idle GPUs are put to use.
 constexpr GeneratorOptions kMixedDefaults{.nodes = 64, .jobs = 30'000, .load = 1.3};
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -4,7 +4,7 @@
 
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // The column for a job's GPUs as a whole, where `gpus` is for each pod.
 constexpr std::string_view kTotalGpusColumn = "total_gpus";
@@ -22,4 +22,4 @@ inline void split_gpus(JobRequest& request, int total, int pods) {
   add_group(pods - total % pods, total / pods);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -9,7 +9,7 @@
 #include "workload/layout.hpp"
 #include "workload/plain_cells.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 constexpr std::size_t kSampledRows = 1000;
@@ -224,4 +224,4 @@ Result<Layout> guessed_layout(CsvReader& csv, std::span<const std::string> names
   return LayoutGuesser(csv, names, options).guess();
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

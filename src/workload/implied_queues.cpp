@@ -5,7 +5,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 void adopt_implied_queues(Trace& trace, Cluster& cluster) {
   std::vector<QueueSpec>& declared = cluster.rules.queues;
@@ -53,4 +53,4 @@ void admit_every_queue(Trace& trace, Cluster& cluster) {
                   plural(admitted, "queue")));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

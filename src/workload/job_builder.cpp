@@ -8,7 +8,7 @@
 #include "workload/behaviour_fields.hpp"
 #include "workload/gpu_total.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 bool in_family(std::string_view name, std::string_view prefix) {
@@ -171,4 +171,4 @@ Result<JobRequest> JobBuilder::parse_request(std::span<const std::string_view> c
   return done.map([&] { return std::move(request); });
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -13,7 +13,7 @@
 #include "workload/node_sizes.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // Every native column, with needs.NAME and uses.NAME standing for their families.
 std::vector<std::string_view> native_columns();
@@ -51,4 +51,4 @@ class JobBuilder {
   std::set<SharedRequest, ByValue> by_value_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

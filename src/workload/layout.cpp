@@ -8,7 +8,7 @@
 #include "workload/column_names.hpp"
 #include "workload/job_builder.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 bool is_trace_column(std::string_view name) {
   return meaning_of(name) || is_native_column(canonical_column(name));
@@ -43,4 +43,4 @@ Result<Layout> layout_for(CsvReader& csv, const TraceOptions& options) {
   return guessed_layout(csv, names, options);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

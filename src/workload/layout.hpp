@@ -12,7 +12,7 @@
 #include "workload/csv_reader.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // Where one native column comes from.
 struct ColumnSource {
@@ -50,4 +50,4 @@ bool is_trace_column(std::string_view name);
 // Whether it is a column that native ones are worked out from, as `end`.
 bool is_derived_from(std::string_view column);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -5,7 +5,7 @@
 
 #include "workload/synthetic_parts.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 constexpr int kProjectsPerQueue = 12;
@@ -215,4 +215,4 @@ Generated generate_mixed(const GeneratorOptions& options) {
   return {mixed_cluster(options.nodes), std::move(trace)};
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -7,7 +7,7 @@
 #include "base/parse.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 CellKind kind_of_column(std::string_view column) {
@@ -174,4 +174,4 @@ std::vector<std::string> NativeRows::notes() const {
   return notes;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -5,7 +5,7 @@
 #include "workload/layout.hpp"
 #include "workload/plain_cells.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // The rows of a file in any layout, as native cells.
 class NativeRows {
@@ -43,4 +43,4 @@ class NativeRows {
   std::int64_t started_early_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 int parts_of_at_most(int size, int total) { return std::max(1, (total + size - 1) / size); }
@@ -32,4 +32,4 @@ int NodeSizes::pods_for(int total, const std::vector<std::string>& models) const
   return parts_of_at_most(usual_, total);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

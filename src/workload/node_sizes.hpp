@@ -9,7 +9,7 @@
 
 #include "model/cluster.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // What a cluster's nodes mean for a job that gives only its GPU total.
 class NodeSizes {
@@ -28,4 +28,4 @@ class NodeSizes {
   std::map<std::string, std::map<int, int>> counts_;  // Of nodes, by model and then size.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

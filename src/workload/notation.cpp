@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 std::optional<char> mark_flag(const std::optional<std::string>& text, std::string_view flag,
@@ -29,4 +29,4 @@ Notation notation_from(const std::optional<std::string>& separator, const std::o
   return notation;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

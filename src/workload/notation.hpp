@@ -6,7 +6,7 @@
 #include "base/date_reader.hpp"
 #include "base/encoding.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // How a file is written. What is unset is worked out from the file.
 struct Notation {
@@ -20,4 +20,4 @@ struct Notation {
 Notation notation_from(const std::optional<std::string>& separator, const std::optional<std::string>& decimal,
                        const std::optional<std::string>& date_order);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -17,7 +17,7 @@
 #include "workload/csv_reader.hpp"
 #include "workload/layout.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 constexpr std::int64_t kMostListedAmount = 1'000'000'000;
@@ -169,4 +169,4 @@ Cluster load_node_list_or_cluster(const std::string& source, const Encoding& enc
                                         : load_cluster(source, encoding);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -9,7 +9,7 @@
 #include "base/scanner.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 constexpr std::string_view kDayNumbers = "date";
@@ -261,4 +261,4 @@ void PlainCells::fail(std::size_t cell, std::string_view cause) const {
   csv_.fail(fmt::format("{}: {}", printable(csv_.header()[cell]), cause));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -8,7 +8,7 @@
 #include "workload/csv_reader.hpp"
 #include "workload/notation.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 enum class CellKind { text, number, whole_number, time };
 
@@ -60,4 +60,4 @@ class PlainCells {
 // An export's word for no value: NULL, N/A, None, NaN and the like.
 bool means_no_value(std::string_view text);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 constexpr std::int64_t kMostInflatedPods = 2'000'000;
@@ -57,4 +57,4 @@ PodList inflate(const PodList& pods, MilliGpus target, Random& random) {
   return inflated;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -7,7 +7,7 @@
 #include "base/random.hpp"
 #include "model/event.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // A pod of the packing benchmark, which arrives and never leaves.
 struct ListedPod {
@@ -26,4 +26,4 @@ std::vector<MixEntry> mix_of(const PodList& pods);
 // `target`. Throws InputError if they never would.
 PodList inflate(const PodList& pods, MilliGpus target, Random& random);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -5,7 +5,7 @@
 #include "base/parse.hpp"
 #include "workload/layout.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 struct PublicColumn {
@@ -108,4 +108,4 @@ std::optional<Layout> public_layout(std::span<const std::string> names, int gpus
   return std::nullopt;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

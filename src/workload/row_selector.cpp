@@ -6,7 +6,7 @@
 #include "base/suggest.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 RowSelector::RowSelector(const TraceSelection& selection, std::span<const std::string> columns)
     : filters_{{"queue", selection.queues, JobRequest().queue}, {"user", selection.users}},
@@ -49,4 +49,4 @@ Result<void> RowSelector::verdict() const {
                  describe_time(earliest_), describe_time(latest_));
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

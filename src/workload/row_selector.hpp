@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // Applies a selection, and remembers enough of what it saw to say why nothing matched.
 class RowSelector {
@@ -39,4 +39,4 @@ class RowSelector {
   std::int64_t kept_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 // Arrivals are three times as frequent from 08:00 to 20:00 as at night.
@@ -79,4 +79,4 @@ void draw_arrivals(std::vector<TraceJob>& jobs, const std::vector<int>& bursts,
   for (std::size_t at = 0; at < jobs.size(); ++at) jobs[at].id = std::to_string(at + 1);
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -7,7 +7,7 @@
 
 // What the generators have in common. None calls libm, whose last digit differs between machines, and each
 // draw has a statement of its own, because compilers evaluate arguments in different orders.
-namespace quoin {
+namespace quoin::inline workload {
 
 constexpr int kSyntheticNodeGpus = 8;
 constexpr int kNodesPerRack = 8;
@@ -35,4 +35,4 @@ Cluster synthetic_cluster(int nodes);
 void draw_arrivals(std::vector<TraceJob>& jobs, const std::vector<int>& bursts,
                    const GeneratorOptions& options, Random& random);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // Jobs are large, so this sorts their places and then moves each job once.
 void sort_by_submit(std::vector<TraceJob>& jobs) {
@@ -22,4 +22,4 @@ void sort_by_submit(std::vector<TraceJob>& jobs) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

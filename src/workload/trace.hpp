@@ -7,7 +7,7 @@
 
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 struct UsagePhase {
   Duration length;
@@ -57,4 +57,4 @@ struct Trace {
 // Ties keep their order.
 void sort_by_submit(std::vector<TraceJob>& jobs);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -8,7 +8,7 @@
 #include "workload/notation.hpp"
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 
 // Which rows to keep. An empty list keeps all.
 struct TraceSelection {
@@ -34,4 +34,4 @@ Trace read_trace(const std::string& path, const TraceOptions& options);
 // Writes the native format, in its cleanest form: times in seconds, and only the columns in use.
 void write_trace(std::ostream& out, const Trace& trace);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -13,7 +13,7 @@
 #include "workload/slurm/sacct.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 // The columns, with the names of the dropped ones made blank.
@@ -118,4 +118,4 @@ Trace read_trace(const std::string& path, const TraceOptions& options) {
   return trace;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

@@ -9,7 +9,7 @@
 #include "workload/gpu_total.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::inline workload {
 namespace {
 
 struct WrittenColumn {
@@ -86,4 +86,4 @@ void write_trace(std::ostream& out, const Trace& trace) {
     write_row([&](const WrittenColumn& column) { return column.cell(job); });
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload

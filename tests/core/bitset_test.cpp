@@ -12,7 +12,7 @@ namespace {
 TEST(Bitset, FindsTheNextMemberAsAnOrderedSetWould) {
   Random random(1);
   for (const int size : {1, 64, 65, 4096, 20'000}) {
-    Bitset bits(size);
+    core::Bitset bits(size);
     std::set<int> model;
     for (int step = 0; step < 2000; ++step) {
       const int item = random.between(0, size - 1);
@@ -24,7 +24,7 @@ TEST(Bitset, FindsTheNextMemberAsAnOrderedSetWould) {
       }
       const int from = random.between(0, size);
       const auto next = model.lower_bound(from);
-      ASSERT_EQ(bits.next(from), next == model.end() ? Bitset::kNone : *next);
+      ASSERT_EQ(bits.next(from), next == model.end() ? core::Bitset::kNone : *next);
     }
   }
 }

@@ -82,7 +82,7 @@ TEST(Prerequisites, ThatFailJustBeforeTheirFollowerArrivesStillCancelIt) {
 
 TEST(Prerequisites, MayFormAChainDeeperThanTheStack) {
   constexpr std::uint64_t kLength = 20'000;
-  Engine engine(cluster_of({nodes(1)}).rules, kLiveDriver);
+  core::Engine engine(cluster_of({nodes(1)}).rules, kLiveDriver);
   const auto request = std::make_shared<const JobRequest>();
   engine.apply(Time(), PictureComplete{});
   for (std::uint64_t id = 1; id <= kLength; ++id)

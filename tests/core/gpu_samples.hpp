@@ -9,7 +9,7 @@ namespace quoin {
 constexpr GpuWatts kSampledGpuWatts{.idle = 70, .full = 700};
 
 // Sensors that agree with each other.
-inline GpuSensors sensors_at(double utilization) {
+inline core::GpuSensors sensors_at(double utilization) {
   return {.utilization = utilization,
           .sm_active = 0.8 * utilization,
           .tensor_active = 0.5 * utilization,
@@ -19,7 +19,7 @@ inline GpuSensors sensors_at(double utilization) {
 }
 
 // From a source that is alive, so its energy counter moves.
-inline GpuSample live_sample(const std::string& uuid, Duration time, GpuSensors sensors) {
+inline core::GpuSample live_sample(const std::string& uuid, Duration time, core::GpuSensors sensors) {
   sensors.energy_millijoules = 70 * time.count();
   return {.uuid = uuid, .collected = Time(time), .sensors = sensors};
 }

@@ -13,7 +13,7 @@ using testing::Pair;
 void show(Scenario& s, int copies, JobSketch sketch) { s.at(0s).submit(copies, sketch.runs(1s)); }
 
 TEST(SliverPrices, AGapIsWorthWhatTheSharesThatFitItWouldOtherwiseCost) {
-  const SliverPrices prices = price_slivers({{800, 100}, {500, 100}, {100, 10}});
+  const core::SliverPrices prices = core::price_slivers({{800, 100}, {500, 100}, {100, 10}});
 
   EXPECT_NEAR(prices[800], 1000, 50);  // Its remainder would go unused anyway.
   EXPECT_NEAR(prices[500], 500, 50);

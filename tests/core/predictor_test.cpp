@@ -8,17 +8,17 @@
 namespace quoin {
 namespace {
 
-void teach(Predictor& predictor, const JobSketch& sketch, Duration run_time, int times = 1) {
+void teach(core::Predictor& predictor, const JobSketch& sketch, Duration run_time, int times = 1) {
   for (; times > 0; --times)
     predictor.learn(sketch.request, run_time, predictor.predict(sketch.request).median());
 }
 
-double median_over(const Predictor& predictor, const JobSketch& sketch, Duration truth) {
+double median_over(const core::Predictor& predictor, const JobSketch& sketch, Duration truth) {
   return in_seconds(predictor.predict(sketch.request).median()) / in_seconds(truth);
 }
 
 TEST(Predictor, TellsApartUsersAndNamesAndFallsBackOnTheUser) {
-  Predictor predictor;
+  core::Predictor predictor;
   teach(predictor, job("train").by("u1"), 10h, 20);
   teach(predictor, job("eval").by("u1"), 5min, 4);
   teach(predictor, job("train").by("u2"), 1min, 4);
@@ -29,17 +29,17 @@ TEST(Predictor, TellsApartUsersAndNamesAndFallsBackOnTheUser) {
 }
 
 TEST(Predictor, CarriesTheShareOfALimitThatIsUsedOverToOtherLimits) {
-  Predictor predictor;
+  core::Predictor predictor;
   teach(predictor, job("").by("u1").time_limit(8h), 1h, 10);
 
   EXPECT_NEAR(median_over(predictor, job("").by("u1").time_limit(24h), 3h), 1, 0.01);
 }
 
 TEST(Predictor, ExpectsAJobThatHasOutlastedTheShortRunsToBeALongOne) {
-  Predictor predictor;
+  core::Predictor predictor;
   teach(predictor, job("train"), 1min, 30);
   teach(predictor, job("train"), 10h, 10);
-  const Distribution runs = predictor.predict(job("train").request);
+  const core::Distribution runs = predictor.predict(job("train").request);
 
   EXPECT_LT(runs.forecast_after(0s).ladder.front(), 2min);
   EXPECT_GT(runs.forecast_after(0s).ladder[2], 8h);
@@ -47,7 +47,7 @@ TEST(Predictor, ExpectsAJobThatHasOutlastedTheShortRunsToBeALongOne) {
 }
 
 TEST(Predictor, TrustsAnEstimateAsFarAsItsSourceHasEarned) {
-  Predictor predictor;
+  core::Predictor predictor;
   Random random(1);
   for (int round = 0; round < 40; ++round) {
     const Duration varied = 1min * (1 << random.between(0, 10));
@@ -62,7 +62,7 @@ TEST(Predictor, TrustsAnEstimateAsFarAsItsSourceHasEarned) {
 }
 
 TEST(Predictor, ReportsItsError) {
-  Predictor predictor;
+  core::Predictor predictor;
   for (const Duration expected : {1h, 4h, 4h, 16h}) predictor.learn(job("").request, 1h, expected);
 
   EXPECT_EQ(predictor.error().jobs, 4);
@@ -76,7 +76,7 @@ TEST(Learned, SurvivesARestartAndADamagedSnapshotIsIgnored) {
   s.run_until(2h);
   const std::string snapshot = s.engine().learned(s.now());
   const auto jobs_known_from = [](const std::string& bytes) {
-    Engine engine({}, kLiveDriver);
+    core::Engine engine({}, kLiveDriver);
     engine.apply(Time(), LearnedRestored{bytes});
     return engine.prediction_error().jobs;
   };

@@ -69,7 +69,7 @@ TEST(Probe, BeyondTheRoutineStaysWithinItsBudget) {
 }
 
 TEST(Probe, ThatNeverAnswersGivesTheCardBack) {
-  Engine engine({}, kReplayDriver);
+  core::Engine engine({}, kReplayDriver);
   engine.apply(Time(), NodeReported{NodeId(0), {.gpus = 1}});
   engine.apply(Time(), PictureComplete{});
   EXPECT_THAT(engine.schedule(Time()), IsEmpty());
@@ -87,7 +87,7 @@ TEST(Probe, DoesNotFallDueWhileTheSchedulerIsDown) {
   before.run_until(1h);
 
   const Time back(100h);
-  Engine engine({}, kReplayDriver);
+  core::Engine engine({}, kReplayDriver);
   engine.apply(back, LearnedRestored{before.engine().learned(before.now())});
   engine.apply(back, NodeReported{NodeId(0), {.gpus = 8}});
   engine.apply(back, PictureComplete{});

@@ -50,7 +50,7 @@ class Restating : public testing::Test {
     return found;
   }
 
-  Engine engine_{cluster_of({nodes(1)}).rules, kReplayDriver};
+  core::Engine engine_{cluster_of({nodes(1)}).rules, kReplayDriver};
   Time now_;
 };
 

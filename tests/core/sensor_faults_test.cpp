@@ -12,12 +12,12 @@ std::string uuid_of_card(int device) { return "GPU-" + std::to_string(device); }
 class MonitoredJob {
  public:
   // What the monitor says of the card behind this device file.
-  using Monitor = std::function<std::optional<GpuSample>(int device, Duration time)>;
+  using Monitor = std::function<std::optional<core::GpuSample>(int device, Duration time)>;
 
   MonitoredJob(int gpus, Monitor monitor) : scenario_(reclaiming_cluster()), monitor_(std::move(monitor)) {
     scenario_.at(0s).submit(job("A").gpus(gpus).checkpoints_every(10min));
     scenario_.run_until(0s);
-    std::vector<TelemetryFilter::HeldGpu> held;
+    std::vector<core::TelemetryFilter::HeldGpu> held;
     for (const int device : story().seats.at(0).devices)
       held.push_back({uuid_of_card(device), kSampledGpuWatts});
     filter_.watch(scenario_.now(), {story().id, 1, 0}, held);
@@ -48,10 +48,10 @@ class MonitoredJob {
 
   Scenario scenario_;
   Monitor monitor_;
-  TelemetryFilter filter_;
+  core::TelemetryFilter filter_;
 };
 
-MonitoredJob::Monitor reading_always(GpuSensors sensors) {
+MonitoredJob::Monitor reading_always(core::GpuSensors sensors) {
   return [=](int device, Duration time) { return live_sample(uuid_of_card(device), time, sensors); };
 }
 
@@ -67,7 +67,7 @@ TEST(SensorFaults, BadReadingsAreUnknownAndNeverReclaim) {
       {"blank", reading_always({.utilization = 1.4e14})},
       {"stale",
        [](int device, Duration time) {
-         GpuSample lull = live_sample(uuid_of_card(device), 300s, sensors_at(0));
+         core::GpuSample lull = live_sample(uuid_of_card(device), 300s, sensors_at(0));
          lull.collected = Time(time);
          return lull;
        }},
@@ -94,7 +94,7 @@ TEST(SensorFaults, AJobThatIsTrulyIdleIsReclaimed) {
 
 TEST(SensorFaults, UnknownTimeNeverCountsTowardTheWindow) {
   MonitoredJob run(8, [](int device, Duration time) {
-    return reading_always(time >= 500s && time < 1000s ? GpuSensors() : sensors_at(0))(device, time);
+    return reading_always(time >= 500s && time < 1000s ? core::GpuSensors() : sensors_at(0))(device, time);
   });
   EXPECT_EQ(run.activity_at(1090s), Activity::idle);
   EXPECT_THAT(run.story().stops, testing::IsEmpty());

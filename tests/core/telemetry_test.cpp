@@ -7,14 +7,14 @@
 namespace quoin {
 namespace {
 
-constexpr GpuSensors kSpinningSensors{
+constexpr core::GpuSensors kSpinningSensors{
     .utilization = 1, .sm_active = 0.008, .tensor_active = 0, .dram_active = 0, .watts = 110};
 
 // One pod, and all that the engine would have been told of it.
 class Telemetry : public testing::Test {
  protected:
   void nomination(const std::vector<std::string>& uuids) {
-    std::vector<TelemetryFilter::HeldGpu> gpus;
+    std::vector<core::TelemetryFilter::HeldGpu> gpus;
     for (const std::string& uuid : uuids) {
       gpus.push_back({uuid, kSampledGpuWatts});
       filter.add(live_sample(uuid, now, sensors_at(0)));
@@ -22,20 +22,20 @@ class Telemetry : public testing::Test {
     filter.watch(Time(now), {JobId(1), 1, 0}, gpus);
   }
 
-  std::optional<Reading> after(const std::vector<GpuSample>& samples) {
-    for (const GpuSample& sample : samples) filter.add(sample);
+  std::optional<Reading> after(const std::vector<core::GpuSample>& samples) {
+    for (const core::GpuSample& sample : samples) filter.add(sample);
     for (const PodMeasured& event : filter.changes(Time(now))) told.push_back(event.reading);
     return told.empty() ? std::nullopt : told.back();
   }
 
   // Ten seconds pass.
-  std::optional<Reading> poll(const std::map<std::string, GpuSensors>& gpus) {
+  std::optional<Reading> poll(const std::map<std::string, core::GpuSensors>& gpus) {
     now += 10s;
     for (const auto& [uuid, sensors] : gpus) filter.add(live_sample(uuid, now, sensors));
     return after({});
   }
 
-  TelemetryFilter filter;
+  core::TelemetryFilter filter;
   Duration now{};
   std::vector<std::optional<Reading>> told;
 };
@@ -44,7 +44,7 @@ TEST_F(Telemetry, APodThatSharesAGpuReadsAsItsOwnProcessesUnlessTheGpuIsFull) {
   nomination({"a"});
   const auto level_beside_guest = [&](double own, double whole) {
     now += 10s;
-    GpuSample sample = live_sample("a", now, sensors_at(whole));
+    core::GpuSample sample = live_sample("a", now, sensors_at(whole));
     sample.by_pod = {{{JobId(1), 1, 0}, {.utilization = own}},
                      {{JobId(2), 1, 0}, {.utilization = whole - own}}};
     return after({sample}).value().level;
@@ -55,13 +55,13 @@ TEST_F(Telemetry, APodThatSharesAGpuReadsAsItsOwnProcessesUnlessTheGpuIsFull) {
 }
 
 TEST(GpuSensors, OfAHungCollectiveShowItsActivityAndNotItsUtilization) {
-  const GpuLoad load = load_of(kSpinningSensors, kSampledGpuWatts).value();
+  const core::GpuLoad load = core::load_of(kSpinningSensors, kSampledGpuWatts).value();
   EXPECT_EQ(load.share, 0.008);
   EXPECT_EQ(load.signal, "SM activity");
 }
 
 TEST(GpuSensors, AreUnknownIfAbsentBlankOrOutOfRange) {
-  const std::vector<GpuSensors> cases = {
+  const std::vector<core::GpuSensors> cases = {
       {.watts = 70},
       {.utilization = 1.4e14},
       {.utilization = -0.01},
@@ -72,26 +72,27 @@ TEST(GpuSensors, AreUnknownIfAbsentBlankOrOutOfRange) {
       {.utilization = 0, .memory_used = mebibytes(0x7ffffff0)},
   };
   for (std::size_t at = 0; at < cases.size(); ++at)
-    EXPECT_EQ(activity_of(cases[at], kSampledGpuWatts), GpuActivity::unknown) << at;
+    EXPECT_EQ(core::activity_of(cases[at], kSampledGpuWatts), core::GpuActivity::unknown) << at;
 }
 
 TEST(GpuSensors, AreUnknownIfTheyContradictEachOther) {
-  const std::vector<GpuSensors> cases = {
+  const std::vector<core::GpuSensors> cases = {
       {.utilization = 0.99, .sm_active = 0},
       {.utilization = 0.99, .tensor_active = 0, .dram_active = 0, .watts = 600},
       {.utilization = 0, .tensor_active = 0.4},
       {.utilization = 0, .watts = 432},
   };
   for (std::size_t at = 0; at < cases.size(); ++at)
-    EXPECT_EQ(activity_of(cases[at], kSampledGpuWatts), GpuActivity::unknown) << at;
+    EXPECT_EQ(core::activity_of(cases[at], kSampledGpuWatts), core::GpuActivity::unknown) << at;
 }
 
 TEST(GpuSensors, TellSpinningFromWorkByTheModelsOwnWatts) {
-  const GpuSensors quiet{.utilization = 1, .tensor_active = 0, .dram_active = 0.01, .watts = 69};
-  EXPECT_EQ(activity_of(quiet, kSampledGpuWatts), GpuActivity::spinning);
-  EXPECT_EQ(activity_of(quiet, {.idle = 10, .full = 70}), GpuActivity::working);
-  EXPECT_EQ(activity_of({.utilization = 1}, kSampledGpuWatts), GpuActivity::working);
-  EXPECT_EQ(activity_of({.utilization = 0, .sm_active = 0.00004}, kSampledGpuWatts), GpuActivity::idle);
+  const core::GpuSensors quiet{.utilization = 1, .tensor_active = 0, .dram_active = 0.01, .watts = 69};
+  EXPECT_EQ(core::activity_of(quiet, kSampledGpuWatts), core::GpuActivity::spinning);
+  EXPECT_EQ(core::activity_of(quiet, {.idle = 10, .full = 70}), core::GpuActivity::working);
+  EXPECT_EQ(core::activity_of({.utilization = 1}, kSampledGpuWatts), core::GpuActivity::working);
+  EXPECT_EQ(core::activity_of({.utilization = 0, .sm_active = 0.00004}, kSampledGpuWatts),
+            core::GpuActivity::idle);
 }
 
 TEST_F(Telemetry, TellsEveryRiseAndEveryFallToIdleButNotJitter) {
@@ -107,7 +108,7 @@ TEST_F(Telemetry, TellsEveryRiseAndEveryFallToIdleButNotJitter) {
 
 TEST_F(Telemetry, APodReadsAsItsBusiestAndFullestGpuAndIsUnknownIfAnyIs) {
   nomination({"a", "b"});
-  const GpuSensors full{.utilization = 0, .memory_used = gibibytes(60) - mebibytes(1)};
+  const core::GpuSensors full{.utilization = 0, .memory_used = gibibytes(60) - mebibytes(1)};
   EXPECT_EQ(poll({{"a", sensors_at(0.5)}}), std::nullopt);
   EXPECT_EQ(poll({{"a", sensors_at(0.5)}, {"b", full}}), (Reading{MilliGpus(500), gibibytes(60)}));
   EXPECT_EQ(poll({{"b", {.utilization = 0}}}), (Reading{MilliGpus(500)}));
@@ -133,7 +134,7 @@ TEST_F(Telemetry, SaysWhenAReadingWillExpire) {
 TEST_F(Telemetry, AnIdleGpuIsToldFromARepeatedSampleByWhatMoves) {
   const auto is_believed = [&](const std::string& uuid, const auto& move) {
     nomination({uuid});
-    GpuSample sample{.uuid = uuid, .sensors = sensors_at(0)};
+    core::GpuSample sample{.uuid = uuid, .sensors = sensors_at(0)};
     for (int polls = 0; polls < 20; ++polls) {
       now += 10s;
       sample.collected = Time(now);
@@ -142,12 +143,12 @@ TEST_F(Telemetry, AnIdleGpuIsToldFromARepeatedSampleByWhatMoves) {
     }
     return after({}).has_value();
   };
-  EXPECT_TRUE(is_believed("energy", [&](GpuSample& s) { s.sensors.energy_millijoules = now / 30s; }));
-  EXPECT_TRUE(is_believed("stamp", [&](GpuSample& s) { s.stamped = s.collected; }));
-  EXPECT_TRUE(is_believed("watts", [&](GpuSample& s) { *s.sensors.watts += 0.01; }));
-  EXPECT_FALSE(is_believed("nothing", [](GpuSample&) {}));
-  EXPECT_FALSE(is_believed("lagging", [&](GpuSample& s) { s.stamped = s.collected - 2min; }));
-  EXPECT_FALSE(is_believed("restamped", [&](GpuSample& s) {
+  EXPECT_TRUE(is_believed("energy", [&](core::GpuSample& s) { s.sensors.energy_millijoules = now / 30s; }));
+  EXPECT_TRUE(is_believed("stamp", [&](core::GpuSample& s) { s.stamped = s.collected; }));
+  EXPECT_TRUE(is_believed("watts", [&](core::GpuSample& s) { *s.sensors.watts += 0.01; }));
+  EXPECT_FALSE(is_believed("nothing", [](core::GpuSample&) {}));
+  EXPECT_FALSE(is_believed("lagging", [&](core::GpuSample& s) { s.stamped = s.collected - 2min; }));
+  EXPECT_FALSE(is_believed("restamped", [&](core::GpuSample& s) {
     s.stamped = s.collected;
     s.sensors.energy_millijoules = 5;
   }));

@@ -20,7 +20,7 @@ std::string xid_record(int number, int xid) {
   return fmt::format("4,{},1,-;NVRM: Xid (PCI:0000:18:00): {}, text\n", number, xid);
 }
 
-std::vector<int> next_xids(KernelLog& log) {
+std::vector<int> next_xids(agent::KernelLog& log) {
   std::vector<int> xids;
   EXPECT_TRUE(log.read([&](const LoggedError& error) { xids.push_back(error.code); }));
   return xids;
@@ -32,7 +32,7 @@ TEST(KernelLog, OfRecordsIsResumedWithinABootAndReadWholeInTheNext) {
   const FileDescriptor keeps_it_open = open_file(dir.path("kmsg"), O_RDWR);
   const auto xids_for_new_reader = [&](const std::string& boot, const std::string& records) {
     append_to(dir.path("kmsg"), records);
-    KernelLog log(dir.path("kmsg"), dir.path("cursor"), boot);
+    agent::KernelLog log(dir.path("kmsg"), dir.path("cursor"), boot);
     return next_xids(log);
   };
   EXPECT_THAT(xids_for_new_reader("one", xid_record(5, 79)), IsEmpty());
@@ -44,7 +44,7 @@ TEST(KernelLog, OfRecordsIsResumedWithinABootAndReadWholeInTheNext) {
 TEST(KernelLog, InATextFileIsFollowedThroughHalfLinesRestartsAndRotation) {
   const TempDir dir;
   const std::string path = dir.write("kern.log", xid_record(1, 79));
-  KernelLog first(path, dir.path("cursor"), "boot");
+  agent::KernelLog first(path, dir.path("cursor"), "boot");
   EXPECT_THAT(next_xids(first), IsEmpty());
   append_to(path, "NVRM: Xid (PCI:0000:18:00): 11");
   EXPECT_THAT(next_xids(first), IsEmpty());
@@ -52,7 +52,7 @@ TEST(KernelLog, InATextFileIsFollowedThroughHalfLinesRestartsAndRotation) {
   EXPECT_THAT(next_xids(first), ElementsAre(119));
 
   append_to(path, xid_record(2, 48));
-  KernelLog second(path, dir.path("cursor"), "boot");
+  agent::KernelLog second(path, dir.path("cursor"), "boot");
   EXPECT_THAT(next_xids(second), ElementsAre(48));
   std::filesystem::rename(path, path + ".1");
   append_to(path, xid_record(3, 62));
@@ -103,8 +103,9 @@ TEST(Conditions, GateAFailedRemapButNotAPendingOne) {
 
 Result<std::vector<CheckFinding>> verdict_of_script(const std::string& script, Duration timeout = 30s) {
   const TempDir dir;
-  return run_health_script(write_script(dir, "check", script),
-                           {.spec = {.name = "n"}, .gpus = {{.uuid = "GPU-a"}, {.uuid = "GPU-b"}}}, timeout);
+  return agent::run_health_script(write_script(dir, "check", script),
+                                  {.spec = {.name = "n"}, .gpus = {{.uuid = "GPU-a"}, {.uuid = "GPU-b"}}},
+                                  timeout);
 }
 
 TEST(HealthScript, NamesWhatIsAtFault) {
@@ -127,11 +128,11 @@ TEST(HealthScript, ThatIsBrokenBlamesNothing) {
 
 TEST(HealthOutbox, OutlastsItsAgentAndAStormOfOneXid) {
   const TempDir dir;
-  HealthOutbox first(dir.path("notes"));
+  agent::HealthOutbox first(dir.path("notes"));
   first.post({.xid = 79}, Time(1h));
   for (int line = 0; line < 100; ++line) first.post({.xid = 13}, Time(1h + line * 100ms));
 
-  HealthOutbox second(dir.path("notes"));
+  agent::HealthOutbox second(dir.path("notes"));
   ASSERT_EQ(second.notes().size(), 4);
   EXPECT_EQ(second.notes().front().xid, 79);
   const std::int64_t stored = second.notes().back().number;

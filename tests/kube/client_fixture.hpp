@@ -11,7 +11,7 @@ namespace quoin {
 class KubeClientTest : public KubeTest {
  protected:
   // `user` and `cluster` are the fields of a kubeconfig's entries.
-  ApiServer::Options options_for(const std::string& user, const std::string& cluster = trusting()) {
+  kube::ApiServer::Options options_for(const std::string& user, const std::string& cluster = trusting()) {
     const std::string text = fmt::format(
         "clusters: [{{name: c, cluster: {{server: '{}', {}}}}}]\nusers: [{{name: u, user: {{{}}}}}]\n"
         "contexts: [{{name: x, context: {{cluster: c, user: u}}}}]\ncurrent-context: x\n",
@@ -24,7 +24,7 @@ class KubeClientTest : public KubeTest {
     plane().issue_certificate(name, dir().path("user.crt"), dir().path("user.key"));
     return "client-certificate: user.crt, client-key: user.key";
   }
-  KubeLog logger() {
+  kube::KubeLog logger() {
     return [this](const std::string& line) { log_ += line + '\n'; };
   }
 
@@ -33,17 +33,18 @@ class KubeClientTest : public KubeTest {
     loop_.run();
   }
   void run_until(const std::string& what, const std::function<bool()>& holds) {
-    for (const auto deadline = KubeClock::now() + 30s; !holds(); run_for(20ms)) {
-      if (KubeClock::now() > deadline) throw std::runtime_error("still waiting for " + what + "\n" + log_);
+    for (const auto deadline = kube::KubeClock::now() + 30s; !holds(); run_for(20ms)) {
+      if (kube::KubeClock::now() > deadline)
+        throw std::runtime_error("still waiting for " + what + "\n" + log_);
     }
   }
-  KubeReply ask(ApiServer& api, KubeRequest request) {
-    std::optional<KubeReply> reply;
-    api.send(std::move(request), [&](const KubeReply& got) { reply = got; });
+  kube::KubeReply ask(kube::ApiServer& api, kube::KubeRequest request) {
+    std::optional<kube::KubeReply> reply;
+    api.send(std::move(request), [&](const kube::KubeReply& got) { reply = got; });
     run_until("a reply", [&] { return reply.has_value(); });
     return *reply;
   }
-  [[nodiscard]] KubeRequest new_config_map(const std::string& name) const {
+  [[nodiscard]] kube::KubeRequest new_config_map(const std::string& name) const {
     return {"POST", path_of("configmaps"), fmt::format(R"({{"metadata": {{"name": "{}"}}}})", name)};
   }
 

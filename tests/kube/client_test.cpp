@@ -11,13 +11,14 @@ using testing::HasSubstr;
 class KubeClient : public KubeClientTest {
  protected:
   // Or why the server would not say.
-  std::string who_is(ApiServer& api) {
-    const KubeReply reply = ask(api, {"POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", "{}"});
+  std::string who_is(kube::ApiServer& api) {
+    const kube::KubeReply reply =
+        ask(api, {"POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", "{}"});
     return reply.ok() ? string_at(boost::json::parse(reply.body), "/status/userInfo/username")
                       : reply.message();
   }
-  std::string who_is(ApiServer::Options options) {
-    ApiServer api(loop_, std::move(options));
+  std::string who_is(kube::ApiServer::Options options) {
+    kube::ApiServer api(loop_, std::move(options));
     return who_is(api);
   }
 
@@ -34,7 +35,7 @@ class KubeClient : public KubeClientTest {
                  {{"metadata", {{"name", name}}}, {"data", {{"text", std::string(size, 'x')}}}});
   }
 
-  KubeWatch mirror_of(const std::string& path, bool optional = false) {
+  kube::KubeWatch mirror_of(const std::string& path, bool optional = false) {
     return {.path = path,
             .optional = optional,
             .put =
@@ -74,32 +75,33 @@ TEST_F(KubeClient, ProvesItselfByACertificateFromAFileOrAPlugin) {
 
 TEST_F(KubeClient, FindsARotatedTokenAfterARefusal) {
   dir().write("token", "stale");
-  ApiServer api(loop_, options_for("tokenFile: token"));
+  kube::ApiServer api(loop_, options_for("tokenFile: token"));
   EXPECT_EQ(who_is(api), "Unauthorized");
   dir().write("token", plane().access().token);
   EXPECT_EQ(who_is(api), "admin");
 }
 
 TEST_F(KubeClient, WritesNothingWhenReadOnly) {
-  ApiServer::Options options = options_for(as_admin());
+  kube::ApiServer::Options options = options_for(as_admin());
   options.read_only = true;
-  ApiServer api(loop_, options);
+  kube::ApiServer api(loop_, options);
   EXPECT_THAT(ask(api, new_config_map("a")).message(), HasSubstr("not sent"));
   EXPECT_EQ(ask(api, {"GET", path_of("configmaps/a")}).status, 404);
 }
 
 TEST_F(KubeClient, ExpressOvertakesUrgentWhichOvertakesTheRestAndAListHasPages) {
   constexpr int kCount = 300;
-  ApiServer api(loop_, options_for(as_admin()));
+  kube::ApiServer api(loop_, options_for(as_admin()));
   int created = 0;
   std::optional<int> before_express;
   std::optional<int> before_background;
   for (int index = 0; index < kCount; ++index)
-    api.send(new_config_map(std::to_string(index)), [&](const KubeReply& reply) { created += reply.ok(); });
+    api.send(new_config_map(std::to_string(index)),
+             [&](const kube::KubeReply& reply) { created += reply.ok(); });
   api.send({.method = "GET", .path = "/version", .urgent = false},
-           [&](const KubeReply&) { before_background = created; });
+           [&](const kube::KubeReply&) { before_background = created; });
   api.send({.method = "GET", .path = "/version", .express = true},
-           [&](const KubeReply&) { before_express = created; });
+           [&](const kube::KubeReply&) { before_express = created; });
   run_until("every reply", [&] { return created == kCount && before_express && before_background; });
   EXPECT_LT(before_express, kCount - 8);
   EXPECT_GE(before_background, kCount - 8);
@@ -110,7 +112,7 @@ TEST_F(KubeClient, ExpressOvertakesUrgentWhichOvertakesTheRestAndAListHasPages) 
 }
 
 TEST_F(KubeClient, AWatchLosesNothingWhileTheLoopIsBusy) {
-  ApiServer api(loop_, options_for(as_admin()));
+  kube::ApiServer api(loop_, options_for(as_admin()));
   const Subscription watch = api.watch(mirror_of(path_of("configmaps")));
   run_until("the list", [&] { return listings_ == 1; });
   // Each outgrows the parser's first block, and so many would exhaust memory if blocks kept doubling.
@@ -123,8 +125,8 @@ TEST_F(KubeClient, AWatchLosesNothingWhileTheLoopIsBusy) {
 
 TEST_F(KubeClient, AWatchFindsWhatItMissedAcrossARestart) {
   for (const char* name : {"kept", "gone", "reused"}) add_config_map(name);
-  ApiServer api(loop_, options_for(as_admin()));
-  KubeWatch mirror = mirror_of(path_of("configmaps"));
+  kube::ApiServer api(loop_, options_for(as_admin()));
+  kube::KubeWatch mirror = mirror_of(path_of("configmaps"));
   // Between the list and the watch, so that the server has forgotten these changes when it is asked for them.
   mirror.on_listed = [&] {
     ++listings_;
@@ -145,7 +147,7 @@ TEST_F(KubeClient, AWatchFindsWhatItMissedAcrossARestart) {
 
 TEST_F(KubeClient, AForbiddenKindIsEmptyIfOptionalAndOtherwiseAwaited) {
   add_config_map("a");
-  ApiServer api(loop_, options_for(as_user("newcomer")));
+  kube::ApiServer api(loop_, options_for(as_user("newcomer")));
   const Subscription absent = api.watch(mirror_of("/apis/absent.test/v1/things", true));
   const Subscription needed = api.watch(mirror_of(path_of("configmaps")));
   run_until("both answers", [&] { return listings_ == 1 && !log_.empty(); });
@@ -166,7 +168,7 @@ TEST_F(KubeClient, ThrottlingIsWaitedOut) {
       "spec": {"priorityLevelConfiguration": {"name": "narrow"}, "rules": [{
           "subjects": [{"kind": "User", "user": {"name": "throttled"}}],
           "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"], "namespaces": ["*"]}]}]}})"));
-  ApiServer api(loop_, options_for(as_user("throttled")));
+  kube::ApiServer api(loop_, options_for(as_user("throttled")));
   run_until("the right to write", [&] { return ask(api, new_config_map("first")).ok(); });
 
   int sent = 0;
@@ -174,7 +176,7 @@ TEST_F(KubeClient, ThrottlingIsWaitedOut) {
   run_until("the server to throttle", [&] {
     for (int more = 0; more < 24; ++more)
       api.send(new_config_map(std::to_string(sent++)),
-               [&](const KubeReply& reply) { statuses.push_back(reply.status); });
+               [&](const kube::KubeReply& reply) { statuses.push_back(reply.status); });
     run_until("the replies", [&] { return std::ssize(statuses) == sent; });
     return admin().send("GET", "/metrics").body.find(R"(rejected_requests_total{flow_schema="narrow")") !=
            std::string::npos;

@@ -8,8 +8,8 @@ namespace {
 class KubeElection : public KubeClientTest {
  protected:
   struct Candidate {
-    std::optional<ApiServer> api;
-    std::optional<Election> election;
+    std::optional<kube::ApiServer> api;
+    std::optional<kube::Election> election;
     bool lost_lease = false;
 
     [[nodiscard]] bool leads() const { return election->leads(); }
@@ -21,12 +21,12 @@ class KubeElection : public KubeClientTest {
     const std::string path = path_of("");
     const std::string in_namespace = std::filesystem::path(path).parent_path().filename();
     candidate.election.emplace(loop_, *candidate.api,
-                               ElectionOptions{.lease_namespace = in_namespace,
-                                               .lease_name = "quoin",
-                                               .identity = identity,
-                                               .lease = lease,
-                                               .on_lost_lease = [&] { candidate.lost_lease = true; },
-                                               .log = logger()});
+                               kube::ElectionOptions{.lease_namespace = in_namespace,
+                                                     .lease_name = "quoin",
+                                                     .identity = identity,
+                                                     .lease = lease,
+                                                     .on_lost_lease = [&] { candidate.lost_lease = true; },
+                                                     .log = logger()});
     return candidate;
   }
   [[nodiscard]] std::string lease_path() const {

@@ -1,7 +1,7 @@
 #include "base/error.hpp"
 #include "filled_cache.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 std::string requiring_nodes(const std::string& terms) {
@@ -62,7 +62,7 @@ TEST(KubeConstraints, ASetIsSharedFollowsItsNodesAndGoesWithItsLastPod) {
 
 TEST(KubeConstraints, AMalformedNodeSelectorIsRefused) {
   for (const char* text : {"a=b,", "a in b", "a in (b", "!a=b", "a>x", "a b", "=b"}) {
-    EXPECT_THROW(KubeCache({.node_selector = text}), InputError) << text;
+    EXPECT_THROW(Cache({.node_selector = text}), InputError) << text;
   }
 }
 
@@ -143,4 +143,4 @@ TEST(KubeConstraints, WhatCannotBeEvaluatedIsAnObstacle) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

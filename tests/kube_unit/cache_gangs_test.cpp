@@ -1,6 +1,6 @@
 #include "filled_cache.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 std::string controlled_by(const std::string& kind, const std::string& labels = "") {
@@ -107,4 +107,4 @@ TEST(KubeGangs, ARayClusterNeedsItsHeadAndItsLeastWorkers) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -1,7 +1,7 @@
 #include "filled_cache.hpp"
 #include "kube/cache/quantity.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 std::string container_asking(const std::string& requests, const std::string& more = "") {
@@ -63,7 +63,7 @@ TEST(KubeRequestOfPod, HoldsTheLargerSizeUnlessAResizeIsInfeasible) {
 }
 
 TEST(KubeRequestOfPod, ComesFromItsSpecLabelsAndAnnotations) {
-  KubeCache::Options options;
+  Cache::Options options;
   options.cluster.rules.levels = {{"rack"}};
   FilledCache told(options);
   told.pod(
@@ -101,7 +101,7 @@ TEST(KubeRequestOfPod, AMistakeNamesItsKeyAndLeavesTheShapeRight) {
 }
 
 TEST(KubeCacheObjects, ANodeHasItsResourcesAndIgnoresItsHeartbeat) {
-  KubeCache::Options options;
+  Cache::Options options;
   options.cluster.nodes = {
       {.name = "a", .resources = {{"nfs", whole_amount(4)}}, .labels = {{"rack", "r1"}}}};
   FilledCache told(options);
@@ -170,4 +170,4 @@ TEST(KubeCacheObjects, BudgetsAddUpAndTwoOnOnePodRefuse) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

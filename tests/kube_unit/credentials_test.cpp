@@ -7,7 +7,7 @@
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 using testing::HasSubstr;
@@ -103,4 +103,4 @@ TEST_F(KubeCredentialsTest, APluginsFaultIsNamed) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

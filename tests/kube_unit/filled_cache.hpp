@@ -11,13 +11,13 @@
 
 #include "kube/cache/cache.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 
 // A cache that is told of objects as a watch would tell it. An object's uid is its name, and JSON may use
 // single quotes.
 class FilledCache {
  public:
-  explicit FilledCache(KubeCache::Options options = {}) : cache(std::move(options)) {}
+  explicit FilledCache(Cache::Options options = {}) : cache(std::move(options)) {}
 
   static boost::json::object json(std::string text) {
     std::ranges::replace(text, '\'', '"');
@@ -65,7 +65,7 @@ class FilledCache {
     return sets_.at(planned.shape.affinity.node_set).value();
   }
 
-  KubeCache cache;
+  Cache cache;
 
  private:
   KubeWatch& watch(const std::string& kind) {
@@ -83,4 +83,4 @@ using testing::IsEmpty;
 using testing::StartsWith;
 using testing::UnorderedElementsAre;
 
-}  // namespace quoin
+}  // namespace quoin::kube

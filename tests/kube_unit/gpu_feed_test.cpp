@@ -6,7 +6,7 @@
 #include "kube/telemetry/card_scraper.hpp"
 #include "kube_harness/stand_in_exporter.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 // One node, n1, with the pod ml/train on two of its GPUs.
@@ -55,7 +55,7 @@ class GpuFeedTest : public testing::Test {
   }
 
   EventLoop loop_;
-  KubeCache cache_{{.on_change = [] {}}};
+  Cache cache_{{.on_change = [] {}}};
   std::optional<GpuFeed> feed_;
 };
 
@@ -133,4 +133,4 @@ TEST(CardScraper, RefusesWhatIsNoAnswer) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

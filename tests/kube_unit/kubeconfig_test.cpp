@@ -7,7 +7,7 @@
 #include "support/files.hpp"
 #include "support/refusal.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 using testing::ElementsAre;
@@ -108,4 +108,4 @@ TEST_F(Kubeconfig, APodUsesItsServiceAccount) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 TEST(NodeFaults, AConditionGatesOnlyIfItsNameSaysWhichWayIsBad) {
@@ -32,4 +32,4 @@ TEST(NodeFaults, ACheckIsNamedSoThatATaintCanHoldIt) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

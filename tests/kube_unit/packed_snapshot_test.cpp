@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 TEST(PackedSnapshot, ComesBackWhateverItsPadding) {
@@ -31,4 +31,4 @@ TEST(PackedSnapshot, ADamagedOneIsRefused) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -7,7 +7,7 @@
 #include "support/refusal.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 using testing::ElementsAre;
@@ -106,7 +106,7 @@ class ShadowProcess {
 
   Time now_ = kShadowMorning;
   EventLoop loop_;
-  KubeCache cache_{{.node_selector = "pool=research", .cluster = racked(), .on_change = [] {}}};
+  Cache cache_{{.node_selector = "pool=research", .cluster = racked(), .on_change = [] {}}};
   std::vector<KubeWatch> watches_ = cache_.watches();
   GpuFeed feed_;
   ShadowRecorder recorder_;
@@ -255,4 +255,4 @@ TEST_F(ShadowRecord, DamageIsNamed) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

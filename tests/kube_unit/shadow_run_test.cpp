@@ -4,7 +4,7 @@
 #include "support/files.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 using testing::ElementsAre;
@@ -72,4 +72,4 @@ TEST(ShadowUseCurve, StaysSmallAndKeepsAnIdleSpellAmidNoise) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -4,7 +4,7 @@
 
 #include "support/scenario.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 constexpr Time kSomeMorning(1'800'000'000s);
@@ -61,4 +61,4 @@ TEST(WaitWords, ADistantStartMayDriftFurther) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::kube

@@ -14,7 +14,7 @@ using RequestFields = std::map<std::string, std::string>;
 // Each `*` becomes something that exists, and that belongs to whoever runs the test.
 class EveryRoute : public testing::Test {
  protected:
-  [[nodiscard]] HttpRequest request_for(const Route& route) const {
+  [[nodiscard]] HttpRequest request_for(const server::Route& route) const {
     std::string target(route.pattern);
     const std::string subject = target.starts_with("/v1/nodes")    ? "node1"
                                 : target.starts_with("/v1/tokens") ? token.token.id
@@ -24,9 +24,9 @@ class EveryRoute : public testing::Test {
   }
 
   // `send` must be refused with `status` on just the routes that `barred` picks.
-  void expect_barred(const std::function<bool(const Route&)>& barred, HttpStatus status,
+  void expect_barred(const std::function<bool(const server::Route&)>& barred, HttpStatus status,
                      const std::function<HttpResponse(const HttpRequest&)>& send) const {
-    for (const Route& route : all_routes()) {
+    for (const server::Route& route : server::all_routes()) {
       const HttpResponse response = send(request_for(route));
       EXPECT_EQ(response.status == status, barred(route))
           << route.method << ' ' << route.pattern << ": " << response.body;
@@ -38,7 +38,7 @@ class EveryRoute : public testing::Test {
   }
 
   // A new route for users is taken to concern something of another's, until it is listed here.
-  static bool barred_to_another_user(const Route& route) {
+  static bool barred_to_another_user(const server::Route& route) {
     static const std::set<std::string_view> kOwnAffairs = {"/v1/jobs", "/v1/tokens", "/v1/tokens/dashboard"};
     if (route.clearance == Clearance::user) return !kOwnAffairs.contains(route.pattern);
     return route.clearance == Clearance::admin || route.clearance == Clearance::node;
@@ -60,7 +60,7 @@ TEST_F(EveryRoute, RefusesACallerWithoutAGoodToken) {
 
   for (const std::optional<std::string>& secret :
        {std::optional<std::string>(), {revoked.secret}, {expired.secret}, {token.secret + "0"}, {"quoin_"}}) {
-    expect_barred([](const Route& route) { return route.clearance != Clearance::anyone; },
+    expect_barred([](const server::Route& route) { return route.clearance != Clearance::anyone; },
                   HttpStatus::unauthorized,
                   [&](const HttpRequest& request) { return server.send_with(secret, request); });
   }
@@ -69,7 +69,7 @@ TEST_F(EveryRoute, RefusesACallerWithoutAGoodToken) {
 TEST_F(EveryRoute, LetsAViewerOnlyLookEvenAtTheirOwnAccountsJobs) {
   const std::string secret = server.issue("", TokenRole::viewer).secret;
   expect_barred(
-      [](const Route& route) {
+      [](const server::Route& route) {
         return route.clearance != Clearance::anyone &&
                (route.method != "GET" || route.clearance != Clearance::viewer);
       },
@@ -90,7 +90,7 @@ TEST_F(EveryRoute, KeepsAUserOnTheSocketToTheirOwn) {
 
 TEST_F(EveryRoute, LetsEvenAnAdminsDashboardTokenOnlyRead) {
   const std::string secret = server.client().sign_in({}).secret;
-  for (const Route& route : all_routes()) {
+  for (const server::Route& route : server::all_routes()) {
     EXPECT_EQ(server.send_with(secret, request_for(route)).status == HttpStatus::forbidden,
               route.method != "GET" || route.clearance == Clearance::node)
         << route.method << ' ' << route.pattern;
@@ -99,7 +99,7 @@ TEST_F(EveryRoute, LetsEvenAnAdminsDashboardTokenOnlyRead) {
 
 TEST(RouteTable, OpensOnlyTheseToAnyoneAndKeepsTheClusterForAdmins) {
   Words open;
-  for (const Route& route : all_routes()) {
+  for (const server::Route& route : server::all_routes()) {
     if (route.clearance == Clearance::anyone) open.emplace_back(route.pattern);
     const bool is_personal = route.pattern.starts_with("/v1/jobs") ||
                              route.pattern.starts_with("/v1/arrays") ||

@@ -20,7 +20,7 @@ TEST(OpenApi, DescribesEveryRouteAndNoOtherAndEachReply) {
       {"/usr/bin/python3", "-B", QUOIN_SOURCE_DIR "/tests/live/check_openapi.py", socket_in(server.state())});
   EXPECT_EQ(tour.status, 0) << tour.err;
   Words served;
-  for (const Route& route : all_routes()) {
+  for (const server::Route& route : server::all_routes()) {
     served.push_back(fmt::format("{} {} {}", route.method, route.pattern, to_string(route.clearance)));
   }
   EXPECT_THAT(split_list(tour.out, "\n"), testing::UnorderedElementsAreArray(served));

@@ -102,7 +102,7 @@ TEST(Joining, ACredentialIsGoodForOneNameAndIsStoredOnlyByItsAgent) {
   const std::string token = server.invite();
   const LiveAgent ash(server, "ash", {"--emulate", "1x8"}, token);
   const LiveAgent elm(server, "elm");
-  const std::string credential = read_membership(ash.state())->credential;
+  const std::string credential = agent::read_membership(ash.state())->credential;
 
   EXPECT_THAT(channel_refusal(server, {{kVersionHeader, std::to_string(kAgentProtocolVersion)},
                                        {kAgentHeader, "elm"},

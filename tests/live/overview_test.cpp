@@ -38,9 +38,9 @@ TEST(Overview, SetsEachGpusUseBesideWhatIsHeld) {
   EXPECT_THAT(overview.nodes.at(0).used, ElementsAre(75, kNoReading, kNoReading, 0, kNoReading, kNoReading));
   EXPECT_EQ(overview.nodes.at(0).marks, "..gff.");
   EXPECT_THAT(overview.signals, ElementsAre("SM activity"));
-  EXPECT_THAT(top_frame(overview, {}),
+  EXPECT_THAT(cli::top_frame(overview, {}),
               HasSubstr("6 GPUs: 1.5 allocated, 0.8 used, 1 held idle, 1 out of service"));
-  EXPECT_THAT(top_frame(overview, {}), HasSubstr("7#Xff.  ready; GPU 2: Xid 48; GPU 3: used by cy"));
+  EXPECT_THAT(cli::top_frame(overview, {}), HasSubstr("7#Xff.  ready; GPU 2: Xid 48; GPU 3: used by cy"));
 }
 
 TEST(Overview, KeepsEachDomainsNodesTogetherAndNeedsNoDevices) {
@@ -79,7 +79,7 @@ TEST(Overview, StaysSmallAndFitsAScreenHoweverManyJobsThereAre) {
 
   EXPECT_LT(to_json(overview).size(), 64'000);
   EXPECT_EQ(overview.running.at(0).gpus, whole_gpus(2'000));
-  const std::string frame = top_frame(overview, {.columns = 80, .rows = 23});
+  const std::string frame = cli::top_frame(overview, {.columns = 80, .rows = 23});
   EXPECT_LE(std::ranges::count(frame, '\n'), 23);
   EXPECT_THAT(frame, testing::AllOf(HasSubstr("... and 99,998 more"), HasSubstr("HELD IDLE BY")));
   EXPECT_EQ(frame.find('\x1b'), std::string::npos);

@@ -68,9 +68,9 @@ TEST(Token, AUserMakesAndSeesOnlyTheirOwnWithNoMoreRightsOrTime) {
 }
 
 TEST(Token, EveryCommandThatTalksToAServerTakesOne) {
-  for (const Command& command : all_commands()) {
+  for (const cli::Command& command : cli::all_commands()) {
     const auto takes = [&](std::string_view flag) {
-      return std::ranges::count(command.arguments, flag, &Argument::name) > 0;
+      return std::ranges::count(command.arguments, flag, &cli::Argument::name) > 0;
     };
     EXPECT_EQ(takes("--server"), takes("--token")) << command.name;
   }

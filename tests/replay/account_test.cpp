@@ -34,7 +34,7 @@ std::string mixed_faults(Random& random) {
 }
 
 TEST(GpuHours, ThePartsAddUpToTheWholeWhateverHappens) {
-  GpuAccount seen;
+  sim::GpuAccount seen;
   for (int seed = 1; seed <= 40; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
@@ -44,7 +44,7 @@ TEST(GpuHours, ThePartsAddUpToTheWholeWhateverHappens) {
     if (seed % 4 != 0) cluster.rules.settings.usage = UsageMode::reclaim;
     const Trace trace = trace_of(mixed_jobs(random));
     const auto until = seed % 3 == 0 ? std::optional<Duration>(4h) : std::nullopt;
-    const Figures figures =
+    const sim::Figures figures =
         checked_replay(trace, cluster, until, faults_of(mixed_faults(random), cluster)).figures;
 
     double total = 0;
@@ -54,7 +54,7 @@ TEST(GpuHours, ThePartsAddUpToTheWholeWhateverHappens) {
       seen.parts.at(use) += figures.account.parts.at(use);
     }
     EXPECT_NEAR(total, figures.gpu_seconds, 1);  // Progress is counted in whole milliseconds.
-    EXPECT_DOUBLE_EQ(figures.account[GpuUse::useful] / figures.gpu_seconds, figures.utilization.goodput);
+    EXPECT_DOUBLE_EQ(figures.account[sim::GpuUse::useful] / figures.gpu_seconds, figures.utilization.goodput);
     EXPECT_TRUE(until || figures.jobs.finished == figures.jobs.read);
   }
   EXPECT_THAT(seen.parts, testing::Each(testing::Gt(0)));

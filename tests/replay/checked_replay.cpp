@@ -7,23 +7,23 @@
 
 namespace quoin {
 
-std::vector<AttemptRecord> Replayed::attempts_of(std::size_t job) const {
-  std::vector<AttemptRecord> attempts = history.attempts;
-  std::erase_if(attempts, [&](const AttemptRecord& attempt) { return attempt.job != job; });
+std::vector<sim::AttemptRecord> Replayed::attempts_of(std::size_t job) const {
+  std::vector<sim::AttemptRecord> attempts = history.attempts;
+  std::erase_if(attempts, [&](const sim::AttemptRecord& attempt) { return attempt.job != job; });
   return attempts;
 }
 
 Replayed checked_replay(const Trace& trace, const Cluster& cluster, std::optional<Duration> until,
                         const std::vector<Fault>& faults) {
   InvariantChecker checker(cluster.rules, kReplayDriver);
-  const ReplayOptions options{
+  const sim::ReplayOptions options{
       .until = until ? std::optional(Time(*until)) : std::nullopt,
       .faults = faults,
       .on_event = [&](Time now, const Event& event) { checker.observe(now, event); },
-      .on_decisions = [&](Time now, const Engine& engine,
+      .on_decisions = [&](Time now, const core::Engine& engine,
                           std::span<const Decision> pass) { checker.observe(now, engine, pass); }};
-  Replayed replayed{.history = replay(trace, cluster, options)};
-  replayed.figures = compute_figures(trace, cluster, replayed.history);
+  Replayed replayed{.history = sim::replay(trace, cluster, options)};
+  replayed.figures = sim::compute_figures(trace, cluster, replayed.history);
   return replayed;
 }
 

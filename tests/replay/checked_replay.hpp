@@ -9,10 +9,10 @@
 namespace quoin {
 
 struct Replayed {
-  History history;
-  Figures figures;
+  sim::History history;
+  sim::Figures figures;
 
-  [[nodiscard]] std::vector<AttemptRecord> attempts_of(std::size_t job) const;
+  [[nodiscard]] std::vector<sim::AttemptRecord> attempts_of(std::size_t job) const;
 };
 
 // Replays with every invariant checked at every step.

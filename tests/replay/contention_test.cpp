@@ -19,7 +19,7 @@ TEST(Sharing, TenantsSlowEachOtherOnlyWhileTheirLevelsAddUpToMoreThanOne) {
 
   EXPECT_EQ(replayed.history.jobs[0].finished, Time(400s));
   EXPECT_EQ(replayed.history.jobs[1].finished, Time(300s));
-  EXPECT_EQ(replayed.figures.account[GpuUse::useful], 400);
+  EXPECT_EQ(replayed.figures.account[sim::GpuUse::useful], 400);
 }
 
 TEST(Starving, SlowsOnlyThePodsThatUseTheScarceResource) {
@@ -28,7 +28,7 @@ TEST(Starving, SlowsOnlyThePodsThatUseTheScarceResource) {
 
   EXPECT_EQ(replayed.history.jobs[0].finished, Time(300s));
   EXPECT_EQ(replayed.history.jobs[2].finished, Time(100s));
-  EXPECT_NEAR(replayed.figures.account[GpuUse::starved], 400, 1e-3);
+  EXPECT_NEAR(replayed.figures.account[sim::GpuUse::starved], 400, 1e-3);
 }
 
 TEST(Starving, AResourceOfTheClusterIsContendedAcrossNodesAndOneOfADomainIsNot) {
@@ -55,12 +55,13 @@ TEST(Starving, AReplayEndsEvenIfAJobCanNeverGetWhatItUses) {
 
 TEST(Telemetry, ArrivesTenSecondsAfterEachChange) {
   std::vector<std::pair<Time, Reading>> seen;
-  const ReplayOptions options{.on_event = [&](Time now, const Event& event) {
+  const sim::ReplayOptions options{.on_event = [&](Time now, const Event& event) {
     if (const auto* measured = std::get_if<PodMeasured>(&event))
       seen.emplace_back(now, measured->reading.value());
   }};
-  replay(trace_of("submit,duration,startup,usage,gpu_memory_used,uses.disk\n0,200,20,100:0.5 100:0,8Gi,7\n"),
-         with_usage(UsageMode::observe), options);
+  sim::replay(
+      trace_of("submit,duration,startup,usage,gpu_memory_used,uses.disk\n0,200,20,100:0.5 100:0,8Gi,7\n"),
+      with_usage(UsageMode::observe), options);
 
   const Reading still{.gpu_memory = gibibytes(8)};
   const Reading busy{MilliGpus(500), gibibytes(8), {{"disk", whole_amount(7)}}};
@@ -73,10 +74,10 @@ TEST(Guests, RunWhileTheOwnerSleepsAndSaveWhenItWakes) {
       "submit,duration,usage,gpu_memory,checkpoint,preemptible\n"
       "0,2000,1000:0 1000:1,20Gi,,no\n0,5000,,20Gi,3600,\n");
   const Replayed replayed = checked_replay(trace, with_usage(UsageMode::lend));
-  const AttemptRecord guest = replayed.attempts_of(1).at(0);
+  const sim::AttemptRecord guest = replayed.attempts_of(1).at(0);
 
   EXPECT_EQ(guest.role, Role::guest);
-  EXPECT_EQ(guest.outcome, Outcome::evicted);
+  EXPECT_EQ(guest.outcome, sim::Outcome::evicted);
   EXPECT_EQ(guest.end, Time(1010s));
   EXPECT_EQ(guest.kept, Time(1005s) - guest.pods.at(0).start);
   EXPECT_EQ(replayed.history.jobs[0].finished, Time(2005s));
@@ -84,11 +85,11 @@ TEST(Guests, RunWhileTheOwnerSleepsAndSaveWhenItWakes) {
 
 TEST(Reclaimed, SpendsTheRestOfItsIdlePhaseOffTheCluster) {
   const Trace trace = trace_of("submit,duration,usage,checkpoint\n0,10200,100:1 10000:0,600\n");
-  const std::vector<AttemptRecord> attempts =
+  const std::vector<sim::AttemptRecord> attempts =
       checked_replay(trace, with_usage(UsageMode::reclaim)).attempts_of(0);
 
   ASSERT_EQ(attempts.size(), 2U);
-  EXPECT_EQ(attempts[0].outcome, Outcome::reclaimed);
+  EXPECT_EQ(attempts[0].outcome, sim::Outcome::reclaimed);
   EXPECT_EQ(attempts[0].kept, 10100s);
   EXPECT_EQ(attempts[1].pods.at(0).start, Time(10100s));
   EXPECT_EQ(attempts[1].end, Time(10200s));

@@ -18,7 +18,7 @@ Replayed with_faults(const std::string& jobs, const std::string& faults, const s
 // Each attempt as "start-end:kept", in seconds.
 std::string story_of(const Replayed& replayed, std::size_t job) {
   std::string story;
-  for (const AttemptRecord& attempt : replayed.attempts_of(job)) {
+  for (const sim::AttemptRecord& attempt : replayed.attempts_of(job)) {
     story += fmt::format("{}{:g}-{:g}:{:g}", story.empty() ? "" : " ", in_seconds(attempt.pods.at(0).start),
                          in_seconds(attempt.end), in_seconds(attempt.kept));
   }
@@ -30,7 +30,7 @@ TEST(Faults, ANodeThatGoesDownFailsItsJobsAndReturnsAfterItsRepair) {
 
   EXPECT_EQ(story_of(replayed, 0), "0-250:200 750-1550:800");
   EXPECT_EQ(replayed.figures.failures, 1);
-  EXPECT_EQ(replayed.figures.account[GpuUse::lost_to_faults], 550);
+  EXPECT_EQ(replayed.figures.account[sim::GpuUse::lost_to_faults], 550);
 }
 
 TEST(Faults, AJobEndsBeforeAFaultAtTheSameInstantStrikes) {
@@ -52,7 +52,7 @@ TEST(Faults, AGateOnTheNodeStartsTheRepairWithoutWaitingForAPerson) {
   ASSERT_EQ(replayed.history.gates.size(), 1U);
   EXPECT_EQ(replayed.history.gates[0].since, Time(250s));
   EXPECT_EQ(replayed.figures.failures, 1);
-  EXPECT_LT(replayed.figures.account[GpuUse::lost_to_faults], 50 + 100 + 16 * 30);
+  EXPECT_LT(replayed.figures.account[sim::GpuUse::lost_to_faults], 50 + 100 + 16 * 30);
 }
 
 TEST(Faults, ASlowGpuSlowsItsJobWhichSavesWhenTheNodeIsTakenOut) {
@@ -60,7 +60,7 @@ TEST(Faults, ASlowGpuSlowsItsJobWhichSavesWhenTheNodeIsTakenOut) {
 
   EXPECT_EQ(story_of(replayed, 0), "0-500:300 600-1300:700");
   EXPECT_EQ(replayed.figures.evictions, 1);
-  EXPECT_EQ(replayed.figures.account[GpuUse::slowed], 200);
+  EXPECT_EQ(replayed.figures.account[sim::GpuUse::slowed], 200);
 }
 
 TEST(Faults, ASilentOneVoidsFinishedWorkAndRollsBackTheRest) {

@@ -12,7 +12,7 @@ namespace {
 // Every start and stop before `cut`, and the seats.
 std::vector<std::string> decisions_before(Time cut, const Trace& trace, const Cluster& cluster) {
   std::vector<std::string> log;
-  const auto note = [&](Time now, const Engine& /*engine*/, std::span<const Decision> pass) {
+  const auto note = [&](Time now, const core::Engine& /*engine*/, std::span<const Decision> pass) {
     for (const Decision& decision : pass) {
       std::string line = std::to_string(in_seconds(now)) + " " +
                          std::to_string(job_of(decision).value_or(JobId()).value()) + " " +
@@ -24,7 +24,7 @@ std::vector<std::string> decisions_before(Time cut, const Trace& trace, const Cl
       if (now < cut) log.push_back(line);
     }
   };
-  (void)replay(trace, cluster, {.until = cut, .on_decisions = note});
+  (void)sim::replay(trace, cluster, {.until = cut, .on_decisions = note});
   return log;
 }
 
@@ -33,7 +33,7 @@ bool lengthening_changes_the_past(std::uint64_t seed, std::string_view policy) {
   cluster.rules.settings = with_preset(cluster.rules.settings, policy).value();
   Random random(seed);
   const Time cut = trace.jobs[random.between(100, 199)].submit;
-  const History history = replay(trace, cluster, {.until = cut});
+  const sim::History history = sim::replay(trace, cluster, {.until = cut});
 
   Trace lengthened = trace;
   for (std::size_t job = 0; job < trace.jobs.size(); ++job) {

@@ -96,13 +96,13 @@ TEST(Pack, ReorderingThePodsNotYetSeenChangesNoEarlierPlacement) {
     for (int seed = 1; seed <= 10; ++seed) {
       Random random(seed);
       PodList pods = random_pods(120, random);
-      const PodSeats before = pack(pods, cluster, mix_of(pods));
+      const sim::PodSeats before = sim::pack(pods, cluster, mix_of(pods));
 
       const int seen = random.between(1, 100);
       PodList unseen(pods.begin() + seen, pods.end());
       random.shuffle(unseen);
       std::ranges::copy(unseen, pods.begin() + seen);
-      const PodSeats after = pack(pods, cluster, mix_of(pods));
+      const sim::PodSeats after = sim::pack(pods, cluster, mix_of(pods));
 
       EXPECT_TRUE(std::equal(before.begin(), before.begin() + seen, after.begin())) << placer << ' ' << seed;
     }

@@ -6,7 +6,7 @@ namespace quoin {
 namespace {
 
 TEST(Simulator, EndsJobsBeforeItAdmitsThoseThatArriveAtTheSameInstant) {
-  const Figures figures =
+  const sim::Figures figures =
       checked_replay(trace_of("submit,duration,gpus\n0,100,8\n100,50,8\n120,0,8\n"), cluster_of({nodes(1)}))
           .figures;
 
@@ -19,7 +19,7 @@ TEST(Simulator, EndsJobsBeforeItAdmitsThoseThatArriveAtTheSameInstant) {
 
 TEST(Simulator, StartupAndIdlePhasesAreAllocatedButNotGoodput) {
   const Trace trace = trace_of("submit,duration,gpus,startup,usage\n0,80,4,20,10:1 30:0\n");
-  const Figures figures = checked_replay(trace, cluster_of({nodes(1)})).figures;
+  const sim::Figures figures = checked_replay(trace, cluster_of({nodes(1)})).figures;
 
   EXPECT_EQ(figures.window, 100s);
   EXPECT_DOUBLE_EQ(figures.utilization.allocated, 0.5);
@@ -54,7 +54,7 @@ TEST(Simulator, AnEvictedJobKeepsWhatItSavedInTime) {
 TEST(Simulator, AJobThatStartsMoreSlowlyThanReclaimWaitsStillFinishes) {
   Cluster cluster = cluster_of({nodes(1)});
   cluster.rules.settings.usage = UsageMode::reclaim;
-  const Figures figures =
+  const sim::Figures figures =
       checked_replay(trace_of("submit,duration,checkpoint,startup\n0,100,50,5000\n"), cluster, 24h).figures;
 
   EXPECT_EQ(figures.jobs.finished, 1);
@@ -66,7 +66,7 @@ TEST(Simulator, UntilCutsTheWindowAndKeepsTheProgressSoFar) {
 
   EXPECT_EQ(replayed.figures.jobs.started, 1);
   EXPECT_EQ(replayed.figures.jobs.finished, 0);
-  EXPECT_EQ(replayed.attempts_of(0).at(0).outcome, Outcome::running);
+  EXPECT_EQ(replayed.attempts_of(0).at(0).outcome, sim::Outcome::running);
   EXPECT_EQ(replayed.attempts_of(0).at(0).kept, 40s);
 }
 
@@ -84,10 +84,10 @@ TEST(Simulator, PartialGangsHoldGpusAndMakeNoProgressUntilTheyFail) {
   const Replayed quoin = checked_replay(trace, cluster_of({nodes(2)}));
 
   for (const std::size_t job : {0, 1}) {
-    const AttemptRecord stuck = stock.attempts_of(job).at(0);
+    const sim::AttemptRecord stuck = stock.attempts_of(job).at(0);
     EXPECT_EQ(stuck.pods.size(), 8U);
     EXPECT_EQ(stuck.end, Time(30min));
-    EXPECT_EQ(stuck.outcome, Outcome::failed);
+    EXPECT_EQ(stuck.outcome, sim::Outcome::failed);
     EXPECT_EQ(stuck.kept, 0s);
     EXPECT_EQ(stock.history.jobs[job].finished, Time(30min + (job + 1) * 300s));
     EXPECT_EQ(quoin.history.jobs[job].finished, Time((job + 1) * 300s));

@@ -30,18 +30,18 @@ class HtmlReport : public testing::Test {
 
   // Each job runs once, from its start. One that starts at kForever can never run.
   Contender& schedule(const std::string& name, ComparisonRole role, const std::vector<Duration>& starts) {
-    History history{.jobs = std::vector<JobRecord>(starts.size())};
+    sim::History history{.jobs = std::vector<sim::JobRecord>(starts.size())};
     for (std::size_t place = 0; place < starts.size(); ++place) {
       history.jobs[place].unschedulable = starts[place] == kForever;
       if (starts[place] == kForever) continue;
       const Time start(starts[place]);
       const Duration runs = trace.jobs[place].behaviour.duration;
-      const PodRecord pod{.seat = {.node = NodeId(place % cluster.nodes.size())},
-                          .start = start,
-                          .gpus = trace.jobs[place].request->gpus()};
+      const sim::PodRecord pod{.seat = {.node = NodeId(place % cluster.nodes.size())},
+                               .start = start,
+                               .gpus = trace.jobs[place].request->gpus()};
       history.jobs[place] = {.first_run = start, .finished = start + runs};
       history.attempts.push_back({.job = place,
-                                  .outcome = Outcome::finished,
+                                  .outcome = sim::Outcome::finished,
                                   .end = start + runs,
                                   .made = runs,
                                   .kept = runs,
@@ -129,8 +129,9 @@ TEST_F(HtmlReport, AWaitIncludesTheTimeAfterAnEvictionAndUpToTheEnd) {
   submit(2h, 1h, job("never started"));
   Contender& run = schedule("quoin", ComparisonRole::candidate, {5h, kForever});
   run.history.jobs = {{.first_run = Time(1h), .finished = Time(6h)}, {}};
-  run.history.attempts.insert(run.history.attempts.begin(),
-                              {.outcome = Outcome::evicted, .end = Time(2h), .pods = {{.start = Time(1h)}}});
+  run.history.attempts.insert(
+      run.history.attempts.begin(),
+      {.outcome = sim::Outcome::evicted, .end = Time(2h), .pods = {{.start = Time(1h)}}});
 
   EXPECT_THAT(waits_of(trace, run), ElementsAre((1 + 3) * 3600, 4 * 3600));
 }

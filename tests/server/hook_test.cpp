@@ -4,7 +4,7 @@
 
 #include "support/files.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 using testing::ElementsAre;
@@ -75,4 +75,4 @@ TEST_F(HookProgram, MustBeExecutable) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::server

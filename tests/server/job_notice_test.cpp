@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 TEST(JobNotice, AStopIsAnEvictionUnlessTheJobBroughtItOnItself) {
@@ -19,4 +19,4 @@ TEST(JobNotice, AStopIsAnEvictionUnlessTheJobBroughtItOnItself) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::server

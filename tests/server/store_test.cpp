@@ -9,7 +9,7 @@
 #include "server/store_file.hpp"
 #include "support/files.hpp"
 
-namespace quoin {
+namespace quoin::server {
 namespace {
 
 using testing::HasSubstr;
@@ -234,4 +234,4 @@ TEST(LiveClock, KeepsTickingAheadOfAWallClockThatWasSetBack) {
 }
 
 }  // namespace
-}  // namespace quoin
+}  // namespace quoin::server

@@ -13,9 +13,9 @@
 
 namespace quoin {
 
-void await(std::string_view what, const std::function<bool()>& nominations) {
+void await(std::string_view what, const std::function<bool()>& holds) {
   const auto deadline = std::chrono::steady_clock::now() + 60s;
-  while (!nominations()) {
+  while (!holds()) {
     if (std::chrono::steady_clock::now() > deadline)
       throw std::runtime_error(fmt::format("still waiting for {}", what));
     std::this_thread::sleep_for(5ms);

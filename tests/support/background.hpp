@@ -13,7 +13,7 @@ namespace quoin {
 using Words = std::vector<std::string>;
 
 // Polls until `holds` does, and throws if that takes absurdly long.
-void await(std::string_view what, const std::function<bool()>& nominations);
+void await(std::string_view what, const std::function<bool()>& holds);
 
 // A program that runs beside the test, with both its outputs in one file. It is killed when dropped.
 class Background {

@@ -77,7 +77,7 @@ void CheckedEngine::rebuild_twin(Time now) {
   if (!measured_) twin_ = rebuilt(now);
 }
 
-Engine CheckedEngine::rebuilt(Time now) {
+core::Engine CheckedEngine::rebuilt(Time now) {
   std::vector<Event> facts;
   for (const auto& [id, node] : world().nodes) {
     if (node.present) facts.emplace_back(NodeReported{id, node.spec});
@@ -93,7 +93,7 @@ Engine CheckedEngine::rebuilt(Time now) {
   for (const auto& [id, job] : store_) facts.emplace_back(JobRestored{job});
   random_.shuffle(facts);
 
-  Engine engine(world().rules, world().traits);
+  core::Engine engine(world().rules, world().traits);
   engine.apply(now, LearnedRestored{engine_.learned(now)});
   for (Event& fact : facts) {
     engine.apply(now, std::move(fact));

@@ -23,14 +23,14 @@ class CheckedEngine {
   void restart(Time now);
   void rebuild_twin(Time now);
 
-  [[nodiscard]] Engine& engine() { return engine_; }
+  [[nodiscard]] core::Engine& engine() { return engine_; }
   [[nodiscard]] const World& world() const { return checker_.world(); }
 
  private:
-  Engine rebuilt(Time now);
+  core::Engine rebuilt(Time now);
 
-  Engine engine_;
-  std::optional<Engine> twin_;
+  core::Engine engine_;
+  std::optional<core::Engine> twin_;
   InvariantChecker checker_;
   std::map<JobId, Job> store_;
   std::set<JobId> unsaved_;

@@ -11,7 +11,7 @@
 
 namespace quoin {
 
-void InvariantChecker::observe(Time now, const Engine& engine, std::span<const Decision> pass) {
+void InvariantChecker::observe(Time now, const core::Engine& engine, std::span<const Decision> pass) {
   now_ = now;
   for (const Decision& decision : pass) {
     if (const auto job = job_of(decision))

@@ -18,13 +18,13 @@ class InvariantChecker {
     usage_.observe(now, world_, event);
     world_.record(event);
   }
-  void observe(Time now, const Engine& engine, std::span<const Decision> pass);
+  void observe(Time now, const core::Engine& engine, std::span<const Decision> pass);
 
   [[nodiscard]] const World& world() const { return world_; }
 
  private:
-  void require(bool nominations, JobId job, const std::string& otherwise) const {
-    quoin::require(nominations, now_, job, otherwise);
+  void require(bool holds, JobId job, const std::string& otherwise) const {
+    quoin::require(holds, now_, job, otherwise);
   }
   void check(const Start& start) const;
   void check_seats(const Start& start) const;

@@ -48,7 +48,7 @@ void check_limits(Time now, const World& world, JobId id) {
   }
 }
 
-void check_eviction(Time now, const World& world, const Engine& engine, JobId id) {
+void check_eviction(Time now, const World& world, const core::Engine& engine, JobId id) {
   const World::Work& victim = world.jobs.at(id);
   const JobId for_job = engine.find(id)->attempt->stopping->for_job.value();
   const JobRequest& winner = world.jobs.at(for_job).request;
@@ -98,7 +98,7 @@ void check_freed_space_is_kept(Time now, const World& world, const std::map<JobI
 }
 
 // The latest that any job which was in the reservation's way when it was made can be expected to end.
-Time latest_expected_clearing(Time now, const World& world, const Engine& engine,
+Time latest_expected_clearing(Time now, const World& world, const core::Engine& engine,
                               const Nomination& nomination) {
   Time latest = now;
   for (const auto& [id, work] : world.jobs) {
@@ -115,7 +115,7 @@ Time latest_expected_clearing(Time now, const World& world, const Engine& engine
 
 }  // namespace
 
-void NominationChecker::check(Time now, const World& world, const Engine& engine,
+void NominationChecker::check(Time now, const World& world, const core::Engine& engine,
                               const Decision& decision) const {
   if (const auto* stop = std::get_if<Stop>(&decision);
       stop != nullptr && stop->cause == StopCause::preempted) {
@@ -154,7 +154,7 @@ void NominationChecker::check(Time now, const World& world, const Engine& engine
   }
 }
 
-void NominationChecker::check_after_pass(Time now, const World& world, const Engine& engine,
+void NominationChecker::check_after_pass(Time now, const World& world, const core::Engine& engine,
                                          std::span<const Decision> pass) {
   for (const Decision& decision : pass) {
     const JobId id = job_of(decision).value_or(JobId());

@@ -88,7 +88,7 @@ class Scenario {
   [[nodiscard]] std::vector<Duration> probes(int number, int device) {
     return cards_[NodeId(number - 1)][device].probes;
   }
-  [[nodiscard]] Engine& engine() { return engine_.engine(); }
+  [[nodiscard]] core::Engine& engine() { return engine_.engine(); }
   [[nodiscard]] const World& world() const { return engine_.world(); }
   [[nodiscard]] Time now() const { return Time(now_); }
   void tell(const Event& event) { engine_.apply(now(), event); }

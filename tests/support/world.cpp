@@ -41,8 +41,8 @@ void record_start(World::Work& work, Time now, const Start& start) {
 
 }  // namespace
 
-void require(bool nominations, Time now, JobId job, const std::string& otherwise) {
-  if (!nominations)
+void require(bool holds, Time now, JobId job, const std::string& otherwise) {
+  if (!holds)
     throw BrokenInvariant(fmt::format("at {} s, job {} {}", in_seconds(now), job.value(), otherwise));
 }
 

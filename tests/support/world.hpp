@@ -17,7 +17,7 @@ class BrokenInvariant : public std::logic_error {
   using std::logic_error::logic_error;
 };
 
-void require(bool nominations, Time now, JobId job, const std::string& otherwise);
+void require(bool holds, Time now, JobId job, const std::string& otherwise);
 
 // The cluster as an onlooker would piece it together from events and decisions. Shares no code with the core.
 struct World {

@@ -6,7 +6,7 @@
 
 #include "net/event_loop.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 
 // Does work that may block on a thread of its own, and hands the outcome to the loop. Destroying it asks the
 // work to stop, and waits for that.
@@ -40,4 +40,4 @@ class BackgroundTask {
   Subscription next_look_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

@@ -12,7 +12,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 namespace {
 
 constexpr int kKernelLogReadsAtOnce = 1000;  // So that a flood delays no heartbeat.
@@ -127,4 +127,4 @@ void KernelLog::save_cursor() const {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

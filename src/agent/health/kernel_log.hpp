@@ -9,7 +9,7 @@
 #include "exec/posix.hpp"
 #include "gpu/kernel_lines.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 
 // $QUOIN_KERNEL_LOG, or else /dev/kmsg.
 std::string default_kernel_log();
@@ -43,4 +43,4 @@ class KernelLog {
   KernelLineParser parser_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

@@ -5,7 +5,7 @@
 #include "agent/health/scripts.hpp"
 #include "exec/process.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 namespace {
 
 constexpr Duration kReadKernelLogEvery = 500ms;
@@ -131,4 +131,4 @@ void HealthMonitor::post(HealthNote note) {
   if (outbox_.post(std::move(note), wall_clock_now())) on_news_();
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

@@ -12,7 +12,7 @@
 #include "api/agent_protocol.hpp"
 #include "gpu/conditions.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 
 // Collects Xids, probe results and check findings as notes for the server, which decides what to gate.
 class HealthMonitor {
@@ -66,4 +66,4 @@ class HealthMonitor {
   std::vector<ScriptRun> scripts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

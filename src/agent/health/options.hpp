@@ -6,7 +6,7 @@
 
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 
 // The checks that a machine runs besides those of its sensors.
 struct HealthOptions {
@@ -16,4 +16,4 @@ struct HealthOptions {
   std::optional<int> dcgm_diag_level;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

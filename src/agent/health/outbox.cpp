@@ -5,7 +5,7 @@
 
 #include "codec/codec.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 namespace {
 
 constexpr Duration kHealthBurst = 1s;
@@ -61,4 +61,4 @@ void HealthOutbox::save() const {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

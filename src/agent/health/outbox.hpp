@@ -5,7 +5,7 @@
 #include "api/health_protocol.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 
 // The notes that the server has yet to store. They are on disk, so they outlast the agent too.
 class HealthOutbox {
@@ -25,4 +25,4 @@ class HealthOutbox {
   std::int64_t last_number_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

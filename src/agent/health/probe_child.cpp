@@ -2,7 +2,7 @@
 
 #include "exec/helper_program.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 
 ProbeReport probe_in_child(const std::string& uuid, Duration timeout, const std::stop_token& stop) {
   const Result<ProbeReport> report =
@@ -12,4 +12,4 @@ ProbeReport probe_in_child(const std::string& uuid, Duration timeout, const std:
   return report ? *report : ProbeReport{.evidence = report.error()};
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

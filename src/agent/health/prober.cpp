@@ -5,7 +5,7 @@
 #include "agent/health/probe_child.hpp"
 #include "exec/helper_program.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 namespace {
 
 // Together they are under the 2 minutes after which the engine gives a probe up.
@@ -112,4 +112,4 @@ void Prober::answer(const ProbeOrder& order, const ProbeReport& report) const {
                  .result = report.outcome});
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

@@ -11,7 +11,7 @@
 #include "gpu/dcgm_diag.hpp"
 #include "gpu/probe.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 
 // Runs the probes that the server orders, and always reports a result. Cards that are ordered together are
 // probed in one round, because their speeds are compared and only one dcgmi can run at a time.
@@ -54,4 +54,4 @@ class Prober {
   SpeedJudge speeds_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

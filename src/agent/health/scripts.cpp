@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::agent::inline health {
 namespace {
 
 constexpr std::size_t kLongestScriptEvidence = 200;
@@ -72,4 +72,4 @@ Result<std::vector<CheckFinding>> run_health_script(const std::string& script, c
   return read_script_findings(check_name_of_script(script), output->text, node);
 }
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

@@ -8,7 +8,7 @@
 #include "exec/helper_program.hpp"
 
 // Operators' own checks. docs/operating/health.md has the protocol.
-namespace quoin {
+namespace quoin::agent::inline health {
 
 constexpr Duration kHealthScriptTimeout = 30s;
 
@@ -19,4 +19,4 @@ Result<std::vector<CheckFinding>> run_health_script(const std::string& script, c
                                                     Duration timeout = kHealthScriptTimeout,
                                                     const std::stop_token& stop = {});
 
-}  // namespace quoin
+}  // namespace quoin::agent::inline health

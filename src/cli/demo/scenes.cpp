@@ -3,7 +3,7 @@
 #include <array>
 #include <thread>
 
-namespace quoin {
+namespace quoin::cli::inline demo {
 namespace {
 
 void expect_in_scene(bool happened, std::string_view claim) {
@@ -124,4 +124,4 @@ constexpr std::array kDemoScenes = {
 
 std::span<const Scene> demo_scenes() { return kDemoScenes; }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline demo

@@ -5,7 +5,7 @@
 
 #include "cli/demo/session.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline demo {
 
 constexpr std::string_view kDemoCluster = "2x8xH100";
 
@@ -17,4 +17,4 @@ struct Scene {
 
 std::span<const Scene> demo_scenes();
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline demo

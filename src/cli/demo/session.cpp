@@ -13,7 +13,7 @@
 #include "config/cluster_file.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline demo {
 namespace {
 
 constexpr Duration kDemoPollPause = 20ms;
@@ -55,12 +55,12 @@ std::string news_of(const JobView& job) {
   }
 }
 
-ServerOptions demo_server_options(const Path& folder, const std::string& shorthand) {
+server::ServerOptions demo_server_options(const Path& folder, const std::string& shorthand) {
   Cluster cluster = load_cluster(shorthand);
   cluster.rules.settings.grace = kDemoGrace;
   cluster.rules.settings.usage = UsageMode::lend;
   cluster.rules.settings.lend_after = kDemoLendAfter;
-  Machine machine = emulate_machine(cluster.nodes);
+  agent::Machine machine = agent::emulate_machine(cluster.nodes);
   machine.sampling.every = kDemoSampleEvery;
   return {.state_folder = folder,
           .cluster = cluster,
@@ -125,7 +125,7 @@ class Demo::ServerThread {
   }
 
   TemporaryFolder folder_;
-  Server server_;
+  server::Server server_;
   std::thread thread_;
 };
 
@@ -237,4 +237,4 @@ void Demo::stay_until_interrupted() {
 
 std::string Demo::address() const { return address_of(server_thread_->folder()); }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline demo

@@ -10,7 +10,7 @@
 #include "api/client.hpp"
 #include "server/server.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline demo {
 
 // Thrown out of a scene once the user has pressed Ctrl-C.
 struct DemoInterrupted {};
@@ -53,4 +53,4 @@ class Demo {
   std::chrono::steady_clock::time_point opened_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline demo

@@ -7,7 +7,7 @@
 
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline doctor {
 
 // Work that may hang, on a thread that is then left behind. So it must own all that it uses.
 template <typename Value>
@@ -31,4 +31,4 @@ class BoundedAttempt {
   std::future<Value> value_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline doctor

@@ -8,7 +8,7 @@
 #include "gpu/gpu.hpp"
 
 // Each check gives up once `patience` has run out, and tries all cards at once.
-namespace quoin {
+namespace quoin::cli::inline doctor {
 
 // Also gives the cards, if the driver lists any.
 Checkup check_driver(Duration patience, std::vector<Gpu>& gpus);
@@ -24,4 +24,4 @@ CheckupFinding check_pinning(const std::vector<Gpu>& gpus, Duration patience);
 // This process may then have lost its right to open the cards.
 CheckupFinding check_scopes(Duration patience);
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline doctor

@@ -7,7 +7,7 @@
 #include "report/json_text.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline doctor {
 namespace {
 
 std::string checkup_state_name(CheckupState state) {
@@ -67,4 +67,4 @@ std::string checkup_json(const Checkup& checkup) {
   return json_text(json::object{{"fault", has_fault(checkup)}, {"findings", std::move(findings)}});
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline doctor

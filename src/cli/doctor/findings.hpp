@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace quoin {
+namespace quoin::cli::inline doctor {
 
 enum class CheckupState {
   ok,
@@ -34,4 +34,4 @@ bool has_fault(const Checkup& checkup);
 std::string checkup_text(const Checkup& checkup);
 std::string checkup_json(const Checkup& checkup);
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline doctor

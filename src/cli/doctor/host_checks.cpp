@@ -15,7 +15,7 @@
 #include "gpu/neighbourhood.hpp"
 #include "gpu/sources.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline doctor {
 namespace {
 
 constexpr off_t kKernelLogTail = off_t{8} << 20;
@@ -35,7 +35,7 @@ std::string tail_of_kernel_log(const FileDescriptor& log) {
 std::set<std::string> grave_errors_in(const std::string& text, const std::vector<Gpu>& gpus) {
   std::set<std::string> errors;
   KernelLineParser parser;
-  const Engine engine(Rules{}, DriverTraits{});  // For its default table of Xids.
+  const core::Engine engine(Rules{}, DriverTraits{});  // For its default table of Xids.
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     const std::optional<LoggedError> error = parser.parse(line);
@@ -57,7 +57,7 @@ std::set<std::string> grave_errors_in(const std::string& text, const std::vector
 
 CheckupFinding check_kernel_log(const std::string& log, const std::vector<Gpu>& gpus) {
   if (log.empty()) return {"kernel log", CheckupState::skipped, "none is named"};
-  const Result<FileDescriptor> file = open_kernel_log(log);
+  const Result<FileDescriptor> file = agent::open_kernel_log(log);
   if (!file) return {"kernel log", CheckupState::warning, "it cannot be read", file.error()};
   const std::set<std::string> errors = grave_errors_in(tail_of_kernel_log(*file), gpus);
   if (errors.empty()) return {"kernel log", CheckupState::ok, log + " holds no grave Xid"};
@@ -122,4 +122,4 @@ CheckupFinding check_scopes(Duration patience) {
           "install and start D-Bus, or set QUOIN_CONFINE=none to run pods unconfined"};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline doctor

@@ -11,7 +11,7 @@
 #include "gpu/dcgm_diag.hpp"
 #include "gpu/probe.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline doctor {
 namespace {
 
 CheckupFinding finding_of_probe(const ProbeReport& report) {
@@ -44,8 +44,8 @@ Checkup check_known_answers(const std::vector<Gpu>& gpus, const std::vector<int>
                             Duration patience) {
   std::map<int, std::shared_future<ProbeReport>> reports;
   for (const int device : devices) {
-    reports[device] =
-        std::async(std::launch::async, [&, device] { return probe_in_child(gpus[device].uuid, patience); });
+    reports[device] = std::async(std::launch::async,
+                                 [&, device] { return agent::probe_in_child(gpus[device].uuid, patience); });
   }
   SpeedJudge speeds;
   const auto judge = [&](int device) {
@@ -82,4 +82,4 @@ Checkup check_dcgmi(Duration patience) {
   return checkup;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline doctor

@@ -11,7 +11,7 @@
 #include "gpu/conditions.hpp"
 #include "gpu/nvml_card.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline doctor {
 namespace {
 
 constexpr Duration kBetweenTwoReadings = 200ms;  // GPM tells of the span between two.
@@ -120,7 +120,8 @@ bool is_known_to_be_idle(const CardReading& reading) {
 }  // namespace
 
 Checkup check_driver(Duration patience, std::vector<Gpu>& gpus) {
-  const auto machine = BoundedAttempt<Result<Machine>>(patience, [] { return discover_machine(); }).await();
+  const auto machine =
+      BoundedAttempt<Result<agent::Machine>>(patience, [] { return agent::discover_machine(); }).await();
   if (!machine) {
     return {{"driver", CheckupState::fault, "NVML did not list the cards in " + describe_span(patience),
              "a card may be hung: look for Xids in the kernel log, and reboot"}};
@@ -175,4 +176,4 @@ Checkup check_sensors(const std::vector<Gpu>& gpus, Duration patience, std::vect
   return checkup;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline doctor

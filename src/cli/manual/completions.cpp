@@ -3,7 +3,7 @@
 
 #include "cli/manual/manual.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline manual {
 namespace {
 
 // Needs no bash-completion package: `compopt -o default` leaves file names to the shell.
@@ -146,4 +146,4 @@ std::string fish_completion(const std::vector<CommandHelp>& commands) {
   return script;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline manual

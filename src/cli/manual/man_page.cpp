@@ -3,7 +3,7 @@
 
 #include "cli/manual/manual.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline manual {
 namespace {
 
 constexpr std::string_view kManPageStart = R"(.TH QUOIN 1 "" Quoin "Quoin Manual"
@@ -116,4 +116,4 @@ std::string man_page(const std::vector<CommandHelp>& commands) {
   return page.append(kManPageEnd);
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline manual

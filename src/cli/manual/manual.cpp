@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "cli/commands.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline manual {
 namespace {
 
 ArgumentHelp help_for_argument(const Argument& argument) {
@@ -87,4 +87,4 @@ Command completion_command() {
           }};
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline manual

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace quoin {
+namespace quoin::cli::inline manual {
 
 // What the manual and the completions need to know of an argument.
 struct ArgumentHelp {
@@ -39,4 +39,7 @@ std::string fish_completion(const std::vector<CommandHelp>& commands);
 // Puts a backslash before each of the `special` characters.
 std::string backslashed(std::string_view text, std::string_view special);
 
-}  // namespace quoin
+Command manual_command();
+Command completion_command();
+
+}  // namespace quoin::cli::inline manual

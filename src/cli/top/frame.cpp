@@ -9,7 +9,7 @@
 #include "cli/client_options.hpp"
 #include "report/table.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline top {
 namespace {
 
 using FrameLines = std::vector<std::string>;
@@ -148,4 +148,4 @@ std::string top_frame(const Overview& overview, ScreenSize screen) {
   return frame;
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline top

@@ -4,7 +4,7 @@
 
 #include "api/overview.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline top {
 
 struct ScreenSize {
   std::size_t columns = 120;
@@ -14,4 +14,4 @@ struct ScreenSize {
 // One picture of `quoin top`. On a screen, its parts share the rows, and long lines are cut.
 std::string top_frame(const Overview& overview, ScreenSize screen);
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline top

@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstdio>
 
-namespace quoin {
+namespace quoin::cli::inline top {
 namespace {
 
 // Long lines are cut rather than wrapped, and the cursor is hidden.
@@ -61,4 +61,4 @@ bool FullScreen::is_told_to_quit(Duration patience) {
   return read(STDIN_FILENO, &key, 1) != 1 || key == 'q' || key == 'Q';
 }
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline top

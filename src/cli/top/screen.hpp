@@ -7,7 +7,7 @@
 #include "base/time.hpp"
 #include "cli/top/frame.hpp"
 
-namespace quoin {
+namespace quoin::cli::inline top {
 
 // The terminal's other screen, with keys read one by one. All is put back when it is dropped.
 class FullScreen {
@@ -26,4 +26,4 @@ class FullScreen {
   termios original_{};
 };
 
-}  // namespace quoin
+}  // namespace quoin::cli::inline top

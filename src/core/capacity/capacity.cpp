@@ -4,7 +4,7 @@
 
 #include "core/packing/registry.hpp"
 
-namespace quoin {
+namespace quoin::core::inline capacity {
 
 Capacity::Capacity(const Context& context)
     : context_(context), inventory_(context.rules), ledger_(inventory_, Ledger::Outages::respected) {}
@@ -109,4 +109,4 @@ void Capacity::book(Foreign& foreign) {
   foreign.claim = ledger_.add({.seat = foreign.report.seat, .shape = &foreign.shape, .role = Role::foreign});
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline capacity

@@ -12,7 +12,7 @@
 #include "core/placement/demand_table.hpp"
 #include "model/event.hpp"
 
-namespace quoin {
+namespace quoin::core::inline capacity {
 
 // The nodes, who holds what on them, and the placer. Changes to the nodes only mark the indexes stale, so
 // that thousands of them cost one rebuild.
@@ -81,4 +81,4 @@ class Capacity {
   bool stale_ = true;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline capacity

@@ -4,7 +4,7 @@
 #include "model/driver_traits.hpp"
 #include "model/job.hpp"
 
-namespace quoin {
+namespace quoin::core::inline context {
 
 // What every part of the core may read. Only the engine writes it.
 struct Context {
@@ -19,4 +19,4 @@ struct Context {
   }
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline context

@@ -2,7 +2,7 @@
 
 #include "base/time.hpp"
 
-namespace quoin {
+namespace quoin::core::inline context {
 
 // The constants that trade one outcome against another. Losses and gains are in GPU-seconds.
 namespace cost {
@@ -75,4 +75,4 @@ constexpr int kMostRoundsOfProbes = 6;
 
 }  // namespace cost
 
-}  // namespace quoin
+}  // namespace quoin::core::inline context

@@ -9,7 +9,7 @@
 #include "core/placement/shortage.hpp"
 #include "core/preempt/victims.hpp"
 
-namespace quoin {
+namespace quoin::core::inline explain {
 namespace {
 
 // Unset if the job is in line.
@@ -158,4 +158,4 @@ Explanation JobExplainer::explain(const JobEntry& entry) {
   return explanation;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline explain

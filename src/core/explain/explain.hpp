@@ -5,7 +5,7 @@
 
 #include "core/view/view.hpp"
 
-namespace quoin {
+namespace quoin::core::inline explain {
 
 // Says why jobs wait, and when they should start.
 class JobExplainer {
@@ -20,4 +20,4 @@ class JobExplainer {
   std::optional<std::map<JobId, Time>> starts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline explain

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace quoin {
+namespace quoin::core::inline explain {
 namespace {
 
 // Partly held nodes of one model and size, among which pods could trade places.
@@ -62,4 +62,4 @@ std::vector<NodeId> fragmented_nodes(const Ledger& ledger) {
   return fragmented;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline explain

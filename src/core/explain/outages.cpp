@@ -5,7 +5,7 @@
 
 #include "core/placement/shortage.hpp"
 
-namespace quoin {
+namespace quoin::core::inline explain {
 namespace {
 
 // Lifts every gate and probe.
@@ -88,4 +88,4 @@ std::optional<Cause> explain_by_outages(const View& view, const JobEntry& entry)
   return out;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline explain

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline explain {
 namespace {
 
 class QueueLister {
@@ -68,4 +68,4 @@ class QueueLister {
 
 std::vector<QueueSummary> summarize_queues(const View& view) { return QueueLister(view).list(); }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline explain

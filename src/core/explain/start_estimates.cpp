@@ -5,7 +5,7 @@
 
 #include "core/order/line.hpp"
 
-namespace quoin {
+namespace quoin::core::inline explain {
 namespace {
 
 constexpr std::size_t kJobsEstimated = 500;
@@ -105,4 +105,4 @@ class DryRun {
 
 std::map<JobId, Time> estimate_starts(const View& view) { return DryRun(view).play(); }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline explain

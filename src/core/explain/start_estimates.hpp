@@ -4,10 +4,10 @@
 
 #include "core/view/view.hpp"
 
-namespace quoin {
+namespace quoin::core::inline explain {
 
 // When the first few hundred jobs in line should start, if forecasts hold, nothing more arrives and nobody is
 // evicted. It plays the line forward against the timeline, with the ordinary placer.
 std::map<JobId, Time> estimate_starts(const View& view);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline explain

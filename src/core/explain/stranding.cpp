@@ -6,7 +6,7 @@
 #include "core/explain/fragmentation.hpp"
 #include "core/placement/by_free_gpus.hpp"
 
-namespace quoin {
+namespace quoin::core::inline explain {
 namespace {
 
 // Bounds the cost under a deep queue. The smallest demands are the likeliest to fit, so they are the ones
@@ -149,4 +149,4 @@ Stranding find_stranding(const View& view) {
   return stranding;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline explain

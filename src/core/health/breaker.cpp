@@ -4,7 +4,7 @@
 
 #include <set>
 
-namespace quoin {
+namespace quoin::core::inline health {
 namespace {
 
 constexpr int kBreakerPercent = 20;
@@ -56,4 +56,4 @@ std::map<int, OpenBreaker> find_open_breakers(const Cards& cards, Time now) {
   return open;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

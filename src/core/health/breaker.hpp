@@ -6,7 +6,7 @@
 #include "core/health/cards.hpp"
 #include "model/summaries.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 
 // When probes, one Xid or one named check condemn much of the cluster in a short time, the check is likelier
 // at fault than the hardware. Each such source has its own breaker.
@@ -20,4 +20,4 @@ int source_of_check(std::string_view check);
 // By source. The names of checks are left to the caller.
 std::map<int, OpenBreaker> find_open_breakers(const Cards& cards, Time now);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

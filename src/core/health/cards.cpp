@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline health {
 namespace {
 
 const Shape& whole_card() {
@@ -82,4 +82,4 @@ void Cards::book(NodeId node, DeviceSet gated) {
         ledger.add({.seat = {node, {device}}, .shape = &whole_card(), .role = Role::probe});
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

@@ -8,7 +8,7 @@
 #include "core/capacity/capacity.hpp"
 #include "core/health/history.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 
 // Each GPU's history, and the claims that keep jobs off those that are gated or being probed.
 class Cards {
@@ -56,4 +56,4 @@ class Cards {
   int count_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

@@ -8,7 +8,7 @@
 
 #include "core/health/probes.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 namespace {
 
 constexpr int kSlowProbesToGate = 2;
@@ -73,4 +73,4 @@ void Probes::apply(const ProbeEnded& event) {
   cards_.look_at(node);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

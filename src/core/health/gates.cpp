@@ -5,7 +5,7 @@
 
 #include "core/health/breaker.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 namespace {
 
 bool has_gate_like(std::span<const Gate> gates, const Gate& gate) {
@@ -122,4 +122,4 @@ std::set<JobId> Gates::find_jobs_to_stop() {
   return jobs;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

@@ -9,7 +9,7 @@
 #include "model/decision.hpp"
 #include "model/summaries.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 
 // The hardware that is kept out of use.
 class Gates {
@@ -45,4 +45,4 @@ class Gates {
   bool ledger_is_new_ = true;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

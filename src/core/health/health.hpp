@@ -5,7 +5,7 @@
 #include "core/health/probes.hpp"
 #include "core/health/xids.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 
 // The parts that look after the hardware.
 struct Health {
@@ -28,4 +28,4 @@ struct Health {
   FaultReports faults;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline health {
 namespace {
 
 template <typename List>
@@ -45,4 +45,4 @@ void HealthHistory::load(Time now, ArchiveReader& in) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

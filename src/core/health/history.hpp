@@ -7,7 +7,7 @@
 #include "core/learned/archive.hpp"
 #include "model/health.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 
 // A probe finds a silent fault about 3 times in 10, so it takes 9 passes to bring the chance of a miss under
 // 5%.
@@ -63,4 +63,4 @@ struct HealthHistory {
   JobId last_gang_probed;            // The gang whose cards were last granted a probe as it left them.
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

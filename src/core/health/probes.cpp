@@ -5,7 +5,7 @@
 
 #include "core/context/cost_model.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 namespace {
 
 constexpr Duration kProbeTimeout = 2min;
@@ -190,4 +190,4 @@ void Probes::lift(Transaction& transaction, std::span<const Pod> pods) const {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

@@ -9,7 +9,7 @@
 #include "core/health/gates.hpp"
 #include "core/jobs/job_table.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 
 // When and where probes run, and what follows from their results. A full cluster has no idle cards, so they
 // are probed between two jobs. The next job is placed first and nominated for its seats, so a probe never
@@ -63,4 +63,4 @@ class Probes {
   bool ledger_is_new_ = true;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

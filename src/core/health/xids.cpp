@@ -6,7 +6,7 @@
 
 #include "core/health/breaker.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 namespace {
 
 constexpr Duration kQuietEndsIncident = 1min;
@@ -148,4 +148,4 @@ void FaultReports::apply(const CheckFailed& event) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

@@ -5,7 +5,7 @@
 
 #include "core/health/gates.hpp"
 
-namespace quoin {
+namespace quoin::core::inline health {
 
 // Does what an Xid, or the finding of a named check, calls for. A burst of reports is one incident.
 class FaultReports {
@@ -28,4 +28,4 @@ class FaultReports {
   Gates& gates_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline health

@@ -1,6 +1,6 @@
 #include "core/jobs/dependencies.hpp"
 
-namespace quoin {
+namespace quoin::core::inline jobs {
 
 void Dependencies::add(const Job& job) {
   const Conditions& conditions = job.conditions;
@@ -39,4 +39,4 @@ std::optional<JobId> Dependencies::due_a_turn(const ArrayTask& task) const {
   return *array.ready.begin();
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline jobs

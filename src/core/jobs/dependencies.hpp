@@ -7,7 +7,7 @@
 
 #include "model/job.hpp"
 
-namespace quoin {
+namespace quoin::core::inline jobs {
 
 // An index of which open jobs wait for which: prerequisites, and the turns of arrays.
 class Dependencies {
@@ -32,4 +32,4 @@ class Dependencies {
   std::map<JobId, Array> arrays_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline jobs

@@ -9,7 +9,7 @@
 #include "core/jobs/waiting_jobs.hpp"
 #include "core/ledger/transaction.hpp"
 
-namespace quoin {
+namespace quoin::core::inline jobs {
 
 // A job's facts, and what is derived from them.
 struct JobEntry {
@@ -66,4 +66,4 @@ inline void lift_nomination(Transaction& transaction, const JobEntry& entry) {
   for (const ClaimId claim : entry.nominated_claims) transaction.lift(claim);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline jobs

@@ -5,7 +5,7 @@
 
 #include "core/predict/expectations.hpp"
 
-namespace quoin {
+namespace quoin::core::inline jobs {
 
 JobEntry* JobTable::insert(Job job) {
   const auto [entry, fresh] = entries_.try_emplace(job.id);
@@ -79,4 +79,4 @@ std::optional<int> JobTable::lowest_evictable_priority() const {
   return evictable_by_priority_.empty() ? std::nullopt : std::optional(evictable_by_priority_.begin()->first);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline jobs

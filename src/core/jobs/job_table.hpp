@@ -12,7 +12,7 @@
 #include "core/jobs/job_entry.hpp"
 #include "core/jobs/timeline.hpp"
 
-namespace quoin {
+namespace quoin::core::inline jobs {
 
 // A job's place in each index. The defaults file it nowhere.
 struct Filing {
@@ -68,4 +68,4 @@ class JobTable {
   std::uint64_t changes_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline jobs

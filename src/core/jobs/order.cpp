@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::core::inline jobs {
 namespace {
 
 std::int64_t no_cost(const Job& /*job*/) { return 0; }
@@ -29,4 +29,4 @@ const Order& order_named(std::string_view name) {
   return *order;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline jobs

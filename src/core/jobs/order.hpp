@@ -5,7 +5,7 @@
 
 #include "model/job.hpp"
 
-namespace quoin {
+namespace quoin::core::inline jobs {
 
 // The strategy for "which job next".
 struct Order {
@@ -17,4 +17,4 @@ struct Order {
 // `name` must be in the registry.
 const Order& order_named(std::string_view name);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline jobs

@@ -7,7 +7,7 @@
 #include "base/time.hpp"
 #include "model/ids.hpp"
 
-namespace quoin {
+namespace quoin::core::inline jobs {
 
 // Jobs in order of time. The caller stores each job's time, which is kNever while it is not on the timeline.
 class Timeline {
@@ -32,4 +32,4 @@ class Timeline {
   std::set<Entry> entries_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline jobs

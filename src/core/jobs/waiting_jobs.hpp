@@ -7,7 +7,7 @@
 #include "core/quota/quota.hpp"
 #include "model/job.hpp"
 
-namespace quoin {
+namespace quoin::core::inline jobs {
 
 enum class Need { missing_pods, start, extra_pods };
 
@@ -70,4 +70,4 @@ class WaitingJobs {
   std::map<LaneKey, Lane> lanes_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline jobs

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 // The bytes of a snapshot of what was learned.
-namespace quoin {
+namespace quoin::core::inline learned {
 
 static_assert(std::endian::native == std::endian::little, "snapshots hold numbers as they lie in memory");
 
@@ -59,4 +59,4 @@ class ArchiveReader {
   bool good_ = true;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline learned

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace quoin {
+namespace quoin::core::inline learned {
 
 // A hash that is the same on every machine, for keys that go into snapshots.
 class Fingerprint {
@@ -26,4 +26,4 @@ class Fingerprint {
   std::uint64_t value_ = 0x243f6a8885a308d3;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline learned

@@ -8,7 +8,7 @@
 #include "core/learned/archive.hpp"
 #include "core/learned/fingerprint.hpp"
 
-namespace quoin {
+namespace quoin::core::inline learned {
 
 // A map of bounded size. When its young half fills, the old half, which has not been written since, is
 // forgotten.
@@ -64,4 +64,4 @@ class Memory {
   Half old_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline learned

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 namespace {
 
 template <typename Key, typename Matches>
@@ -111,4 +111,4 @@ AffinityIndex::Matches AffinityIndex::matches_around(NodeId node, const PodAffin
   return matches == domains.by_value.end() ? Matches() : matches->second;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

@@ -6,7 +6,7 @@
 #include "core/ledger/inventory.hpp"
 #include "core/ledger/resolved_affinity.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 // For each selector, where the pods are that it matches, and those with anti-affinity to it. Anti-affinity
 // works both ways: a pod also keeps away from those whose anti-affinity matches it.
@@ -53,4 +53,4 @@ class AffinityIndex {
   std::map<std::string, Tally> tallies_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 // A set of small numbers. A second level marks the words in use, so a search skips 4,096 numbers at a step.
 class Bitset {
@@ -68,4 +68,4 @@ class Bitset {
   std::vector<std::uint64_t> used_words_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

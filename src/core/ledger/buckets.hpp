@@ -4,7 +4,7 @@
 
 #include "core/ledger/bitset.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 // Numbered items, each filed under one small key or none. Filing is constant time, and a walk goes by key and
 // then by item.
@@ -56,4 +56,4 @@ class Buckets {
   Bitset keys_in_use_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 FreeIndex::FreeIndex(const Inventory& inventory, PoolId pool)
     : topology_(&inventory.topology()),
@@ -54,4 +54,4 @@ int FreeIndex::slots(int devices) const {
   return total;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

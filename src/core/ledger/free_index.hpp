@@ -6,7 +6,7 @@
 #include "core/ledger/inventory.hpp"
 #include "core/ledger/shape.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 // The nodes and domains of one pool, by their free GPUs. It proposes, and Ledger::room() decides.
 class FreeIndex {
@@ -47,4 +47,4 @@ class FreeIndex {
   int total_free_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

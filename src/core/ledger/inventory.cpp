@@ -5,7 +5,7 @@
 
 #include "model/power.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 namespace {
 
 Fingerprint fingerprint_of_hardware(const NodeSpec& spec) {
@@ -117,4 +117,4 @@ std::optional<Amount> Inventory::capacity(const Node& node, ResourceId resource)
   return stated == node.resources.end() ? std::nullopt : std::optional(stated->amount);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

@@ -13,7 +13,7 @@
 #include "model/cluster.hpp"
 #include "model/ids.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 using ResourceId = Id<struct ResourceKind>;
 // The nodes of one GPU model.
@@ -104,4 +104,4 @@ class Inventory {
   std::map<std::string, std::shared_ptr<NamedNodes>> node_sets_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 namespace {
 
 // Lowers `pods` to how many times `each` fits in what is left.
@@ -271,4 +271,4 @@ int Ledger::free_gpus() const {
   return total;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

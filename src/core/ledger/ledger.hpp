@@ -8,7 +8,7 @@
 #include "core/ledger/shape.hpp"
 #include "model/job.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 // Private to the core, and reused once its claim is removed.
 using ClaimId = Id<struct ClaimKind>;
@@ -148,4 +148,4 @@ class Ledger {
   std::vector<ClaimId> vacant_slots_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

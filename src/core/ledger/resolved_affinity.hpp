@@ -8,7 +8,7 @@
 #include "model/ids.hpp"
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 // The nodes that a name now stands for. It changes in place, under the shapes that share it.
 struct NamedNodes {
@@ -44,4 +44,4 @@ struct ResolvedAffinity : Affinity {
   }
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

@@ -1,6 +1,6 @@
 #include "core/ledger/shape.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 namespace {
 
 // The default for a pod without GPUs. With no cpus at all, any number of such pods would fit.
@@ -36,4 +36,4 @@ Shape resolve_shape(const PodShape& pod, ShapeRules rules, Inventory& inventory)
   return shape;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

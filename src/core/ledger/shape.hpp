@@ -6,7 +6,7 @@
 #include "core/ledger/inventory.hpp"
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 // A PodShape as the ledger reads it: names are interned, and only what depends on the node is left open.
 struct Shape {
@@ -63,4 +63,4 @@ struct ShapeRules {
 
 Shape resolve_shape(const PodShape& pod, ShapeRules rules, Inventory& inventory);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

@@ -7,7 +7,7 @@
 #include "core/ledger/ledger.hpp"
 #include "core/quota/accounts.hpp"
 
-namespace quoin {
+namespace quoin::core::inline ledger {
 
 // Tentative changes to the ledger and to the queues' accounts, which every question asked meanwhile sees.
 // They are undone unless committed.
@@ -82,4 +82,4 @@ class Transaction {
   std::vector<Step> steps_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline ledger

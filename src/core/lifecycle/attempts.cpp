@@ -4,7 +4,7 @@
 
 #include "core/lifecycle/lifecycle.hpp"
 
-namespace quoin {
+namespace quoin::core::inline lifecycle {
 namespace {
 
 constexpr Duration kFirstBackoff = 10s;
@@ -252,4 +252,4 @@ void Lifecycle::end_attempt(JobEntry& entry, JobState next) {
   keeper_.refile(entry);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline lifecycle

@@ -7,7 +7,7 @@
 #include "core/predict/expectations.hpp"
 #include "core/usage/learned_needs.hpp"
 
-namespace quoin {
+namespace quoin::core::inline lifecycle {
 
 std::shared_ptr<Demand> Bookkeeper::demand_of(const JobRequest& request) {
   const NodeNames* nodes = nullptr;
@@ -153,4 +153,4 @@ void Bookkeeper::rebuild_if_stale() {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline lifecycle

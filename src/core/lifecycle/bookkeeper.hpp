@@ -10,7 +10,7 @@
 #include "core/usage/monitor.hpp"
 #include "core/view/view.hpp"
 
-namespace quoin {
+namespace quoin::core::inline lifecycle {
 
 // Derives everything else from a job's facts: its demand, its claims, its charge and its place in each index.
 // A restart goes through the same code, and so arrives at the same state.
@@ -65,4 +65,4 @@ class Bookkeeper {
 // Whether each group has its minimum, counting pods that have succeeded.
 bool has_minimum(const Job& job);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline lifecycle

@@ -5,7 +5,7 @@
 
 #include "core/lifecycle/lifecycle.hpp"
 
-namespace quoin {
+namespace quoin::core::inline lifecycle {
 namespace {
 
 bool has_turns(const std::optional<ArrayTask>& task) { return task && task->limit > 0; }
@@ -135,4 +135,4 @@ void Lifecycle::close(JobId id, JobState outcome) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline lifecycle

@@ -6,7 +6,7 @@
 #include "core/lifecycle/bookkeeper.hpp"
 #include "core/predict/expectations.hpp"
 
-namespace quoin {
+namespace quoin::core::inline lifecycle {
 namespace {
 
 // How long a gang may hold some of its seats without getting the rest.
@@ -120,4 +120,4 @@ bool has_minimum(const Job& job) {
   return std::ranges::equal(seated, job.request->groups, std::greater_equal(), {}, &PodGroup::minimum);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline lifecycle

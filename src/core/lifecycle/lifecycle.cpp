@@ -1,6 +1,6 @@
 #include "core/lifecycle/lifecycle.hpp"
 
-namespace quoin {
+namespace quoin::core::inline lifecycle {
 namespace {
 
 constexpr Duration kBetweenLooksForABlock = 10min;
@@ -136,4 +136,4 @@ void Lifecycle::warn_or_reclaim(JobId id) {
   stop(id, StopCause::reclaimed);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline lifecycle

@@ -8,7 +8,7 @@
 #include "core/lifecycle/prospects.hpp"
 #include "core/usage/learned_needs.hpp"
 
-namespace quoin {
+namespace quoin::core::inline lifecycle {
 
 // The only code that changes a job's facts. Any call may close the job, after which its entry is gone.
 class Lifecycle {
@@ -90,4 +90,4 @@ class Lifecycle {
   std::uint64_t evictions_taken_back_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline lifecycle

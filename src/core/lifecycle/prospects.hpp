@@ -5,7 +5,7 @@
 
 #include "core/context/context.hpp"
 
-namespace quoin {
+namespace quoin::core::inline lifecycle {
 
 // Counts the changes that could turn a failed search for an eviction plan into a good one. That search is
 // dear, and on a busy cluster most changes cannot help: a job gains nothing when another ends that it could
@@ -39,4 +39,4 @@ class EvictionProspects {
   std::map<int, std::uint64_t> up_to_priority_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline lifecycle

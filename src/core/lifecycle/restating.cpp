@@ -5,7 +5,7 @@
 
 #include "core/lifecycle/lifecycle.hpp"
 
-namespace quoin {
+namespace quoin::core::inline lifecycle {
 namespace {
 
 std::span<const Pod> pods_in_attempt(const Job& job) {
@@ -107,4 +107,4 @@ void Lifecycle::apply(const JobForgotten& event) {
   tell_followers(gone);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline lifecycle

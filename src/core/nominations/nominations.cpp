@@ -5,7 +5,7 @@
 
 #include "core/predict/expectations.hpp"
 
-namespace quoin {
+namespace quoin::core::inline nominations {
 namespace {
 
 Time end_of_first_blockers(const View& view, const Nomination& nomination) {
@@ -145,4 +145,4 @@ bool try_to_wait_for_tight_block(const View& view, Lifecycle& lifecycle, const J
       {.kind = NominationKind::tight_block, .fallback = pods_of(loose), .since = view.now(), .until = until});
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline nominations

@@ -6,7 +6,7 @@
 #include "core/lifecycle/lifecycle.hpp"
 #include "core/order/line.hpp"
 
-namespace quoin {
+namespace quoin::core::inline nominations {
 
 // A blocked job may be nominated for seats that running jobs are expected to leave, and others are backfilled
 // there meanwhile. The nomination moves to whichever seats will be clear soonest, so a wrong forecast costs
@@ -40,4 +40,4 @@ bool try_to_wait_for_tight_block(const View& view, Lifecycle& lifecycle, const J
 // A nomination for seats that have come free elsewhere, if that would bring the job closer to its start.
 std::optional<Nomination> better_nomination(const View& view, const JobEntry& entry);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline nominations

@@ -4,7 +4,7 @@
 
 #include "core/context/cost_model.hpp"
 
-namespace quoin {
+namespace quoin::core::inline order {
 namespace {
 
 bool goes_later(const Line::Turn& one, const Line::Turn& other) { return one.order > other.order; }
@@ -90,4 +90,4 @@ void Line::add_follower(const Ticket& ticket, Duration longest) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline order

@@ -5,7 +5,7 @@
 
 #include "core/view/view.hpp"
 
-namespace quoin {
+namespace quoin::core::inline order {
 
 // Where a waiting job stands among all the others, now. Less goes first.
 struct OrderKey {
@@ -50,4 +50,4 @@ class Line {
   bool all_rank_alike_ = true;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline order

@@ -1,6 +1,6 @@
 #include "core/order/starvation.hpp"
 
-namespace quoin {
+namespace quoin::core::inline order {
 
 StarvationGuard::StarvationGuard(const View& view) {
   if (!view.accounts.has_quotas()) return;
@@ -28,4 +28,4 @@ std::optional<JobId> StarvationGuard::ahead_of(const Ticket& ticket) const {
   return first;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline order

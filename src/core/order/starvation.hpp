@@ -5,7 +5,7 @@
 
 #include "core/view/view.hpp"
 
-namespace quoin {
+namespace quoin::core::inline order {
 
 // Small jobs could keep an account at its limit for ever. So those under that limit wait behind a job that it
 // blocks, if that job has a higher priority or is overdue and older.
@@ -20,4 +20,4 @@ class StarvationGuard {
   std::vector<std::pair<Ticket, QuotaBlock>> blocked_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline order

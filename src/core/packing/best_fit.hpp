@@ -4,7 +4,7 @@
 
 #include "core/packing/scoring_chooser.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 // A baseline, as FGD's authors ran it: the node with the least left, weighing cpus and GPUs alike, each as a
 // part of the most that any node has.
@@ -29,4 +29,4 @@ class BestFit final : public ScoringChooser {
   int most_gpus_ = 1;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace quoin {
+namespace quoin::core::inline packing {
 namespace {
 
 constexpr double kPodsCovered = 0.95;
@@ -66,4 +66,4 @@ double Fgd::cost(const Room& /*before*/, const Room& after) {
   return -static_cast<int>(100 / (1 + exponential((fragments(after) - fragments_before_) / 1000)));
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

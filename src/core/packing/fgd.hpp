@@ -2,7 +2,7 @@
 
 #include "core/packing/scoring_chooser.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 // A baseline: Fragmentation Gradient Descent, from Weng et al., "Beware of Fragmentation", USENIX ATC 2023.
 class Fgd final : public ScoringChooser {
@@ -19,4 +19,4 @@ class Fgd final : public ScoringChooser {
   double fragments_before_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

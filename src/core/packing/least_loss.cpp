@@ -5,7 +5,7 @@
 #include "core/context/cost_model.hpp"
 #include "model/power.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 namespace {
 
 // Less a constant of the node.
@@ -34,4 +34,4 @@ double LeastLoss::cost(const Room& before, const Room& after) {
   return cost_of_a_watt_ == 0 ? loss : loss + cost_of_a_watt_ * (watts_of(after) - watts_of(before));
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

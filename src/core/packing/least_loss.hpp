@@ -3,7 +3,7 @@
 #include "core/packing/scoring_chooser.hpp"
 #include "core/packing/valuation.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 // Quoin's own chooser: the seat that takes the least from what the cluster's free room is worth.
 class LeastLoss final : public ScoringChooser {
@@ -24,4 +24,4 @@ class LeastLoss final : public ScoringChooser {
   double worth_before_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

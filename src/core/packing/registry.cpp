@@ -8,7 +8,7 @@
 #include "core/packing/least_loss.hpp"
 #include "core/placement/by_free_gpus.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 namespace {
 
 std::vector<PodKind> commonest_first(const RequestMix& mix, const Inventory& inventory,
@@ -44,4 +44,4 @@ std::unique_ptr<SeatChooser> make_seat_chooser(std::string_view name, const Inve
   return std::make_unique<FewestFree>();
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

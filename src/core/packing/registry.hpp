@@ -6,10 +6,10 @@
 #include "core/packing/request_mix.hpp"
 #include "core/placement/demand_table.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 // A chooser is made for one mix and one set of nodes, and anew when either changes. `name` must be known.
 std::unique_ptr<SeatChooser> make_seat_chooser(std::string_view name, const Inventory& inventory,
                                                const DemandTable& demands, const RequestMix& mix);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

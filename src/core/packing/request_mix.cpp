@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace quoin {
+namespace quoin::core::inline packing {
 namespace {
 
 constexpr std::int64_t kJobsBetweenEditions = 4096;
@@ -108,4 +108,4 @@ void RequestMix::load(ArchiveReader& in) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

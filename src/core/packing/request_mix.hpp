@@ -9,7 +9,7 @@
 #include "model/event.hpp"
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 // How often each kind of pod is asked for, with the recent past counting most.
 class RequestMix {
@@ -37,4 +37,4 @@ class RequestMix {
   bool fixed_ = false;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

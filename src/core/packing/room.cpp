@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 void Room::copy_from(const Ledger& ledger, NodeId id) {
   const Ledger::Book& book = ledger.book(id);
@@ -71,4 +71,4 @@ int size_of(const Room::Sliver& sliver, std::optional<Bytes> gpu_memory) {
   return static_cast<int>(std::max<std::int64_t>(size, 0));
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

@@ -4,7 +4,7 @@
 
 #include "core/ledger/ledger.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 // One kind of pod in the mix of requests, as the ledger reads it.
 struct PodKind {
@@ -45,4 +45,4 @@ int size_on(const Shape& shape, std::optional<Bytes> gpu_memory);
 // Likewise what is left of a device: whichever is the smaller part.
 int size_of(const Room::Sliver& sliver, std::optional<Bytes> gpu_memory);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

@@ -7,7 +7,7 @@
 
 #include "core/placement/devices.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 namespace {
 
 constexpr double kDoesNotFit = std::numeric_limits<double>::infinity();
@@ -106,4 +106,4 @@ ScoringChooser::Offer ScoringChooser::best_offer(const Ledger& ledger, NodeId no
   return best;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

@@ -6,7 +6,7 @@
 #include "core/packing/room.hpp"
 #include "core/placement/seat_chooser.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 // Picks the seat of least cost, and the first in the cluster file on ties. Costs are cached for each distinct
 // state of a node.
@@ -49,4 +49,4 @@ class ScoringChooser : public SeatChooser {
   Room after_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace quoin {
+namespace quoin::core::inline packing {
 namespace {
 
 constexpr int kWholeGpu = 1000;
@@ -84,4 +84,4 @@ SliverPrices price_slivers(const std::map<int, double>& demand) {
   return prices;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

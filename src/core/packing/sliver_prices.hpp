@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 // What each free part of a GPU is worth, by its size in thousandths. A whole one is worth 1000.
 using SliverPrices = std::array<float, 1001>;
@@ -16,4 +16,4 @@ using SliverPrices = std::array<float, 1001>;
 // in it.
 SliverPrices price_slivers(const std::map<int, double>& demand);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

@@ -5,7 +5,7 @@
 
 #include "core/context/cost_model.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 namespace {
 
 constexpr std::size_t kCommonKinds = 32;
@@ -88,4 +88,4 @@ double Valuation::usable_by(const PodKind& kind, const Room& room) const {
   return pods == 0 ? 0 : reach * std::min(1.0, static_cast<double>(room.pods_fed(kind.shape)) / pods);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

@@ -7,7 +7,7 @@
 #include "core/packing/room.hpp"
 #include "core/packing/sliver_prices.hpp"
 
-namespace quoin {
+namespace quoin::core::inline packing {
 
 // What a node's free room is worth to the pods that are likely to come, in thousandths of a GPU. It adds up
 //   - its free GPUs, with slivers at their prices;
@@ -34,4 +34,4 @@ class Valuation {
   std::vector<int> sliver_sizes_;  // Of the room being valued.
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline packing

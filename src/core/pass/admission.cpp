@@ -10,7 +10,7 @@
 #include "core/pass/lending.hpp"
 #include "core/pass/seating.hpp"
 
-namespace quoin {
+namespace quoin::core::inline pass {
 namespace {
 
 bool may_clear_space(const JobEntry& entry) {
@@ -172,4 +172,4 @@ Time admit_waiting_jobs(const View& view, Lifecycle& lifecycle, Preemptor& preem
   return preemptor.searches_put_off() == put_off ? retry_at : std::min(retry_at, view.now() + 1s);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace quoin {
+namespace quoin::core::inline pass {
 namespace {
 
 // The group whose pod should come next: one below its minimum, else any with a pod pending.
@@ -87,4 +87,4 @@ bool try_to_start_one_pod(const View& view, Lifecycle& lifecycle, const JobEntry
   return pod.has_value();
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace quoin {
+namespace quoin::core::inline pass {
 namespace {
 
 // What would be left of the device beside the guest. Negative if the guest does not fit.
@@ -97,4 +97,4 @@ void stop_guests_in_the_way(const View& view, Lifecycle& lifecycle, NodeId node)
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

@@ -2,7 +2,7 @@
 
 #include "core/lifecycle/lifecycle.hpp"
 
-namespace quoin {
+namespace quoin::core::inline pass {
 
 // Starts a job of one pod, if it is preemptible and checkpoints, in GPUs that owners hold and do not use.
 bool try_to_start_as_guest(const View& view, Lifecycle& lifecycle, const JobEntry& entry);
@@ -10,4 +10,4 @@ bool try_to_start_as_guest(const View& view, Lifecycle& lifecycle, const JobEntr
 // Stops the guests on the node whose owners need their GPUs again.
 void stop_guests_in_the_way(const View& view, Lifecycle& lifecycle, NodeId node);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

@@ -6,7 +6,7 @@
 #include "core/pass/admission.hpp"
 #include "core/pass/lending.hpp"
 
-namespace quoin {
+namespace quoin::core::inline pass {
 namespace {
 
 // A nomination given up late in the line may leave room for a job earlier in it. Two more rounds settle
@@ -85,4 +85,4 @@ void Pass::admit() {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

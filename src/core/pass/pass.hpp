@@ -4,7 +4,7 @@
 
 #include "core/pass/starter.hpp"
 
-namespace quoin {
+namespace quoin::core::inline pass {
 
 // The steps of a scheduling pass, in their order.
 class Pass {
@@ -35,4 +35,4 @@ class Pass {
   Time retry_at_ = kNever;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

@@ -4,7 +4,7 @@
 
 #include "core/nominations/nominations.hpp"
 
-namespace quoin {
+namespace quoin::core::inline pass {
 namespace {
 
 // Places the demand, unless that has already failed since the last opening with at least as much room.
@@ -125,4 +125,4 @@ Backfilling place_by_backfill(const View& view, Transaction& transaction, const 
   return found;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

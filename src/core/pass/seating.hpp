@@ -4,7 +4,7 @@
 
 #include "core/order/line.hpp"
 
-namespace quoin {
+namespace quoin::core::inline pass {
 
 // Finds seats for a waiting job's gang. They are claimed in the transaction, and nothing else is changed.
 
@@ -24,4 +24,4 @@ Backfilling place_by_backfill(const View& view, Transaction& transaction, const 
 // Claims the seats of a placement that has been rolled back.
 void claim_again(Transaction& transaction, const JobEntry& entry, Placement& placement);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

@@ -5,7 +5,7 @@
 #include "core/nominations/nominations.hpp"
 #include "core/pass/seating.hpp"
 
-namespace quoin {
+namespace quoin::core::inline pass {
 
 void Starter::start_or_nominate(const JobEntry& entry, Precedence precedence, Transaction& transaction,
                                 Placement placement, bool is_backfilled) {
@@ -44,4 +44,4 @@ void Starter::wait_for_probes(const JobEntry& entry, const Placement& placement)
   probes_.probe_nominated_seats(entry);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

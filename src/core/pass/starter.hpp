@@ -2,7 +2,7 @@
 
 #include "core/preempt/preemption.hpp"
 
-namespace quoin {
+namespace quoin::core::inline pass {
 
 // Starts a job whose seats have been found, unless a short wait would get it better ones.
 class Starter {
@@ -24,4 +24,4 @@ class Starter {
   Probes& probes_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline pass

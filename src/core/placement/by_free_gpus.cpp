@@ -2,7 +2,7 @@
 
 #include "core/placement/devices.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 namespace {
 
 std::optional<Seat> first_of_grade(const Ledger& ledger, const Scope& scope, const Shape& shape, int pods,
@@ -41,4 +41,4 @@ std::optional<Seat> Emptiest::choose(const Ledger& ledger, const Scope& scope, c
   return std::nullopt;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

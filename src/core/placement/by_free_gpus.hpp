@@ -3,7 +3,7 @@
 #include "core/placement/seat_chooser.hpp"
 
 // Both go by whole free GPUs alone, and break ties by the cluster file's order.
-namespace quoin {
+namespace quoin::core::inline placement {
 
 class FewestFree final : public SeatChooser {
  public:
@@ -15,4 +15,4 @@ class Emptiest final : public SeatChooser {
   std::optional<Seat> choose(const Ledger& ledger, const Scope& scope, const Shape& shape, int pods) override;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

@@ -12,7 +12,7 @@
 #include "core/ledger/shape.hpp"
 #include "model/explanation.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 
 // All that decides where a job can go. Jobs that ask for the same share one, so one refusal rules them all
 // out.
@@ -61,4 +61,4 @@ inline bool compete(const Demand& one, const Demand& other) {
          (!one.eligible || !other.eligible || one.eligible->intersects(*other.eligible));
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

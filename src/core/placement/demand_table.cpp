@@ -8,7 +8,7 @@
 #include "core/placement/gang_affinity.hpp"
 #include "core/placement/shortage.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 namespace {
 
 bool satisfies(const NodeSpec& node, const JobRequest& request) {
@@ -190,4 +190,4 @@ void DemandTable::forget_unused() {
   forget_at_size_ = std::max(forget_at_size_, 2 * demands_.size());
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

@@ -9,7 +9,7 @@
 #include "core/placement/placer.hpp"
 #include "model/driver_traits.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 
 using NodeNames = std::vector<std::string>;
 
@@ -60,4 +60,4 @@ class DemandTable {
   std::size_t forget_at_size_ = 1024;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

@@ -3,7 +3,7 @@
 #include <span>
 #include <utility>
 
-namespace quoin {
+namespace quoin::core::inline placement {
 namespace {
 
 // Greater is better: first the links among the chosen, then the fewest links cut to GPUs that stay free.
@@ -53,4 +53,4 @@ DeviceSet choose_devices(const Ledger& ledger, NodeId node, const Shape& shape) 
                     : book.untouched.lowest(shape.devices);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

@@ -6,7 +6,7 @@
 
 #include "core/placement/devices.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 namespace {
 
 // The subdomain that fits all the pods most snugly or, failing that, takes the most of them.
@@ -110,4 +110,4 @@ bool DomainFiller::seat_on_nodes(const Scope& scope, int group, int count) {
   return true;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

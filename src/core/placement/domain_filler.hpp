@@ -3,7 +3,7 @@
 #include "core/placement/gang_affinity.hpp"
 #include "core/placement/placer.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 
 // Seats a whole gang inside one domain, on as few of its subdomains and nodes as it can.
 class DomainFiller {
@@ -32,4 +32,4 @@ class DomainFiller {
   std::vector<PlacedPod> pods_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

@@ -2,7 +2,7 @@
 
 #include "core/ledger/ledger.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 
 // Calls `attempt(domain)` for the pool's partly used domains of `tier` with at least `gpus` free, the fullest
 // first, until it returns true.
@@ -40,4 +40,4 @@ bool try_domains(const Ledger& ledger, PoolId pool, Tier tier, int gpus, Attempt
   return try_whole_inside(topology.domains(topology.cluster_tier()).front());
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

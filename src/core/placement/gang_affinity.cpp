@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-namespace quoin {
+namespace quoin::core::inline placement {
 namespace {
 
 bool minimum_matches(const Demand::Group& group, const std::string& selector) {
@@ -131,4 +131,4 @@ std::vector<Anchor> anchors_in(const Ledger& ledger, const Scope& scope) {
   return anchors;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

@@ -5,7 +5,7 @@
 #include "core/placement/scope.hpp"
 
 // What follows for a whole gang from the affinity of its pod groups.
-namespace quoin {
+namespace quoin::core::inline placement {
 
 // Fills in `placing_order`, `has_internal_affinity` and `external_selectors`, from the demand's groups.
 void describe_affinity(Demand& demand);
@@ -26,4 +26,4 @@ struct Anchor {
 // One for each domain of its topology keys that has room for the first pod.
 std::vector<Anchor> anchors_in(const Ledger& ledger, const Scope& scope);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

@@ -6,7 +6,7 @@
 #include "core/placement/domain_search.hpp"
 #include "core/placement/gang_affinity.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 namespace {
 
 // The chooser's seat, unless that would open an empty node while a broken domain has one like it.
@@ -179,4 +179,4 @@ std::optional<PlacedPod> Placer::place_one(Transaction& transaction, const Deman
   return PlacedPod{group, *seat, transaction.add({*seat, &shape, claimant.role, claimant.job})};
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

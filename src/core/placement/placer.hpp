@@ -9,7 +9,7 @@
 #include "core/placement/demand.hpp"
 #include "core/placement/seat_chooser.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 
 struct PlacedPod {
   int group = 0;
@@ -69,4 +69,4 @@ Tier tier_spanned(const Inventory& inventory, const Pods& pods) {
 bool has_gpus_for(const Ledger& ledger, const Demand& demand, PoolId pool);
 bool has_gpus_for(const Ledger& ledger, const Demand& demand);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

@@ -5,7 +5,7 @@
 #include "core/ledger/ledger.hpp"
 #include "core/placement/demand.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 
 // The part of the cluster in which to look for a node.
 struct Scope {
@@ -64,4 +64,4 @@ void for_each_candidate(const Ledger& ledger, const Scope& scope, const Shape& s
   });
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

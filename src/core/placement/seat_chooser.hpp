@@ -4,7 +4,7 @@
 
 #include "core/placement/scope.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 
 // The strategy for "where": topology has picked the scope, and this picks the node and the devices.
 class SeatChooser {
@@ -16,4 +16,4 @@ class SeatChooser {
                                                    const Shape& shape, int pods) = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

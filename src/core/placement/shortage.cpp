@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-namespace quoin {
+namespace quoin::core::inline placement {
 namespace {
 
 std::vector<NodeId> open_nodes(const Ledger& ledger, const Demand& demand) {
@@ -173,4 +173,4 @@ AffinityLimits affinity_limits(const Ledger& ledger, const Demand& demand) {
   return limits;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

@@ -3,7 +3,7 @@
 #include "core/ledger/ledger.hpp"
 #include "core/placement/demand.hpp"
 
-namespace quoin {
+namespace quoin::core::inline placement {
 
 // Why the demand does not fit in `vacant`, a ledger with no claims.
 Shortage find_misfit(const Ledger& vacant, const JobRequest& request, const Demand& demand);
@@ -15,4 +15,4 @@ bool needs_closed_nodes(const Ledger& ledger, const Ledger& vacant, const JobReq
 
 AffinityLimits affinity_limits(const Ledger& ledger, const Demand& demand);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline placement

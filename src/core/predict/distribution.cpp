@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline predict {
 namespace {
 
 constexpr double kRootOfTwo = 1.4142135623730951;
@@ -70,4 +70,4 @@ Forecast Distribution::forecast_after(Duration elapsed) const {
   return forecast;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline predict

@@ -5,7 +5,7 @@
 
 #include "model/forecast.hpp"
 
-namespace quoin {
+namespace quoin::core::inline predict {
 
 // Weights on run times that rise by a factor of √2 from one bin to the next.
 class Distribution {
@@ -33,4 +33,4 @@ class Distribution {
   Weights weights_;  // They sum to 1.
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline predict

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline predict {
 namespace {
 
 constexpr Duration kAssumedLimit = 365 * 24h;  // What Slurm's backfill takes a job with no limit to need.
@@ -49,4 +49,4 @@ Time expected_end(const Context& context, const Job& job) {
   return overrun(began + job.forecast.ladder.back(), context.now);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline predict

@@ -5,7 +5,7 @@
 #include "core/context/context.hpp"
 #include "core/predict/predictor.hpp"
 
-namespace quoin {
+namespace quoin::core::inline predict {
 
 // From the source that the settings name, for what is left of the job.
 Forecast forecast_for(const Context& context, const Predictor& predictor, const Job& job,
@@ -14,4 +14,4 @@ Forecast forecast_for(const Context& context, const Predictor& predictor, const 
 // When a running job is expected to have freed its seats. Always after now, and it only ever moves later.
 Time expected_end(const Context& context, const Job& job);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline predict

@@ -5,7 +5,7 @@
 
 #include "core/context/cost_model.hpp"
 
-namespace quoin {
+namespace quoin::core::inline predict {
 namespace {
 
 constexpr int kBins = Distribution::kBins;
@@ -148,4 +148,4 @@ void Predictor::load(ArchiveReader& in) {
   misses_ = in.get<decltype(misses_)>();
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline predict

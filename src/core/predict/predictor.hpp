@@ -5,7 +5,7 @@
 #include "model/request.hpp"
 #include "model/summaries.hpp"
 
-namespace quoin {
+namespace quoin::core::inline predict {
 
 // Learns run times from jobs that have ended.
 //
@@ -45,4 +45,4 @@ class Predictor {
   std::array<std::int64_t, Distribution::kBins> misses_{};  // By how many bins the median was off.
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline predict

@@ -6,7 +6,7 @@
 
 #include "core/context/cost_model.hpp"
 
-namespace quoin {
+namespace quoin::core::inline preempt {
 namespace {
 
 constexpr double kCannotSeat = std::numeric_limits<double>::infinity();
@@ -158,4 +158,4 @@ std::vector<const Victim*> victims_in_order(const Block& block) {
   return first;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline preempt

@@ -5,7 +5,7 @@
 
 #include "core/preempt/victims.hpp"
 
-namespace quoin {
+namespace quoin::core::inline preempt {
 
 // A node that the job may use, with the victims on it.
 struct Candidate {
@@ -55,4 +55,4 @@ std::vector<Block> blocks_of_tier(const Ledger& ledger, const Demand& demand,
 // rest.
 std::vector<const Victim*> victims_in_order(const Block& block);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline preempt

@@ -4,7 +4,7 @@
 #include "core/nominations/nominations.hpp"
 #include "core/preempt/preemption.hpp"
 
-namespace quoin {
+namespace quoin::core::inline preempt {
 namespace {
 
 // New seats for each victim, with the plan carried out. Empty if any would have none, or would be spread
@@ -61,4 +61,4 @@ bool Preemptor::try_to_defragment(const JobEntry& entry) {
   return true;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline preempt

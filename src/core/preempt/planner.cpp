@@ -6,7 +6,7 @@
 #include "core/context/cost_model.hpp"
 #include "core/placement/gang_affinity.hpp"
 
-namespace quoin {
+namespace quoin::core::inline preempt {
 namespace {
 
 // Supposes victims gone, from the ledger and from their accounts, for as long as it lives.
@@ -235,4 +235,4 @@ Range tiers_to_plan(const View& view, const Demand& demand) {
   return {view.settings().topology ? demand.tightest_tier : demand.widest_tier, demand.widest_tier + 1};
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline preempt

@@ -6,7 +6,7 @@
 
 #include "core/preempt/blocks.hpp"
 
-namespace quoin {
+namespace quoin::core::inline preempt {
 
 // Victims whose going lets the job start, by the ordinary placer and within every quota.
 struct EvictionPlan {
@@ -30,4 +30,4 @@ std::optional<EvictionPlan> plan_eviction(const View& view, Transaction& transac
 // The tiers worth planning in, from the narrowest.
 Range tiers_to_plan(const View& view, const Demand& demand);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline preempt

@@ -9,7 +9,7 @@
 #include "core/placement/gang_affinity.hpp"
 #include "core/predict/expectations.hpp"
 
-namespace quoin {
+namespace quoin::core::inline preempt {
 namespace {
 
 // Plans with the victims of the lowest priority first, and adds each higher one only if those will not do.
@@ -157,4 +157,4 @@ void Preemptor::carry_out(const JobEntry& entry, const EvictionPlan& plan, StopC
   for (const Victim* victim : plan.victims) lifecycle_.stop(victim->id, cause, entry.job.id);
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline preempt

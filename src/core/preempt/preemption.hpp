@@ -6,7 +6,7 @@
 #include "core/lifecycle/lifecycle.hpp"
 #include "core/preempt/planner.hpp"
 
-namespace quoin {
+namespace quoin::core::inline preempt {
 
 // Evicts jobs for another, only under a complete plan, and nominates it for their seats. Each try_to_
 // function returns whether it did.
@@ -39,4 +39,4 @@ class Preemptor {
   std::uint64_t searches_put_off_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline preempt

@@ -5,7 +5,7 @@
 
 #include "core/context/cost_model.hpp"
 
-namespace quoin {
+namespace quoin::core::inline preempt {
 namespace {
 
 double gpus_or_a_little(MilliGpus gpus) { return std::max(in_gpus(gpus), cost::kLeastGpus); }
@@ -74,4 +74,4 @@ Victims movable_jobs(const View& view, const QuotaRequest& waiting) {
   });
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline preempt

@@ -4,7 +4,7 @@
 
 #include "core/view/view.hpp"
 
-namespace quoin {
+namespace quoin::core::inline preempt {
 
 // How long after its grace a stopping job's seats are still counted on.
 constexpr Duration kExitAllowance = 60s;
@@ -33,4 +33,4 @@ Victims possible_victims(const View& view, const QuotaRequest& waiting);
 // The running jobs that save when told to stop, and are smaller than `waiting` and of no higher priority.
 Victims movable_jobs(const View& view, const QuotaRequest& waiting);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline preempt

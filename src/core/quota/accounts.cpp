@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline quota {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -141,4 +141,4 @@ void Accounts::load(ArchiveReader& in) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline quota

@@ -10,7 +10,7 @@
 #include "model/cluster.hpp"
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::core::inline quota {
 
 // The GPUs that a job, or all the jobs of an account, are answerable for.
 struct Charge {
@@ -95,4 +95,4 @@ class Accounts {
   mutable std::map<std::tuple<std::string, std::string>, Account, std::less<>> users_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline quota

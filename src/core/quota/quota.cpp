@@ -6,7 +6,7 @@
 
 #include "core/context/cost_model.hpp"
 
-namespace quoin {
+namespace quoin::core::inline quota {
 namespace {
 
 using Rule = cause::QueueRefuses::Rule;
@@ -120,4 +120,4 @@ std::vector<double> shares_of(const Accounts& accounts, Account& user, Time now)
   return shares;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline quota

@@ -8,7 +8,7 @@
 #include "model/explanation.hpp"
 
 // The rules of queues, as questions about accounts.
-namespace quoin {
+namespace quoin::core::inline quota {
 
 // GPUs that a job wants, or holds.
 struct QuotaRequest {
@@ -60,4 +60,4 @@ bool may_evict(const Accounts& accounts, const QuotaRequest& waiting, const Quot
 // Weighted use of spare capacity by each account above the job, from the top of the tree. Less goes first.
 std::vector<double> shares_of(const Accounts& accounts, Account& user, Time now);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline quota

@@ -8,7 +8,7 @@
 #include "base/time.hpp"
 #include "base/units.hpp"
 
-namespace quoin {
+namespace quoin::core::inline quota {
 
 // GPU time over a window that slides in steps of one 28th of its length.
 class UsageWindow {
@@ -46,4 +46,4 @@ class UsageWindow {
   std::int64_t total_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline quota

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline reservations {
 namespace {
 
 bool admits(const Reservation& reservation, const JobEntry& entry) {
@@ -150,4 +150,4 @@ std::vector<ReservationSummary> Reservations::summarize(const JobTable& jobs) co
   return summaries;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline reservations

@@ -8,7 +8,7 @@
 #include "core/jobs/job_table.hpp"
 #include "model/reservation.hpp"
 
-namespace quoin {
+namespace quoin::core::inline reservations {
 
 // Nodes kept for some users, or for maintenance. A reservation bars another job by narrowing its demand.
 // Everything that seats a job goes by its demand, so backfill, eviction and lending need not know of this.
@@ -53,4 +53,4 @@ class Reservations {
   std::map<ReservationId, Reservation> all_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline reservations

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace quoin {
+namespace quoin::core::inline telemetry {
 namespace {
 
 // Collectors mark a blank with a huge number, and each of these is far below its mark.
@@ -85,4 +85,4 @@ bool is_new_measurement(const GpuSample& sample, const GpuSample& previous) {
   return both_stamped ? *sample.stamped > *previous.stamped : sample.sensors != previous.sensors;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline telemetry

@@ -11,7 +11,7 @@
 #include "model/cluster.hpp"
 #include "model/ids.hpp"
 
-namespace quoin {
+namespace quoin::core::inline telemetry {
 
 // What a GPU's sensors said, unchecked. One that the GPU does not have is left unset.
 struct GpuSensors {
@@ -63,4 +63,4 @@ std::optional<GpuLoad> load_of(const GpuSensors& sensors, GpuWatts rated);
 // False if `sample` may be only a copy of `previous`.
 bool is_new_measurement(const GpuSample& sample, const GpuSample& previous);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline telemetry

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-namespace quoin {
+namespace quoin::core::inline telemetry {
 namespace {
 
 // Readings are rounded up to a step. Any rise is told, but a fall only if it is of more than one step, so
@@ -145,4 +145,4 @@ std::optional<Reading> TelemetryFilter::reading_of(Time now, PodKey pod, const W
                  .spinning = liveliest == GpuActivity::spinning};
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline telemetry

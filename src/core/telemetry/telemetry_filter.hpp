@@ -8,7 +8,7 @@
 #include "core/telemetry/gpu_sample.hpp"
 #include "model/event.hpp"
 
-namespace quoin {
+namespace quoin::core::inline telemetry {
 
 // Stands between raw sensors and the engine. A pod has a reading only while each of its GPUs has a recent
 // sample that can be believed, and a reading never understates. A GPU that several pods hold counts in full
@@ -63,4 +63,4 @@ class TelemetryFilter {
   std::map<PodKey, Watch> pods_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline telemetry

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-namespace quoin {
+namespace quoin::core::inline topology {
 namespace {
 
 // A node's domains from the widest down to itself. Each is a whole label path, since names repeat between
@@ -63,4 +63,4 @@ std::optional<Tier> tier_named(const std::vector<Level>& levels, std::string_vie
   return static_cast<Tier>(level - levels.begin()) + 1;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline topology

@@ -7,7 +7,7 @@
 #include "model/cluster.hpp"
 #include "model/ids.hpp"
 
-namespace quoin {
+namespace quoin::core::inline topology {
 
 // Positions from `begin` up to, but not including, `end`.
 struct Range {
@@ -67,4 +67,4 @@ class Topology {
 
 std::optional<Tier> tier_named(const std::vector<Level>& levels, std::string_view name);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline topology

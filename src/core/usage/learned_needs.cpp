@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline usage {
 namespace {
 
 constexpr std::size_t kSizingsKept = 4096;
@@ -109,4 +109,4 @@ std::vector<Oversized> LearnedNeeds::oversized() const {
   return list;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline usage

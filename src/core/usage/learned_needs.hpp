@@ -10,7 +10,7 @@
 #include "core/learned/memory.hpp"
 #include "model/usage.hpp"
 
-namespace quoin {
+namespace quoin::core::inline usage {
 
 // What jobs really take of the resources that feed their GPUs, beside what they ask for.
 class LearnedNeeds {
@@ -47,4 +47,4 @@ class LearnedNeeds {
 // The request with those needs, each up to the most that any node can have.
 JobRequest with_needs(JobRequest request, const NamedAmounts& learned, const Inventory& inventory);
 
-}  // namespace quoin
+}  // namespace quoin::core::inline usage

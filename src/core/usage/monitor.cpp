@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::core::inline usage {
 namespace {
 
 constexpr MilliGpus kNoise{10};
@@ -254,4 +254,4 @@ UsageFindings UsageMonitor::findings() {
   return findings;
 }
 
-}  // namespace quoin
+}  // namespace quoin::core::inline usage

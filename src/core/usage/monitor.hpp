@@ -11,7 +11,7 @@
 #include "core/jobs/job_table.hpp"
 #include "model/usage.hpp"
 
-namespace quoin {
+namespace quoin::core::inline usage {
 
 // Follows readings, and works out from them what each job has to lend and how long it has been idle. None of
 // it is a fact: after a restart, use is unknown.
@@ -83,4 +83,4 @@ class UsageMonitor {
   UsageFindings findings_;  // Of spells that are over.
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline usage

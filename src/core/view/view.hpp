@@ -6,7 +6,7 @@
 #include "core/jobs/order.hpp"
 #include "core/reservations/reservations.hpp"
 
-namespace quoin {
+namespace quoin::core::inline view {
 
 // What a scheduling rule or an explanation may read. It can try changes in a transaction, and makes none.
 struct View {
@@ -26,4 +26,4 @@ struct View {
   [[nodiscard]] Transaction transaction() const { return capacity.transaction(); }
 };
 
-}  // namespace quoin
+}  // namespace quoin::core::inline view

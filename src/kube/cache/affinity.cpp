@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
 // Affinity constrains only the pod's own placement. Anti-affinity also constrains pods that are placed later.
@@ -57,4 +57,4 @@ Affinity AffinityTerms::affinity_of(const KubePod& pod) const {
   return affinity;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -8,7 +8,7 @@
 #include "kube/cache/named_store.hpp"
 #include "kube/cache/pods.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 // The terms of pod affinity that are in force. Each has a mark, which the pods that it matches carry.
 class AffinityTerms {
@@ -34,4 +34,4 @@ class AffinityTerms {
   std::int64_t made_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

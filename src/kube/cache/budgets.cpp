@@ -2,7 +2,7 @@
 
 #include <map>
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 DisruptionBudget read_disruption_budget(KubeJson object) {
   const KubeJson status = object["status"];
@@ -28,4 +28,4 @@ std::optional<std::string> first_broken_budget(const NamedStore<DisruptionBudget
   return broken;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -7,7 +7,7 @@
 #include "kube/cache/named_store.hpp"
 #include "kube/cache/pods.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 struct DisruptionBudget {
   std::optional<LabelSelector> pods;  // Unset: none.
@@ -22,4 +22,4 @@ DisruptionBudget read_disruption_budget(KubeJson object);
 std::optional<std::string> first_broken_budget(const NamedStore<DisruptionBudget>& budgets,
                                                std::span<const KubePod* const> pods);
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -13,9 +13,9 @@
 #include "kube/cache/pod_request.hpp"
 #include "kube/cache/volumes.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
-struct KubeCache::Parts {
+struct Cache::Parts {
   struct Tracked {
     KubePod pod;
     AdmittedNodes::Name node_set;  // While it awaits its binding.
@@ -64,7 +64,7 @@ struct KubeCache::Parts {
     const std::string name = object["metadata"]["name"].text();
     if (name.empty()) return;
     const auto added = additions.find(name);
-    SeenNode seen = read_kube_node(object, managed, added == additions.end() ? nullptr : added->second);
+    SeenNode seen = read_node(object, managed, added == additions.end() ? nullptr : added->second);
     if (nodes.put(object["metadata"]["uid"].text(), name, std::move(seen))) touch_node(name);
   }
 
@@ -223,10 +223,10 @@ struct KubeCache::Parts {
   bool announced = false;
 };
 
-KubeCache::KubeCache(Options options) : parts_(std::make_unique<Parts>(std::move(options))) {}
-KubeCache::~KubeCache() = default;
+Cache::Cache(Options options) : parts_(std::make_unique<Parts>(std::move(options))) {}
+Cache::~Cache() = default;
 
-std::vector<KubeWatch> KubeCache::watches() {
+std::vector<KubeWatch> Cache::watches() {
   using Uid = const std::string&;
   Parts& parts = *parts_;
   std::vector<KubeWatch> all;
@@ -278,7 +278,7 @@ std::vector<KubeWatch> KubeCache::watches() {
   return all;
 }
 
-CacheChanges KubeCache::take_changes() {
+CacheChanges Cache::take_changes() {
   Parts& parts = *parts_;
   parts.spread_changes();
   for (const std::string& uid : parts.changes.pods) {
@@ -292,26 +292,26 @@ CacheChanges KubeCache::take_changes() {
   return std::exchange(parts.changes, {});
 }
 
-const KubeNode* KubeCache::node(const std::string& name) const {
+const KubeNode* Cache::node(const std::string& name) const {
   const SeenNode* seen = parts_->nodes.find(name);
   return seen == nullptr ? nullptr : &seen->node;
 }
 
-const KubePod* KubeCache::pod(const std::string& uid) const {
+const KubePod* Cache::pod(const std::string& uid) const {
   const auto place = parts_->pods.find(uid);
   return place == parts_->pods.end() ? nullptr : &place->second.pod;
 }
 
-const KubePod* KubeCache::pod_named(const std::string& in_namespace, const std::string& name) const {
+const KubePod* Cache::pod_named(const std::string& in_namespace, const std::string& name) const {
   const auto place = parts_->named.find(in_namespace + "/" + name);
   return place == parts_->named.end() ? nullptr : place->second;
 }
 
-void KubeCache::for_each_node(const std::function<void(const KubeNode&)>& visit) const {
+void Cache::for_each_node(const std::function<void(const KubeNode&)>& visit) const {
   parts_->nodes.for_each("", [&](const std::string&, const SeenNode& seen) { visit(seen.node); });
 }
 
-PodPlan KubeCache::plan_of(const KubePod& pod) const {
+PodPlan Cache::plan_of(const KubePod& pod) const {
   const Parts& parts = *parts_;
   const GangMembership member = gang_membership(pod);
   PodPlan plan = stated_plan(pod, member.title, parts.options.cluster.rules);
@@ -330,12 +330,12 @@ PodPlan KubeCache::plan_of(const KubePod& pod) const {
   return plan;
 }
 
-std::string KubeCache::gang_of(const KubePod& pod) const {
+std::string Cache::gang_of(const KubePod& pod) const {
   return parts_->gangs.gang_of(gang_membership(pod)).value_or(pod.uid);
 }
 
-std::optional<std::string> KubeCache::budget_against(std::span<const KubePod* const> pods) const {
+std::optional<std::string> Cache::budget_against(std::span<const KubePod* const> pods) const {
   return first_broken_budget(parts_->budgets, pods);
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -11,7 +11,7 @@
 #include "kube/cache/objects.hpp"
 #include "kube/client/api_server.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 struct CacheChanges {
   std::set<std::string> nodes;    // By name. Each came, went, or changed in more than its heartbeat.
@@ -22,7 +22,7 @@ struct CacheChanges {
 };
 
 // The watched objects, as in an informer's cache. It does no I/O.
-class KubeCache {
+class Cache {
  public:
   struct Options {
     std::string scheduler_name = "quoin";
@@ -31,10 +31,10 @@ class KubeCache {
     Task on_change;             // Called when take_changes() has something new.
   };
 
-  explicit KubeCache(Options options);
-  KubeCache(const KubeCache&) = delete;
-  KubeCache& operator=(const KubeCache&) = delete;
-  ~KubeCache();
+  explicit Cache(Options options);
+  Cache(const Cache&) = delete;
+  Cache& operator=(const Cache&) = delete;
+  ~Cache();
 
   // One for each kind of object that it needs, with `on_listed` left for the caller.
   [[nodiscard]] std::vector<KubeWatch> watches();
@@ -58,4 +58,4 @@ class KubeCache {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

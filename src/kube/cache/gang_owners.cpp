@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "model/request.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
 std::int64_t declared_count(KubeJson value, std::int64_t unset) {
@@ -119,4 +119,4 @@ constexpr std::array kGangOwnerKinds = {
 
 std::span<const GangOwnerKind> gang_owner_kinds() { return kGangOwnerKinds; }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -9,7 +9,7 @@
 
 #include "kube/client/json_view.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 struct DeclaredSize {
   std::int64_t at_once = 1;
@@ -36,4 +36,4 @@ struct GangOwnerKind {
 
 std::span<const GangOwnerKind> gang_owner_kinds();
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -4,7 +4,7 @@
 
 #include "base/parse.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
 GangMembership gang_sized_by_key(const KubePod& pod, std::string_view title, std::string_view size_key) {
@@ -128,4 +128,4 @@ void GangDirectory::complete(PodPlan& plan, const GangMembership& member) const 
   plan.essential = member.essential;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -8,7 +8,7 @@
 #include "kube/cache/named_store.hpp"
 #include "kube/cache/pods.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 // What a pod itself says of its gang.
 struct GangMembership {
@@ -44,4 +44,4 @@ class GangDirectory {
   bool sees_jobs_ = false;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 // Objects that are found by name and erased by uid. A name may pass to a new object before the old one goes.
 template <typename T>
@@ -55,4 +55,4 @@ class NamedStore {
   std::unordered_map<std::string, std::string> names_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -1,6 +1,6 @@
 #include "kube/cache/node_sets.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 AdmittedNodes::Name AdmittedNodes::name_for(const NodeRule& rule) {
   Admitted& admitted = sets_[rule];
@@ -41,4 +41,4 @@ void AdmittedNodes::report(CacheChanges& changes) {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -10,7 +10,7 @@
 #include "kube/cache/named_store.hpp"
 #include "kube/cache/nodes.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 // The nodes that each distinct rule admits.
 class AdmittedNodes {
@@ -37,4 +37,4 @@ class AdmittedNodes {
   std::int64_t made_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -7,7 +7,7 @@
 #include "gpu/gpu.hpp"
 #include "kube/cache/quantity.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
 // Labels cannot hold spaces: NVIDIA-A100-SXM4-80GB, or on GKE nvidia-tesla-a100.
@@ -68,7 +68,7 @@ bool SeenNode::operator==(const SeenNode& other) const {
          own_labels == other.own_labels && allocatable == other.allocatable;
 }
 
-SeenNode read_kube_node(KubeJson object, const LabelSelector& managed, const NodeSpec* additions) {
+SeenNode read_node(KubeJson object, const LabelSelector& managed, const NodeSpec* additions) {
   const KubeJson metadata = object["metadata"];
   SeenNode seen{.own_labels = PackedLabels(metadata["labels"])};
   KubeNode& node = seen.node;
@@ -139,4 +139,4 @@ std::optional<std::string> unknown_operator_in(const std::vector<NodeChoice>& ch
   return std::nullopt;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -8,7 +8,7 @@
 #include "kube/cache/objects.hpp"
 #include "kube/cache/selector.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 struct SeenNode {
   KubeNode node;
@@ -20,7 +20,7 @@ struct SeenNode {
 };
 
 // `additions` is the cluster file's node of the same name, if there is one.
-SeenNode read_kube_node(KubeJson object, const LabelSelector& managed, const NodeSpec* additions);
+SeenNode read_node(KubeJson object, const LabelSelector& managed, const NodeSpec* additions);
 
 struct NodeTerm {
   LabelSelector labels;
@@ -55,4 +55,4 @@ struct NodeRule {
 
 std::optional<std::string> unknown_operator_in(const std::vector<NodeChoice>& choices);
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -8,7 +8,7 @@
 #include "model/request.hpp"
 
 // What the scheduler keeps of Kubernetes' objects.
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 struct KubeTaint {
   std::string key;
@@ -72,4 +72,4 @@ struct PodPlan {
   std::string mistake;  // A label or annotation that is malformed, by name. Its shape is still right.
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "config/request_fields.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
 // Without the numbers and random endings that Kubernetes gives each run: train-29114520-x7k2p is train.
@@ -87,4 +87,4 @@ PodPlan stated_plan(const KubePod& pod, std::string_view gang_title, const Rules
   return plan;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -4,7 +4,7 @@
 #include "kube/cache/pods.hpp"
 #include "kube/cache/quantity.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
 constexpr std::string_view kRequiredAffinity = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -130,4 +130,4 @@ PodTemplate read_pod_template(KubeJson pod) {
   return common;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

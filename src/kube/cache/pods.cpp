@@ -5,10 +5,10 @@
 
 #include "base/parse.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
-std::optional<Time> kube_timestamp(KubeJson value) {
+std::optional<Time> timestamp(KubeJson value) {
   if (value.view().empty()) return std::nullopt;
   const Result<Time> time = parse_time(value.view());
   return time ? std::optional(*time) : std::nullopt;
@@ -32,14 +32,14 @@ void read_pod_status(KubeJson status, KubePod& pod) {
     if (condition["status"].view() == "False") {
       pod.waiting_message = condition["message"].text();
     } else if (!pod.node.empty()) {
-      pod.bound = kube_timestamp(condition["lastTransitionTime"]);
+      pod.bound = timestamp(condition["lastTransitionTime"]);
     }
   }
   // A pod that was created with its node has no such condition until the kubelet adds it.
-  if (!pod.node.empty() && !pod.bound) pod.bound = kube_timestamp(status["startTime"]).value_or(pod.created);
+  if (!pod.node.empty() && !pod.bound) pod.bound = timestamp(status["startTime"]).value_or(pod.created);
   if (!pod.is_over()) return;
   for (const KubeJson container : status["containerStatuses"].items()) {
-    pod.ended = std::max(pod.ended, kube_timestamp(container["state"]["terminated"]["finishedAt"]));
+    pod.ended = std::max(pod.ended, timestamp(container["state"]["terminated"]["finishedAt"]));
   }
 }
 
@@ -77,7 +77,7 @@ KubePod KubePodReader::read(KubeJson object) {
               .ours = spec["schedulerName"].view() == scheduler_name_,
               .deleting = !metadata["deletionTimestamp"].view().empty(),
               .gated = !spec["schedulingGates"].items().empty(),
-              .created = kube_timestamp(metadata["creationTimestamp"]).value_or(Time())};
+              .created = timestamp(metadata["creationTimestamp"]).value_or(Time())};
   read_pod_status(object["status"], pod);
   pod.details = std::make_shared<const PodDetails>(
       PodDetails{.common = share(read_pod_template(object)),
@@ -95,4 +95,4 @@ bool same_but_for_version(const KubePod& left, const KubePod& right) {
   return facts(left) == facts(right);
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

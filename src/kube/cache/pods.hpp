@@ -12,7 +12,7 @@
 #include "kube/cache/objects.hpp"
 #include "kube/cache/selector.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 constexpr std::string_view kQuoinKeyPrefix = "quoin/";
 constexpr std::string_view kKueueGroupSizeKey = "kueue.x-k8s.io/pod-group-total-count";
@@ -89,4 +89,4 @@ bool same_but_for_version(const KubePod& left, const KubePod& right);
 // It is this scheduler's to place.
 inline bool awaits_binding(const KubePod& pod) { return pod.ours && pod.node.empty() && !pod.is_over(); }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

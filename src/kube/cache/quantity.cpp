@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "model/device_set.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
 struct QuantityScale {
@@ -147,4 +147,4 @@ ResourceCounts effective_request(KubeJson pod) {
   return request;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -9,7 +9,7 @@
 #include "base/units.hpp"
 #include "kube/client/json_view.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 constexpr std::string_view kGpuResource = "nvidia.com/gpu";
 
@@ -33,4 +33,4 @@ ResourceCounts effective_request(KubeJson pod);
 
 inline bool is_sidecar(KubeJson init_container) { return init_container["restartPolicy"].view() == "Always"; }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

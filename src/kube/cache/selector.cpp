@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
 std::optional<std::int64_t> label_as_integer(std::string_view text) {
@@ -153,4 +153,4 @@ Result<LabelSelector> parse_label_selector(std::string_view text) {
   return selector;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

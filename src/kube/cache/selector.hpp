@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "kube/client/json_view.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 // Labels or annotations in one allocation, which takes a quarter of a map's memory.
 class PackedLabels {
@@ -60,4 +60,4 @@ std::optional<LabelSelector> read_label_selector(KubeJson selector);
 // As kubectl takes it: "pool=gpu,zone in (a,b),!spot".
 Result<LabelSelector> parse_label_selector(std::string_view text);
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 namespace {
 
 constexpr std::string_view kTopologyLabelPrefix = "topology.kubernetes.io/";
@@ -55,4 +55,4 @@ ClaimedVolume read_claimed_volume(KubeJson object) {
   return volume;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

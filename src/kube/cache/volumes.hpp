@@ -5,7 +5,7 @@
 
 #include "kube/cache/nodes.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline cache {
 
 struct VolumeClaim {
   std::string volume;  // Empty until it is bound.
@@ -25,4 +25,4 @@ struct ClaimedVolume {
 VolumeClaim read_volume_claim(KubeJson object);
 ClaimedVolume read_claimed_volume(KubeJson object);
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline cache

@@ -5,7 +5,7 @@
 #include "kube/client/json_view.hpp"
 #include "kube/client/watcher.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 namespace {
 
 constexpr std::size_t kLongestKubeMessage = 600;
@@ -23,7 +23,7 @@ std::string KubeReply::message() const {
 ApiServer::ApiServer(EventLoop& loop, Options options) : loop_(loop), log_(std::move(options.log)) {
   const KubeAccess access = find_kube_access(options.kubeconfig, options.context);
   own_namespace_ = access.own_namespace;
-  requests_ = std::make_shared<KubeRequestQueue>(loop, access, options.read_only);
+  requests_ = std::make_shared<RequestQueue>(loop, access, options.read_only);
 }
 
 void ApiServer::send(KubeRequest request, std::function<void(const KubeReply&)> done) {
@@ -40,4 +40,4 @@ void ApiServer::allow_writes_until(KubeClock::time_point deadline) {
   requests_->allow_writes_until(deadline);
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

@@ -10,9 +10,9 @@
 
 #include "net/event_loop.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 
-class KubeRequestQueue;
+class RequestQueue;
 
 using KubeLog = std::function<void(const std::string&)>;
 using KubeClock = std::chrono::steady_clock;
@@ -76,7 +76,7 @@ class ApiServer {
   EventLoop& loop_;
   KubeLog log_;
   std::string own_namespace_;
-  std::shared_ptr<KubeRequestQueue> requests_;
+  std::shared_ptr<RequestQueue> requests_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

@@ -9,13 +9,13 @@
 #include "base/text.hpp"
 #include "net/http_client.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 namespace {
 
 constexpr long kKeptKubeConnections = 32;
 constexpr long kIdleKubeConnectionSeconds = 60;  // The server closes them after 90.
-constexpr long kKubeConnectSeconds = 10;
-constexpr long kKubeKeepAliveSeconds = 15;
+constexpr long kConnectSeconds = 10;
+constexpr long kKeepAliveSeconds = 15;
 
 void set_pem_option(CURL* easy, CURLoption option, const std::string& pem) {
   curl_blob blob{.data = const_cast<char*>(pem.data()), .len = pem.size(), .flags = CURL_BLOB_COPY};
@@ -68,11 +68,11 @@ KubeConnections::~KubeConnections() {
 void KubeConnections::set_route(CURL* easy, const KubeCredential& credential) const {
   curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, kKubeConnectSeconds);
+  curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
   curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, kIdleKubeConnectionSeconds);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-  curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, kKubeKeepAliveSeconds);
-  curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, kKubeKeepAliveSeconds / 3);
+  curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, kKeepAliveSeconds);
+  curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, kKeepAliveSeconds / 3);
   curl_easy_setopt(easy, CURLOPT_CONNECT_TO, connect_to_.get());
   if (!endpoint_.proxy.empty() || on_this_machine_) {
     curl_easy_setopt(easy, CURLOPT_PROXY, endpoint_.proxy.c_str());
@@ -224,4 +224,4 @@ int KubeConnections::on_timer(CURLM* /*multi*/, long milliseconds, void* opaque)
   return 0;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

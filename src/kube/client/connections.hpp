@@ -9,7 +9,7 @@
 #include "kube/client/api_server.hpp"
 #include "kube/client/kubeconfig.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 
 // Requests in flight to one server, over kept HTTP/1.1 connections. Only wake() is thread-safe.
 class KubeConnections {
@@ -74,4 +74,4 @@ class KubeConnections {
   std::unordered_map<Id, Transfer> transfers_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

@@ -11,7 +11,7 @@
 #include "exec/posix.hpp"
 #include "kube/client/json_view.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 namespace {
 
 constexpr Duration kCredentialFileLife = 1min;
@@ -119,4 +119,4 @@ void KubeCredentials::refused(const Shared& credential, KubeClock::time_point no
   if (access_.user.plugin) heed_refusal_at_ = now + 5 * kCredentialPluginPause;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

@@ -5,7 +5,7 @@
 #include "kube/client/api_server.hpp"
 #include "kube/client/kubeconfig.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 
 // Keeps a user's credential fresh: files are read again each minute, and a plugin is run again at expiry.
 class KubeCredentials {
@@ -27,4 +27,4 @@ class KubeCredentials {
   KubeClock::time_point heed_refusal_at_ = KubeClock::time_point::min();
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

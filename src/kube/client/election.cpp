@@ -8,7 +8,7 @@
 #include "exec/posix.hpp"
 #include "kube/client/json_view.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 namespace {
 
 constexpr Duration kResignationPatience = 2s;
@@ -194,4 +194,4 @@ void Election::resign(Task done) {
   if (parts_->has_claimed) parts_->release();
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

@@ -2,7 +2,7 @@
 
 #include "kube/client/api_server.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 
 struct ElectionOptions {
   std::string lease_namespace;
@@ -33,4 +33,4 @@ class Election {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

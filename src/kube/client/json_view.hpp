@@ -13,7 +13,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 
 // A part of an object. One that is missing, or of another type, reads as empty, so no object can throw.
 class KubeJson {
@@ -82,4 +82,4 @@ inline std::string namespaced_name(KubeJson object) {
   return object["metadata"]["namespace"].text() + "/" + object["metadata"]["name"].text();
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

@@ -13,7 +13,7 @@
 #include "config/yaml_value.hpp"
 #include "exec/posix.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 namespace {
 
 constexpr std::size_t kLargestKubeconfig = 16 << 20;
@@ -157,7 +157,7 @@ KubeUser read_kubeconfig_user(const KubeconfigEntry& entry) {
   return user;
 }
 
-std::string kube_variable(const char* name) {
+std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
@@ -203,7 +203,7 @@ KubeAccess find_kube_access(const std::optional<std::string>& kubeconfig,
                             const std::optional<std::string>& context) {
   if (kubeconfig) return read_kubeconfig({*kubeconfig}, context);
   std::error_code error;
-  if (const std::string list = kube_variable("KUBECONFIG"); !list.empty()) {
+  if (const std::string list = variable("KUBECONFIG"); !list.empty()) {
     std::vector<std::string> files;
     for (const std::string_view file : split_list(list, ":")) {
       if (std::filesystem::exists(file, error)) files.emplace_back(file);
@@ -212,14 +212,14 @@ KubeAccess find_kube_access(const std::optional<std::string>& kubeconfig,
       throw InputError(fmt::format("KUBECONFIG names no file that exists: {}", printable(list)));
     return read_kubeconfig(files, context);
   }
-  const std::string host = kube_variable("KUBERNETES_SERVICE_HOST");
-  const std::string port = kube_variable("KUBERNETES_SERVICE_PORT");
+  const std::string host = variable("KUBERNETES_SERVICE_HOST");
+  const std::string port = variable("KUBERNETES_SERVICE_PORT");
   if (!host.empty() && !port.empty() && !context)
     return read_service_account(host, port, kServiceAccountFolder);
-  const std::string usual = kube_variable("HOME") + "/.kube/config";
+  const std::string usual = variable("HOME") + "/.kube/config";
   if (!std::filesystem::exists(usual, error))
     throw InputError("found no Kubernetes cluster: give --kubeconfig, set KUBECONFIG, or run in a pod");
   return read_kubeconfig({usual}, context);
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

@@ -7,7 +7,7 @@
 
 #include "exec/helper_program.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 
 // An API server's address, and how to verify its certificate.
 struct KubeEndpoint {
@@ -56,4 +56,4 @@ KubeAccess read_service_account(const std::string& host, const std::string& port
 KubeAccess find_kube_access(const std::optional<std::string>& kubeconfig,
                             const std::optional<std::string>& context);
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

@@ -2,11 +2,11 @@
 
 #include <csignal>
 
-namespace quoin {
+namespace quoin::kube::inline client {
 namespace {
 
 constexpr std::size_t kMostUndeliveredBytes = 1 << 20;
-constexpr Duration kKubeDeliverySpacing = 10ms;
+constexpr Duration kDeliverySpacing = 10ms;
 constexpr int kRequestBurst = 10;
 
 // A disruption budget refuses with 429 too, and waiting does not help there.
@@ -17,7 +17,7 @@ bool is_throttling_reply(const KubeReply& reply) {
 
 }  // namespace
 
-KubeRequestQueue::KubeRequestQueue(EventLoop& loop, const KubeAccess& access, bool read_only)
+RequestQueue::RequestQueue(EventLoop& loop, const KubeAccess& access, bool read_only)
     : loop_(loop),
       read_only_(read_only),
       credentials_(access),
@@ -27,11 +27,11 @@ KubeRequestQueue::KubeRequestQueue(EventLoop& loop, const KubeAccess& access, bo
 }
 
 // The event loop returns when it has nothing to wait for, and it does not know of this thread.
-void KubeRequestQueue::keep_loop_running() {
+void RequestQueue::keep_loop_running() {
   keep_running_ = loop_.after(24h, [this] { keep_loop_running(); });
 }
 
-KubeRequestQueue::Id KubeRequestQueue::send(KubeRequest request, Listener listener) {
+RequestQueue::Id RequestQueue::send(KubeRequest request, Listener listener) {
   if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
   const Id id = ++last_id_;
   QueuedRequest queued{.request = std::move(request), .streams = listener.piece != nullptr};
@@ -42,14 +42,14 @@ KubeRequestQueue::Id KubeRequestQueue::send(KubeRequest request, Listener listen
   return id;
 }
 
-void KubeRequestQueue::cancel(Id id) {
+void RequestQueue::cancel(Id id) {
   if (listeners_.erase(id) == 0) return;
   const std::lock_guard lock(mutex_);
   cancelled_.push_back(id);
   connections_.wake();
 }
 
-void KubeRequestQueue::deliver() {
+void RequestQueue::deliver() {
   std::vector<Arrival> arrivals;
   {
     const std::lock_guard lock(mutex_);
@@ -73,7 +73,7 @@ void KubeRequestQueue::deliver() {
   }
 }
 
-void KubeRequestQueue::run(const std::stop_token& stop) {
+void RequestQueue::run(const std::stop_token& stop) {
   sigset_t signals;
   sigfillset(&signals);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);  // SIGPIPE above all.
@@ -88,12 +88,12 @@ void KubeRequestQueue::run(const std::stop_token& stop) {
   }
 }
 
-KubeRequestQueue::PriorityLevel& KubeRequestQueue::level_of(const KubeRequest& request) {
+RequestQueue::PriorityLevel& RequestQueue::level_of(const KubeRequest& request) {
   if (request.express) return express_;
   return request.urgent ? urgent_ : background_;
 }
 
-void KubeRequestQueue::take_orders() {
+void RequestQueue::take_orders() {
   std::unique_lock lock(mutex_);
   QueuedRequests ordered = std::exchange(ordered_, {});
   const std::vector<Id> cancelled = std::exchange(cancelled_, {});
@@ -116,7 +116,7 @@ void KubeRequestQueue::take_orders() {
 }
 
 // Returns when to try again, if the level is waiting only for a timer.
-KubeClock::time_point KubeRequestQueue::dispatch(PriorityLevel& level, const std::stop_token& stop) {
+KubeClock::time_point RequestQueue::dispatch(PriorityLevel& level, const std::stop_token& stop) {
   const KubeClock::time_point now = KubeClock::now();
   KubeClock::time_point again = KubeClock::time_point::max();
   for (auto queued = level.throttled.begin(); queued != level.throttled.end();) {
@@ -134,7 +134,7 @@ KubeClock::time_point KubeRequestQueue::dispatch(PriorityLevel& level, const std
   return again;
 }
 
-void KubeRequestQueue::start(QueuedRequests::node_type queued, const std::stop_token& stop) {
+void RequestQueue::start(QueuedRequests::node_type queued, const std::stop_token& stop) {
   const Id id = queued.key();
   const KubeRequest& request = queued.mapped().request;
   const Result<KubeCredentials::Shared> credential = credentials_.current(KubeClock::now(), stop);
@@ -153,7 +153,7 @@ void KubeRequestQueue::start(QueuedRequests::node_type queued, const std::stop_t
   }
 }
 
-void KubeRequestQueue::finish(KubeConnections::Finished finished) {
+void RequestQueue::finish(KubeConnections::Finished finished) {
   QueuedRequests::node_type queued = under_way_.extract(finished.id);
   PriorityLevel& level = level_of(queued.mapped().request);
   --level.under_way;
@@ -168,12 +168,12 @@ void KubeRequestQueue::finish(KubeConnections::Finished finished) {
   }
 }
 
-void KubeRequestQueue::answer(Id id, KubeReply reply) {
+void RequestQueue::answer(Id id, KubeReply reply) {
   const std::lock_guard lock(mutex_);
   arrivals_.push_back({.id = id, .reply = std::move(reply)});
 }
 
-bool KubeRequestQueue::take_piece(Id id, std::string_view piece) {
+bool RequestQueue::take_piece(Id id, std::string_view piece) {
   const std::lock_guard lock(mutex_);
   if (streamed_bytes_ >= kMostUndeliveredBytes) return false;
   streamed_bytes_ += piece.size();
@@ -182,12 +182,12 @@ bool KubeRequestQueue::take_piece(Id id, std::string_view piece) {
 }
 
 // Waking the loop costs more than most events do, so under load they gather for a moment.
-KubeClock::time_point KubeRequestQueue::hand_over() {
+KubeClock::time_point RequestQueue::hand_over() {
   const std::lock_guard lock(mutex_);
   if (arrivals_.empty() || delivery_posted_) return KubeClock::time_point::max();
   const KubeClock::time_point now = KubeClock::now();
   if (now < next_delivery_ && streamed_bytes_ < kMostUndeliveredBytes) return next_delivery_;
-  next_delivery_ = now + kKubeDeliverySpacing;
+  next_delivery_ = now + kDeliverySpacing;
   delivery_posted_ = true;
   loop_.post([weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->deliver();
@@ -195,4 +195,4 @@ KubeClock::time_point KubeRequestQueue::hand_over() {
   return KubeClock::time_point::max();
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

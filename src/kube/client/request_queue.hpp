@@ -8,11 +8,11 @@
 #include "kube/client/connections.hpp"
 #include "kube/client/credentials.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 
 // Decides which request goes when, on a thread of its own, so that bindings flow while the loop plans.
 // Its methods are for the loop's thread, and its callbacks come there in batches. Own it by a shared_ptr.
-class KubeRequestQueue : public std::enable_shared_from_this<KubeRequestQueue> {
+class RequestQueue : public std::enable_shared_from_this<RequestQueue> {
  public:
   using Id = KubeConnections::Id;
 
@@ -22,7 +22,7 @@ class KubeRequestQueue : public std::enable_shared_from_this<KubeRequestQueue> {
   };
 
   // Throws InputError if the first credential cannot be had.
-  KubeRequestQueue(EventLoop& loop, const KubeAccess& access, bool read_only);
+  RequestQueue(EventLoop& loop, const KubeAccess& access, bool read_only);
 
   Id send(KubeRequest request, Listener listener);
   void cancel(Id id);
@@ -98,4 +98,4 @@ class KubeRequestQueue : public std::enable_shared_from_this<KubeRequestQueue> {
   std::jthread thread_;  // Last, so that it ends first.
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

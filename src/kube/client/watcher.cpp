@@ -3,10 +3,10 @@
 #include "kube/client/json_view.hpp"
 #include "net/http.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 namespace {
 
-constexpr int kKubePageSize = 250;
+constexpr int kPageSize = 250;
 constexpr std::size_t kWatchEventMemory = 64 << 10;
 constexpr std::size_t kDeepestKubeObject = 256;
 constexpr Duration kWatchLife = 5min;
@@ -16,7 +16,7 @@ constexpr Duration kFirstWatchPause = 100ms;
 constexpr Duration kLongestWatchPause = 5s;
 constexpr Duration kAbsentKindPause = 30s;
 
-boost::json::parse_options kube_parse_options() {
+boost::json::parse_options parse_options() {
   boost::json::parse_options options;
   options.max_depth = kDeepestKubeObject;
   options.allow_invalid_utf8 = true;  // One odd object must not stop the rest.
@@ -27,15 +27,14 @@ bool says_kind_is_absent(const KubeReply& reply) { return reply.status == 403 ||
 
 }  // namespace
 
-KubeWatcher::KubeWatcher(EventLoop& loop, std::weak_ptr<KubeRequestQueue> requests, KubeWatch watch,
-                         KubeLog log)
+KubeWatcher::KubeWatcher(EventLoop& loop, std::weak_ptr<RequestQueue> requests, KubeWatch watch, KubeLog log)
     : loop_(loop),
       requests_(std::move(requests)),
       watch_(std::move(watch)),
       log_(std::move(log)),
       buffer_(kWatchEventMemory),
 
-      parser_({}, kube_parse_options()) {}
+      parser_({}, parse_options()) {}
 
 void KubeWatcher::stop() {
   stopped_ = true;
@@ -51,7 +50,7 @@ void KubeWatcher::list() {
 }
 
 void KubeWatcher::ask_for_page(std::string_view continuation) {
-  std::string query = fmt::format("limit={}", kKubePageSize);
+  std::string query = fmt::format("limit={}", kPageSize);
   if (!continuation.empty()) query += "&continue=" + percent_encode(continuation);
   ask(query, false);
 }
@@ -160,9 +159,9 @@ void KubeWatcher::erase(const std::string& uid) const {
 }
 
 void KubeWatcher::ask(const std::string& query, bool streams) {
-  const std::shared_ptr<KubeRequestQueue> requests = requests_.lock();
+  const std::shared_ptr<RequestQueue> requests = requests_.lock();
   if (stopped_ || !requests) return;
-  KubeRequestQueue::Listener listener{.done = [self = shared_from_this(), streams](const KubeReply& reply) {
+  RequestQueue::Listener listener{.done = [self = shared_from_this(), streams](const KubeReply& reply) {
     self->request_.reset();
     streams ? self->on_stream_end(reply) : self->on_page(reply);
   }};
@@ -178,7 +177,7 @@ void KubeWatcher::ask(const std::string& query, bool streams) {
 }
 
 void KubeWatcher::hang_up() {
-  const std::optional<KubeRequestQueue::Id> request = std::exchange(request_, std::nullopt);
+  const std::optional<RequestQueue::Id> request = std::exchange(request_, std::nullopt);
   if (const auto requests = requests_.lock(); requests && request) requests->cancel(*request);
 }
 
@@ -215,4 +214,4 @@ boost::json::value KubeWatcher::parse(std::string_view text) {
   return error ? boost::json::value() : parser_.release();
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

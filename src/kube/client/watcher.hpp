@@ -7,12 +7,12 @@
 
 #include "kube/client/request_queue.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline client {
 
 // Lists one collection, then follows its changes, and lists it again whenever some may have been missed.
 class KubeWatcher : public std::enable_shared_from_this<KubeWatcher> {
  public:
-  KubeWatcher(EventLoop& loop, std::weak_ptr<KubeRequestQueue> requests, KubeWatch watch, KubeLog log);
+  KubeWatcher(EventLoop& loop, std::weak_ptr<RequestQueue> requests, KubeWatch watch, KubeLog log);
 
   void list();
   void stop();  // Also from within a callback.
@@ -44,7 +44,7 @@ class KubeWatcher : public std::enable_shared_from_this<KubeWatcher> {
   boost::json::value parse(std::string_view text);  // Valid until the next call.
 
   EventLoop& loop_;
-  std::weak_ptr<KubeRequestQueue> requests_;
+  std::weak_ptr<RequestQueue> requests_;
   KubeWatch watch_;
   KubeLog log_;
   bool stopped_ = false;
@@ -53,7 +53,7 @@ class KubeWatcher : public std::enable_shared_from_this<KubeWatcher> {
   int listing_ = 0;
   std::string version_;  // To follow from. Empty while a list is needed.
 
-  std::optional<KubeRequestQueue::Id> request_;
+  std::optional<RequestQueue::Id> request_;
   KubeClock::time_point asked_at_;
   bool heard_ = false;  // Whether anything has arrived on this stream.
   std::string unfinished_line_;
@@ -67,4 +67,4 @@ class KubeWatcher : public std::enable_shared_from_this<KubeWatcher> {
   boost::json::parser parser_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline client

@@ -6,7 +6,7 @@
 #include "kube/client/json_view.hpp"
 #include "kube/health/node_faults.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline health {
 
 GateTaints::Change GateTaints::see(const KubeNode& node) {
   TaintState& state = nodes_[node.name];
@@ -67,4 +67,4 @@ void GateTaints::finish(const std::string& node, const KubeReply& reply) {
   if (!reply.ok()) log_(fmt::format("the taints of {} cannot be changed: {}", node, reply.message()));
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline health

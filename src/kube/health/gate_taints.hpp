@@ -7,7 +7,7 @@
 #include "kube/cache/objects.hpp"
 #include "kube/client/api_server.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline health {
 
 // Reconciles each node's quoin/gated taint, and distinguishes an operator's changes from its own.
 class GateTaints {
@@ -39,4 +39,4 @@ class GateTaints {
   std::map<std::string, TaintState> nodes_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline health

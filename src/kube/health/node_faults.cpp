@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline health {
 namespace {
 
 constexpr std::size_t kLongestTaintValue = 63;
@@ -54,4 +54,4 @@ std::optional<std::string> gate_taint_of(const KubeNode& node) {
   return taint == node.taints.end() ? std::nullopt : std::optional(taint->value);
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline health

@@ -7,7 +7,7 @@
 
 #include "kube/cache/objects.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline health {
 
 // Its value is the name of the check that gates the node.
 constexpr std::string_view kGateTaintKey = "quoin/gated";
@@ -18,4 +18,4 @@ std::map<std::string, std::string> faulty_conditions_of(const KubeNode& node);
 
 std::optional<std::string> gate_taint_of(const KubeNode& node);  // Its value.
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline health

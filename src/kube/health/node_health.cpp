@@ -7,7 +7,7 @@
 #include "kube/health/gate_taints.hpp"
 #include "kube/health/node_faults.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline health {
 namespace {
 
 // A gate that a breaker refused, or a taint that could not be written, is tried again.
@@ -124,16 +124,16 @@ struct NodeHealthController::Parts {
   }
 
   EventLoop& loop;
-  KubeCache& cache;
-  KubeScheduler& scheduler;
+  Cache& cache;
+  Scheduler& scheduler;
   Options options;
   GateTaints taints;
   std::map<std::string, NodeRecord> records;
   Subscription timer;
 };
 
-NodeHealthController::NodeHealthController(EventLoop& loop, ApiServer& api, KubeCache& cache,
-                                           KubeScheduler& scheduler, GpuFeed& feed, Options options) {
+NodeHealthController::NodeHealthController(EventLoop& loop, ApiServer& api, Cache& cache,
+                                           Scheduler& scheduler, GpuFeed& feed, Options options) {
   GateTaints taints(api, options.log);
   parts_ = std::make_unique<Parts>(Parts{loop, cache, scheduler, std::move(options), std::move(taints)});
   const auto hear = [this](const auto& news) { parts_->hear(news); };
@@ -148,4 +148,4 @@ void NodeHealthController::note(const CacheChanges& changes) {
   for (const std::string& name : changes.nodes) parts_->update(name);
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline health

@@ -5,7 +5,7 @@
 #include "kube/scheduler.hpp"
 #include "kube/telemetry/gpu_feed.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline health {
 
 // Tells the engine of node conditions and Xids, and mirrors the engine's gates in a taint.
 class NodeHealthController {
@@ -15,8 +15,8 @@ class NodeHealthController {
     KubeLog log;
   };
 
-  NodeHealthController(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeScheduler& scheduler,
-                       GpuFeed& feed, Options options);
+  NodeHealthController(EventLoop& loop, ApiServer& api, Cache& cache, Scheduler& scheduler, GpuFeed& feed,
+                       Options options);
   NodeHealthController(const NodeHealthController&) = delete;
   NodeHealthController& operator=(const NodeHealthController&) = delete;
   ~NodeHealthController();
@@ -29,4 +29,4 @@ class NodeHealthController {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline health

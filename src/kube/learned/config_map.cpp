@@ -5,7 +5,7 @@
 #include "kube/client/json_view.hpp"
 #include "kube/learned/packed_snapshot.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline learned {
 namespace {
 
 constexpr Duration kStoreLearnedEvery = 1min;
@@ -44,7 +44,7 @@ void LearnedConfigMap::finish_loading(const Result<std::string>& snapshot) {
 }
 
 // The first job's end is stored at once, and later ones are batched.
-void LearnedConfigMap::keep(KubeScheduler& scheduler) {
+void LearnedConfigMap::keep(Scheduler& scheduler) {
   scheduler.on_decision([this, &scheduler](const Decision& decision) {
     if (!std::holds_alternative<Close>(decision)) return;
     unstored_ = true;
@@ -89,4 +89,4 @@ void LearnedConfigMap::note_trouble(const std::string& cause) {
     log_(fmt::format("what was learned is not stored in ConfigMap {}: {}", name_, cause));
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline learned

@@ -5,7 +5,7 @@
 
 #include "kube/scheduler.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline learned {
 
 // What the engine has learned, kept across restarts in one ConfigMap.
 class LearnedConfigMap {
@@ -18,7 +18,7 @@ class LearnedConfigMap {
   // Always calls back. The snapshot is empty if there is none, or if it cannot be read.
   void load(std::function<void(std::string snapshot)> done);
   // From now on, stores it when jobs end, at most once a minute.
-  void keep(KubeScheduler& scheduler);
+  void keep(Scheduler& scheduler);
 
  private:
   void finish_loading(const Result<std::string>& snapshot);
@@ -40,4 +40,4 @@ class LearnedConfigMap {
   Subscription store_timer_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline learned

@@ -7,7 +7,7 @@
 
 #include "base/format.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline learned {
 namespace {
 
 constexpr std::size_t kLargestPackedSnapshot = 1'000 << 10;  // A ConfigMap holds 1 MiB.
@@ -45,4 +45,4 @@ Result<std::string> unpack_snapshot(std::string_view packed) {
   return snapshot;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline learned

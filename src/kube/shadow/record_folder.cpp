@@ -8,7 +8,7 @@
 #include "base/output_file.hpp"
 #include "config/cluster_file.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline shadow {
 namespace {
 
 InputError damaged_record(const std::filesystem::path& file, std::string_view cause) {
@@ -34,10 +34,7 @@ void copy_settled_rows(const std::filesystem::path& file, std::int64_t bytes, st
 }  // namespace
 
 void map_fields(Fields& field, ShadowProgress& progress) {
-  field("saved", progress.saved);
-  field("settled_bytes", progress.settled_bytes);
-  field("runs", progress.runs);
-  field("settled_pods", progress.settled_pods);
+  QUOIN_FIELDS(field, progress, saved, settled_bytes, runs, settled_pods);
 }
 
 RecordFolder::RecordFolder(const std::filesystem::path& folder)
@@ -99,4 +96,4 @@ void RecordFolder::write_cluster_file(const Cluster& cluster) const {
   file.commit();
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline shadow

@@ -9,7 +9,7 @@
 #include "kube/shadow/watched_run.hpp"
 #include "model/cluster.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline shadow {
 
 // What a restarted recorder needs, so that it neither loses a job nor repeats one.
 struct ShadowProgress {
@@ -42,4 +42,4 @@ class RecordFolder {
   std::filesystem::path progress_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline shadow

@@ -5,7 +5,7 @@
 
 #include "config/request_fields.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline shadow {
 namespace {
 
 constexpr Duration kShadowTick = 15s;
@@ -26,7 +26,7 @@ std::int64_t gpus_of_nodes(const std::vector<NodeSpec>& nodes) {
 
 }  // namespace
 
-ShadowRecorder::ShadowRecorder(EventLoop& loop, KubeCache& cache, GpuFeed& feed, Cluster cluster,
+ShadowRecorder::ShadowRecorder(EventLoop& loop, Cache& cache, GpuFeed& feed, Cluster cluster,
                                const std::filesystem::path& folder, KubeLog log, std::function<Time()> clock)
     : loop_(loop),
       cache_(cache),
@@ -162,4 +162,4 @@ void ShadowRecorder::tick() {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline shadow

@@ -11,14 +11,14 @@
 #include "kube/shadow/record_folder.hpp"
 #include "kube/telemetry/gpu_feed.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline shadow {
 
 // Records every GPU pod on the managed nodes, whoever schedules it, as a trace and a cluster file.
 // A job that still runs is in the trace as if it ended at the last flush, until it does end.
 class ShadowRecorder {
  public:
   // Carries on the record that the folder holds. Throws InputError if it cannot.
-  ShadowRecorder(EventLoop& loop, KubeCache& cache, GpuFeed& feed, Cluster cluster,
+  ShadowRecorder(EventLoop& loop, Cache& cache, GpuFeed& feed, Cluster cluster,
                  const std::filesystem::path& folder, KubeLog log,
                  std::function<Time()> clock = wall_clock_now);
   ShadowRecorder(const ShadowRecorder&) = delete;
@@ -38,7 +38,7 @@ class ShadowRecorder {
   void tick();
 
   EventLoop& loop_;
-  const KubeCache& cache_;
+  const Cache& cache_;
   KubeLog log_;
   std::function<Time()> clock_;
   RecordFolder folder_;
@@ -51,4 +51,4 @@ class ShadowRecorder {
   Subscription timer_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline shadow

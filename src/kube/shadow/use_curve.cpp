@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace quoin {
+namespace quoin::kube::inline shadow {
 namespace {
 
 // Averages the two neighbours that add the least squared error, so that long idle spells outlast noise.
@@ -45,4 +45,4 @@ std::vector<UsagePhase> UseCurve::phases(Time start, Time end) const {
   return result;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline shadow

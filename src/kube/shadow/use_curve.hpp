@@ -4,7 +4,7 @@
 
 #include "workload/trace.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline shadow {
 
 // How busy a job has kept its GPUs, in a bounded number of steps however long it runs.
 struct UseCurve {
@@ -23,4 +23,4 @@ struct UseCurve {
   [[nodiscard]] std::vector<UsagePhase> phases(Time start, Time end) const;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline shadow

@@ -10,7 +10,7 @@
 #include "base/format.hpp"
 #include "workload/behaviour_fields.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline shadow {
 namespace {
 
 // Rows are kept across restarts, so the columns cannot depend on the jobs.
@@ -62,24 +62,14 @@ RunOutline outline_of_run(const WatchedRun& run, Time now) {
 
 }  // namespace
 
-void map_fields(Fields& field, UseCurve::Step& step) {
-  field("until", step.until);
-  field("level", step.level);
-}
+void map_fields(Fields& field, UseCurve::Step& step) { QUOIN_FIELDS(field, step, until, level); }
 
 void map_fields(Fields& field, WatchedRun::Member& member) {
-  field("created", member.created);
-  field("bound", member.bound);
-  field("ended", member.ended);
-  field("gpus", member.gpus);
-  field("cpus", member.cpus);
-  field("memory", member.memory);
+  QUOIN_FIELDS(field, member, created, bound, ended, gpus, cpus, memory);
 }
 
 void map_fields(Fields& field, WatchedRun& run) {
-  field("request", run.request);
-  field("minimum", run.minimum);
-  field("members", run.members);
+  QUOIN_FIELDS(field, run, request, minimum, members);
   field("use", run.use.steps);
   field("gpu_memory_used", run.gpu_memory_used);
 }
@@ -131,4 +121,4 @@ std::string WatchedRun::row(Time now) const {
   return text;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline shadow

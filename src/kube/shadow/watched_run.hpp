@@ -7,7 +7,7 @@
 #include "codec/codec.hpp"
 #include "kube/shadow/use_curve.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline shadow {
 
 // A gang's GPU pods, from when the first is bound until none is left. It makes one row of a trace.
 struct WatchedRun {
@@ -39,4 +39,4 @@ struct WatchedRun {
 
 void map_fields(Fields& field, WatchedRun& run);
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline shadow

@@ -9,7 +9,7 @@
 #include "exec/posix.hpp"
 #include "kube/client/json_view.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline status {
 namespace {
 
 constexpr int kEventsInFlight = 2;
@@ -127,4 +127,4 @@ void KubeEvents::notify(const KubePod& pod, const PodNotice& notice) {
   parts_->send_some();
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline status

@@ -6,7 +6,7 @@
 #include "kube/client/api_server.hpp"
 #include "kube/pod_events.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline status {
 
 // Writes Kubernetes events at low priority. A pod's recent event is not repeated, and when too many are
 // queued the oldest are dropped.
@@ -24,4 +24,4 @@ class KubeEvents {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline status

@@ -8,7 +8,7 @@
 #include "base/format.hpp"
 #include "kube/status/wait_words.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline status {
 namespace {
 
 constexpr Duration kExplainEvery = 1s;
@@ -145,8 +145,8 @@ struct PodStatusWriter::Parts {
 
   EventLoop& loop;
   ApiServer& api;
-  KubeCache& cache;
-  KubeScheduler& scheduler;
+  Cache& cache;
+  Scheduler& scheduler;
   NotifyPod notify;
   Duration long_idle;
   std::vector<std::string> round;  // The pods that waited when it began.
@@ -157,7 +157,7 @@ struct PodStatusWriter::Parts {
   Subscription idle_survey;
 };
 
-PodStatusWriter::PodStatusWriter(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeScheduler& scheduler,
+PodStatusWriter::PodStatusWriter(EventLoop& loop, ApiServer& api, Cache& cache, Scheduler& scheduler,
                                  NotifyPod notify, Duration long_idle)
     : parts_(std::make_unique<Parts>(Parts{loop, api, cache, scheduler, std::move(notify), long_idle})) {
   parts_->turn = loop.after(kExplainEvery, [this] { parts_->take_turn(); });
@@ -167,4 +167,4 @@ PodStatusWriter::PodStatusWriter(EventLoop& loop, ApiServer& api, KubeCache& cac
 
 PodStatusWriter::~PodStatusWriter() = default;
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline status

@@ -5,13 +5,13 @@
 #include "kube/pod_events.hpp"
 #include "kube/scheduler.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline status {
 
 // Keeps `kubectl describe pod` saying why a pod waits and when it should start, and tells idle pods so.
 class PodStatusWriter {
  public:
-  PodStatusWriter(EventLoop& loop, ApiServer& api, KubeCache& cache, KubeScheduler& scheduler,
-                  NotifyPod notify, Duration long_idle);
+  PodStatusWriter(EventLoop& loop, ApiServer& api, Cache& cache, Scheduler& scheduler, NotifyPod notify,
+                  Duration long_idle);
   PodStatusWriter(const PodStatusWriter&) = delete;
   PodStatusWriter& operator=(const PodStatusWriter&) = delete;
   ~PodStatusWriter();
@@ -21,4 +21,4 @@ class PodStatusWriter {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline status

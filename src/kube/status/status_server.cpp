@@ -7,7 +7,7 @@
 #include "net/http_server.hpp"
 #include "net/same_site.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline status {
 namespace {
 
 // A Service or an Ingress may go by any name, and a page that rebinds its own name here still has no token.
@@ -56,4 +56,4 @@ void StatusServer::serve(const Peer& peer, const HttpRequest& request, const Res
   route.handle(call)(respond);
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline status

@@ -6,7 +6,7 @@
 #include "live/status_api.hpp"
 #include "net/stream.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline status {
 
 // Serves /healthz to anyone, and /metrics and the read-only dashboard to those who have the token.
 class StatusServer {
@@ -27,4 +27,4 @@ class StatusServer {
   TcpListener listener_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline status

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "words/reasons.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline status {
 namespace {
 
 std::string sentences_for(const Explanation& why, Time now) {
@@ -32,4 +32,4 @@ bool start_has_moved(std::optional<Time> told, std::optional<Time> expected, Tim
   return std::chrono::abs(*expected - *told) > std::max<Duration>(1min, (*expected - now) / 5);
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline status

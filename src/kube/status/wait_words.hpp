@@ -5,7 +5,7 @@
 
 #include "model/explanation.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline status {
 
 // How the engine's explanations are put to a pod.
 
@@ -17,4 +17,4 @@ std::string gist_of(const Explanation& why);
 // By more than a minute, and by more than a fifth of the wait.
 bool start_has_moved(std::optional<Time> told, std::optional<Time> expected, Time now);
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline status

@@ -8,7 +8,7 @@
 #include "kube/client/json_view.hpp"
 #include "net/http_client.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline telemetry {
 namespace {
 
 constexpr std::string_view kDcgmSeriesQuery =
@@ -135,4 +135,4 @@ CardScraper::Scrape CardScraper::take() {
   return scrape;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline telemetry

@@ -8,7 +8,7 @@
 #include "gpu/dcgm_metrics.hpp"
 #include "gpu/polled_source.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline telemetry {
 
 // A whole card, whatever its MIG instances.
 struct ScrapedCard {
@@ -49,4 +49,4 @@ class CardScraper {
   PolledSource threads_{"dcgm-exporter"};
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline telemetry

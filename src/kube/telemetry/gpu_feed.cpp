@@ -9,13 +9,13 @@
 #include "kube/telemetry/card_scraper.hpp"
 #include "model/power.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline telemetry {
 namespace {
 
 constexpr Duration kCollectEvery = 1s;
 constexpr Duration kCardForgottenAfter = 1h;
 
-GpuSample sample_of_scraped(const CardReading& card) {
+core::GpuSample sample_of_scraped(const CardReading& card) {
   return {.uuid = card.uuid,
           .collected = card.collected,
           .sensors = {.utilization = card.utilization,
@@ -35,7 +35,7 @@ struct GpuFeed::Parts {
     std::string node;  // Empty until something shows it.
   };
   struct Followed {
-    SampledPod key;  // The filter knows pods by number.
+    core::SampledPod key;  // The filter knows pods by number.
     std::vector<std::string> cards;
     int gpus = 0;  // That it asked for.
     std::optional<Reading> reading;
@@ -121,7 +121,7 @@ struct GpuFeed::Parts {
     // A pod with no GPUs is the exporter itself, as Prometheus labels it. A pod with cards that have no
     // readings is not judged, since it may be busy on those.
     if (one.gpus > 0 && std::ssize(one.cards) >= one.gpus) {
-      std::vector<TelemetryFilter::HeldGpu> gpus;
+      std::vector<core::TelemetryFilter::HeldGpu> gpus;
       gpus.reserve(one.cards.size());
       for (const std::string& uuid : one.cards) gpus.push_back({uuid, gpu_watts(node->spec)});
       filter.watch(now, one.key, std::move(gpus));
@@ -152,10 +152,10 @@ struct GpuFeed::Parts {
   }
 
   EventLoop& loop;
-  const KubeCache& cache;
+  const Cache& cache;
   Options options;
   CardScraper scraper{options.every};
-  TelemetryFilter filter{options.stale_after};
+  core::TelemetryFilter filter{options.stale_after};
   std::map<std::string, KnownCard> cards;    // By UUID.
   std::map<std::string, Followed> followed;  // By uid.
   std::size_t pods_followed = 0;
@@ -165,7 +165,7 @@ struct GpuFeed::Parts {
   Subscription timer;
 };
 
-GpuFeed::GpuFeed(EventLoop& loop, const KubeCache& cache, Options options)
+GpuFeed::GpuFeed(EventLoop& loop, const Cache& cache, Options options)
     : parts_(new Parts{loop, cache, std::move(options)}) {
   const Options& given = parts_->options;
   for (const std::string& url : given.exporters) parts_->scraper.add_exporter(url);
@@ -184,4 +184,4 @@ void GpuFeed::on_xid(std::function<void(const NodeXid&)> observer) {
   parts_->xid_observers.push_back(std::move(observer));
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline telemetry

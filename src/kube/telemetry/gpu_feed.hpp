@@ -9,7 +9,7 @@
 #include "kube/cache/cache.hpp"
 #include "model/usage.hpp"
 
-namespace quoin {
+namespace quoin::kube::inline telemetry {
 
 // What pods' GPUs are doing, from dcgm-exporter: directly, or through Prometheus.
 class GpuFeed {
@@ -37,7 +37,7 @@ class GpuFeed {
   };
 
   // Throws InputError if a URL is malformed. With none, it does nothing.
-  GpuFeed(EventLoop& loop, const KubeCache& cache, Options options);
+  GpuFeed(EventLoop& loop, const Cache& cache, Options options);
   GpuFeed(const GpuFeed&) = delete;
   GpuFeed& operator=(const GpuFeed&) = delete;
   ~GpuFeed();
@@ -52,4 +52,4 @@ class GpuFeed {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::kube::inline telemetry

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace quoin {
+namespace quoin::inline report::inline html {
 namespace {
 
 constexpr double kNoticeableSeconds = 60;
@@ -67,17 +67,18 @@ Time work_cutoff(const Comparison& comparison) {
 Scorecard score_contender(const Trace& trace, const Contender& contender, const JobWaits& waits,
                           Time cutoff) {
   Scorecard score{.waits = total_waits(trace, waits)};
-  for (const AttemptRecord& attempt : contender.history.attempts) {
+  for (const sim::AttemptRecord& attempt : contender.history.attempts) {
     if (attempt.pods.empty() || !waits[attempt.job]) continue;
-    const Time start = std::ranges::min(attempt.pods, {}, &PodRecord::start).start;
+    const Time start = std::ranges::min(attempt.pods, {}, &sim::PodRecord::start).start;
     if (start >= cutoff) continue;
     const double share =
         attempt.end <= cutoff ? 1 : in_seconds(cutoff - start) / in_seconds(attempt.end - start);
     score.work_gpu_hours +=
-        share * gpu_seconds_computed(trace.jobs[attempt.job], attempt, attempt.kept) / 3600;
+        share * sim::gpu_seconds_computed(trace.jobs[attempt.job], attempt, attempt.kept) / 3600;
   }
-  for (const GpuUse use : {GpuUse::idle, GpuUse::starved, GpuUse::slowed, GpuUse::gang_wait,
-                           GpuUse::lost_to_eviction, GpuUse::lost_to_faults})
+  for (const sim::GpuUse use :
+       {sim::GpuUse::idle, sim::GpuUse::starved, sim::GpuUse::slowed, sim::GpuUse::gang_wait,
+        sim::GpuUse::lost_to_eviction, sim::GpuUse::lost_to_faults})
     score.wasted_gpu_hours += contender.result.figures.account[use] / 3600;
   for (const NodeSpec& node : contender.cluster.nodes)
     score.all_gpu_hours += node.gpus * in_seconds(cutoff - contender.history.begin) / 3600;
@@ -132,4 +133,4 @@ Setbacks find_setbacks(const Comparison& comparison, const Matchup& matchup,
   return setbacks;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

@@ -7,7 +7,7 @@
 #include "report/html/waits.hpp"
 
 // The report's verdict: one contender, measured against one other.
-namespace quoin {
+namespace quoin::inline report::inline html {
 
 // Places in `Comparison::contenders`.
 struct Matchup {
@@ -70,4 +70,4 @@ struct Setbacks {
 Setbacks find_setbacks(const Comparison& comparison, const Matchup& matchup,
                        const std::vector<JobWaits>& waits);
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

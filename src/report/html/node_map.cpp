@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace quoin {
+namespace quoin::inline report::inline html {
 namespace {
 
 constexpr int kMostGpusDrawn = 128;
@@ -14,7 +14,7 @@ bool can_draw_each_job(const Contender& contender) {
   std::int64_t gpus = 0;
   for (const NodeSpec& node : contender.cluster.nodes) gpus += node.gpus;
   std::size_t pods = 0;
-  for (const AttemptRecord& attempt : contender.history.attempts) pods += attempt.pods.size();
+  for (const sim::AttemptRecord& attempt : contender.history.attempts) pods += attempt.pods.size();
   return gpus <= kMostGpusDrawn && pods <= kMostPodsDrawn;
 }
 
@@ -23,8 +23,8 @@ boost::json::array pods_json(const Trace& trace, const Contender& contender, Pag
   std::vector<int> first_gpu = {0};
   for (const NodeSpec& node : contender.cluster.nodes) first_gpu.push_back(first_gpu.back() + node.gpus);
   boost::json::array pods;
-  for (const AttemptRecord& attempt : contender.history.attempts) {
-    for (const PodRecord& pod : attempt.pods) {
+  for (const sim::AttemptRecord& attempt : contender.history.attempts) {
+    for (const sim::PodRecord& pod : attempt.pods) {
       boost::json::array gpus;
       for (const int device : pod.seat.devices) gpus.emplace_back(first_gpu[pod.seat.node.value()] + device);
       pods.emplace_back(boost::json::object{{"job", attempt.job},
@@ -56,4 +56,4 @@ boost::json::object node_map_json(const Trace& trace, const Contender& contender
   return map;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

@@ -5,11 +5,11 @@
 #include "report/html/page_names.hpp"
 #include "report/html/timeline.hpp"
 
-namespace quoin {
+namespace quoin::inline report::inline html {
 
 // Where a contender put the jobs: each job on each GPU if both are few, or else how full each row of nodes
 // was.
 boost::json::object node_map_json(const Trace& trace, const Contender& contender, TimeAxis axis,
                                   PageNames& names);
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

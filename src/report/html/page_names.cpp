@@ -8,7 +8,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline report::inline html {
 namespace {
 
 constexpr std::size_t kLongestName = 60;
@@ -80,4 +80,4 @@ std::size_t PageNames::secret_length(std::string_view text, std::size_t from) co
   return word.find_first_of("/[") == std::string_view::npos ? 0 : word.size();
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

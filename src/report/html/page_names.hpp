@@ -7,7 +7,7 @@
 
 #include "report/comparison.hpp"
 
-namespace quoin {
+namespace quoin::inline report::inline html {
 
 // Every name on the page passes through here, to be cut short or hidden. The comparison must outlive it.
 class PageNames {
@@ -27,4 +27,4 @@ class PageNames {
   std::map<std::string, std::map<std::string, std::size_t>> numbers_;  // By kind, then name.
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

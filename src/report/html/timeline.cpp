@@ -5,7 +5,7 @@
 
 #include "report/html/waits.hpp"
 
-namespace quoin {
+namespace quoin::inline report::inline html {
 
 TimeAxis axis_of(const Comparison& comparison) {
   const Time begin = comparison.contenders.front().history.begin;
@@ -36,11 +36,11 @@ std::vector<double> SteppedLoad::means() const {
   return means;
 }
 
-std::vector<double> gpus_allocated(const History& history, TimeAxis axis) {
+std::vector<double> gpus_allocated(const sim::History& history, TimeAxis axis) {
   SteppedLoad load(axis);
-  for (const AttemptRecord& attempt : history.attempts) {
+  for (const sim::AttemptRecord& attempt : history.attempts) {
     if (attempt.role != Role::owner) continue;
-    for (const PodRecord& pod : attempt.pods) load.add(pod.start, attempt.end, in_gpus(pod.gpus));
+    for (const sim::PodRecord& pod : attempt.pods) load.add(pod.start, attempt.end, in_gpus(pod.gpus));
   }
   return load.means();
 }
@@ -67,8 +67,8 @@ std::vector<MapRow> map_rows(const Contender& contender, TimeAxis axis) {
     row_of[node] = rows.size() - 1;
   }
   std::vector<SteppedLoad> loads(rows.size(), SteppedLoad(axis));
-  for (const AttemptRecord& attempt : contender.history.attempts) {
-    for (const PodRecord& pod : attempt.pods) {
+  for (const sim::AttemptRecord& attempt : contender.history.attempts) {
+    for (const sim::PodRecord& pod : attempt.pods) {
       if (attempt.role == Role::owner && pod.gpus > MilliGpus())
         loads[row_of[pod.seat.node.value()]].add(pod.start, attempt.end, in_gpus(pod.gpus));
     }
@@ -77,4 +77,4 @@ std::vector<MapRow> map_rows(const Contender& contender, TimeAxis axis) {
   return rows;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

@@ -5,7 +5,7 @@
 #include "report/comparison.hpp"
 
 // A history in a fixed number of steps, so that the page's size does not depend on the trace's.
-namespace quoin {
+namespace quoin::inline report::inline html {
 
 constexpr std::size_t kTimelineSteps = 240;
 constexpr std::size_t kMostMapRows = 128;
@@ -32,7 +32,7 @@ class SteppedLoad {
       std::vector<double>(kTimelineSteps + 2);  // From each step's mean to the next.
 };
 
-std::vector<double> gpus_allocated(const History& history, TimeAxis axis);
+std::vector<double> gpus_allocated(const sim::History& history, TimeAxis axis);
 std::vector<double> gpus_waited_for(const Trace& trace, const Contender& contender, TimeAxis axis);
 
 // Neighbouring nodes with GPUs.
@@ -44,4 +44,4 @@ struct MapRow {
 };
 std::vector<MapRow> map_rows(const Contender& contender, TimeAxis axis);
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace quoin {
+namespace quoin::inline report::inline html {
 namespace {
 
 struct SizeBand {
@@ -61,18 +61,19 @@ std::optional<double> mean_wait_of(const std::vector<std::size_t>& jobs, const J
 }  // namespace
 
 void for_each_wait(const Trace& trace, const Contender& contender, const WaitVisitor& visit) {
-  const History& history = contender.history;
+  const sim::History& history = contender.history;
   std::vector<Time> queued_since(trace.jobs.size(), kNever);
-  for (const AttemptRecord& attempt : history.attempts) {
+  for (const sim::AttemptRecord& attempt : history.attempts) {
     const Time first_run = history.jobs[attempt.job].first_run;
     if (attempt.pods.empty() || attempt.end < first_run) continue;
-    const Time start = std::ranges::min(attempt.pods, {}, &PodRecord::start).start;
+    const Time start = std::ranges::min(attempt.pods, {}, &sim::PodRecord::start).start;
     Time& since = queued_since[attempt.job];
     if (since < start) visit(attempt.job, since, start);
-    since = attempt.outcome == Outcome::evicted || attempt.outcome == Outcome::failed ? attempt.end : kNever;
+    since = attempt.outcome == sim::Outcome::evicted || attempt.outcome == sim::Outcome::failed ? attempt.end
+                                                                                                : kNever;
   }
   for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
-    const JobRecord& record = history.jobs[job];
+    const sim::JobRecord& record = history.jobs[job];
     const bool unknown = contender.role == ComparisonRole::recorded && record.first_run == kNever;
     if (record.unschedulable || unknown || trace.jobs[job].submit > history.end) continue;
     visit(job, trace.jobs[job].submit,
@@ -126,4 +127,4 @@ std::vector<WaitGroup> group_waits(const Trace& trace, const std::vector<JobWait
   return groups;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

@@ -7,7 +7,7 @@
 
 #include "report/comparison.hpp"
 
-namespace quoin {
+namespace quoin::inline report::inline html {
 
 // In seconds, by the job's place in the trace. Unset: it can never run, or its start was not recorded.
 using JobWaits = std::vector<std::optional<double>>;
@@ -40,4 +40,4 @@ constexpr std::size_t kMostWaitGroups = 12;
 // Sizes rise. Queues and users come by the GPU time that they ask for, most first.
 std::vector<WaitGroup> group_waits(const Trace& trace, const std::vector<JobWaits>& waits, GroupBy by);
 
-}  // namespace quoin
+}  // namespace quoin::inline report::inline html

@@ -2,7 +2,7 @@
 #include "server/routes/route.hpp"
 #include "server/submit_terms.hpp"
 
-namespace quoin {
+namespace quoin::server::inline routes {
 namespace {
 
 Job first_task_of(StoredJob record) {
@@ -62,4 +62,4 @@ std::vector<Route> array_routes() {
   };
 }
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

@@ -5,7 +5,7 @@
 #include "server/routes/route.hpp"
 #include "words/reasons.hpp"
 
-namespace quoin {
+namespace quoin::server::inline routes {
 namespace {
 
 Answer list_queues(const Call& call) {
@@ -87,4 +87,4 @@ std::vector<Route> cluster_routes() {
   };
 }
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

@@ -8,7 +8,7 @@
 #include "server/pod_slots.hpp"
 #include "server/routes/route.hpp"
 
-namespace quoin {
+namespace quoin::server::inline routes {
 namespace {
 
 PastJob past_job_of(const StoredJob& record) {
@@ -60,4 +60,4 @@ std::vector<Route> history_routes() {
   };
 }
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

@@ -7,7 +7,7 @@
 #include "server/entitlement.hpp"
 #include "server/routes/route.hpp"
 
-namespace quoin {
+namespace quoin::server::inline routes {
 namespace {
 
 constexpr std::int64_t kLargestNumber = std::numeric_limits<std::int64_t>::max() / 2;
@@ -111,4 +111,4 @@ std::vector<Route> job_routes() {
   };
 }
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

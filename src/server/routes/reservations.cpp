@@ -7,7 +7,7 @@
 #include "server/routes/route.hpp"
 #include "server/stored_reservations.hpp"
 
-namespace quoin {
+namespace quoin::server::inline routes {
 namespace {
 
 constexpr std::size_t kLongestReservationReason = 500;
@@ -111,4 +111,4 @@ std::vector<Route> reservation_routes() {
   };
 }
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

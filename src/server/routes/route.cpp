@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace quoin {
+namespace quoin::server::inline routes {
 
 Clearance clearance_of(TokenRole role) {
   constexpr std::array kByRole = {Clearance::viewer, Clearance::user, Clearance::admin};
@@ -40,4 +40,4 @@ void act_on_jobs(const Call& call, JobAction action, const std::vector<JobId>& i
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

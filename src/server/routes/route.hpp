@@ -7,11 +7,13 @@
 #include "live/status_api.hpp"
 #include "server/controller.hpp"
 
-namespace quoin {
-
+namespace quoin::server {
 class Admins;
 class Tokens;
 class Gateway;
+}  // namespace quoin::server
+
+namespace quoin::server::inline routes {
 
 Clearance clearance_of(TokenRole role);
 
@@ -46,4 +48,4 @@ std::vector<Route> cluster_routes();
 std::vector<Route> reservation_routes();
 std::vector<Route> token_routes();
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

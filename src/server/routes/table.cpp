@@ -2,7 +2,7 @@
 
 #include "server/access.hpp"
 
-namespace quoin {
+namespace quoin::server::inline routes {
 
 const char* openapi_text();  // The build makes it from docs/openapi.yaml.
 
@@ -63,4 +63,4 @@ HttpHandler api_handler(ServerContext& server) {
   };
 }
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

@@ -4,7 +4,7 @@
 
 #include "server/routes/route.hpp"
 
-namespace quoin {
+namespace quoin::server::inline routes {
 
 const std::vector<Route>& all_routes();
 
@@ -14,4 +14,4 @@ void serve_api(ServerContext& server, const Caller& caller, HttpRequest request,
 // The site must outlive the handler.
 HttpHandler api_handler(ServerContext& server);
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

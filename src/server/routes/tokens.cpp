@@ -5,7 +5,7 @@
 #include "server/gateway.hpp"
 #include "server/routes/route.hpp"
 
-namespace quoin {
+namespace quoin::server::inline routes {
 namespace {
 
 constexpr std::size_t kLongestTokenText = 256;
@@ -103,4 +103,4 @@ std::vector<Route> token_routes() {
   };
 }
 
-}  // namespace quoin
+}  // namespace quoin::server::inline routes

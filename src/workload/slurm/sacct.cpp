@@ -7,7 +7,7 @@
 #include "workload/slurm/sacct_json.hpp"
 #include "workload/slurm/sacct_table.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 namespace {
 
 constexpr std::int64_t kMostLinesAboveExport = 30;
@@ -61,4 +61,4 @@ std::optional<Trace> read_if_sacct(const std::string& path, Lookahead& text, con
   return std::nullopt;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

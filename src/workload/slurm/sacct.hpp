@@ -6,7 +6,7 @@
 #include "base/lookahead.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 
 constexpr std::size_t kSacctLookahead = 64 << 10;
 
@@ -14,4 +14,4 @@ constexpr std::size_t kSacctLookahead = 64 << 10;
 // Throws InputError.
 std::optional<Trace> read_if_sacct(const std::string& path, Lookahead& text, const TraceOptions& options);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

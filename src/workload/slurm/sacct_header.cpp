@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 namespace {
 
 constexpr auto known_sacct_columns() {
@@ -159,4 +159,4 @@ std::optional<SacctHeader> recognise_sacct_header(std::string_view line) {
   return has_id && !names_gpus && (framed_by_sacct || all_known) ? std::optional(header) : std::nullopt;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 
 // The fields that are read.
 enum class SacctField {
@@ -70,4 +70,4 @@ std::optional<SacctHeader> recognise_sacct_header(std::string_view line);
 void split_sacct_line(std::string_view line, std::string_view delimiter,
                       std::vector<std::string_view>& cells);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

@@ -7,7 +7,7 @@
 #include "base/format.hpp"
 #include "workload/row_selector.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 namespace {
 
 // Slurm lets a job overrun a little. One that is "running" this long after its limit only lost its end.
@@ -230,4 +230,4 @@ void SacctHistory::note_counts() {
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

@@ -11,7 +11,7 @@
 #include "base/date_reader.hpp"
 #include "workload/slurm/sacct_requests.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 
 // Gathers an export's records, in any order, and joins each job's attempts.
 class SacctHistory {
@@ -81,4 +81,4 @@ class SacctHistory {
   std::vector<std::string> notes_;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

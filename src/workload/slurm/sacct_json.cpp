@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <functional>
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 namespace {
 
 constexpr int kDeepestSacctJson = 32;
@@ -244,4 +244,4 @@ void read_sacct_json(const std::string& path, ByteSource& text, std::size_t offs
   }
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

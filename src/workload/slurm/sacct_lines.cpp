@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 
 bool SacctLines::has_more() {
   if (pending_.empty() && source_ != nullptr) {
@@ -40,4 +40,4 @@ bool SacctLines::next() {
   return true;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

@@ -7,7 +7,7 @@
 
 #include "base/input_file.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 
 // Streams lines that end in LF, CRLF or CR. Throws InputError.
 class SacctLines {
@@ -39,4 +39,4 @@ class SacctLines {
   std::size_t offset_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

@@ -6,7 +6,7 @@
 #include "base/parse.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 namespace {
 
 constexpr std::int64_t kLargestTresCount = std::int64_t{1} << 40;
@@ -85,4 +85,4 @@ SacctState sacct_state(std::string_view word) {
   return is("RESIZING") ? SacctState::resized : SacctState::ended;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

@@ -11,7 +11,7 @@
 #include "base/units.hpp"
 
 // What sacct says, in whichever form it said it. Views last until the reader's next record.
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 
 // Slurm's "trackable resources", as totals over a job's nodes.
 struct Tres {
@@ -73,4 +73,4 @@ struct SacctRecord {
 // The cause, and then the command that makes a good export.
 std::string with_sacct_advice(std::string_view cause);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

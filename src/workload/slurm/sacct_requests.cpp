@@ -10,7 +10,7 @@
 #include "workload/job_builder.hpp"
 #include "workload/layout.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 namespace {
 
 constexpr std::size_t kMostNodesInPartitions = 4 * kMaxHostlistNames;
@@ -160,4 +160,4 @@ std::vector<std::string> SacctRequests::notes() const {
   return notes;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

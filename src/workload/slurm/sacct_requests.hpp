@@ -12,7 +12,7 @@
 #include "workload/slurm/sacct_record.hpp"
 #include "workload/trace_file.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 
 // What records with the same owner and resources share.
 struct SacctRequest {
@@ -61,4 +61,4 @@ class SacctRequests {
   std::size_t nodes_seen_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "workload/slurm/sacct_record.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 namespace {
 
 constexpr std::size_t kMostExtraCells = 1000;
@@ -197,4 +197,4 @@ bool SacctRows::is_cut(SacctField field) const {
   return cells_[*place].ends_with('+') && cells_[*place].size() == extents_[*place].width;
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

@@ -8,7 +8,7 @@
 #include "workload/slurm/sacct_header.hpp"
 #include "workload/slurm/sacct_lines.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 
 // Streams the rows below a header, and mends those that a delimiter or a newline in free text has broken.
 // Throws InputError.
@@ -52,4 +52,4 @@ class SacctRows {
   std::int64_t stray_lines_ = 0;
 };
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

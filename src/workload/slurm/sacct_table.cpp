@@ -9,7 +9,7 @@
 #include "base/parse.hpp"
 #include "base/text.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 namespace {
 
 constexpr std::int64_t kLongestLimitInMinutes = std::int64_t{10} * 366 * 24 * 60;
@@ -240,4 +240,4 @@ void read_sacct_table(const std::string& path, ByteSource& text, std::int64_t he
   SacctTable(lines, header, history).read();
 }
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

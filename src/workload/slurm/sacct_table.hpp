@@ -6,10 +6,10 @@
 #include "workload/slurm/sacct_history.hpp"
 #include "workload/slurm/sacct_rows.hpp"
 
-namespace quoin {
+namespace quoin::inline workload::inline slurm {
 
 // Reads an export that is delimited or has fixed widths. Throws InputError.
 void read_sacct_table(const std::string& path, ByteSource& text, std::int64_t header_line,
                       const SacctHeader& header, SacctHistory& history);
 
-}  // namespace quoin
+}  // namespace quoin::inline workload::inline slurm

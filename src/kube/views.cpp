@@ -3,7 +3,7 @@
 
 #include "kube/scheduler.hpp"
 
-namespace quoin {
+namespace quoin::kube {
 namespace {
 
 void add_pod_devices(NodeView& node, int gpus, std::optional<JobId> job, const GpuFeed::PodUse* use) {
@@ -18,13 +18,13 @@ void add_pod_devices(NodeView& node, int gpus, std::optional<JobId> job, const G
 
 }  // namespace
 
-std::vector<const Job*> KubeScheduler::open_jobs() {
+std::vector<const Job*> Scheduler::open_jobs() {
   std::vector<const Job*> jobs;
   for (const JobId id : gangs_.jobs()) jobs.push_back(engine_.find(id));
   return jobs;
 }
 
-std::optional<JobStatus> KubeScheduler::find_job(JobId id) {
+std::optional<JobStatus> Scheduler::find_job(JobId id) {
   const Job* job = engine_.find(id);
   if (job == nullptr) return std::nullopt;
   JobStatus status{.job = *job};
@@ -40,7 +40,7 @@ std::optional<JobStatus> KubeScheduler::find_job(JobId id) {
 }
 
 // Only the driver knows of a pod that is missing, or of a constraint that cannot be evaluated.
-Explanation KubeScheduler::explain(const Job& job) {
+Explanation Scheduler::explain(const Job& job) {
   for (const std::string& uid : job.attempt ? std::vector<std::string>() : gangs_.pods_of(job.id)) {
     const KubePod* pod = cache_.pod(uid);
     if (pod != nullptr && pod->node.empty()) return gangs_.why_waiting(uid);
@@ -48,7 +48,7 @@ Explanation KubeScheduler::explain(const Job& job) {
   return LiveDriver::explain(job);
 }
 
-JobUseView KubeScheduler::measured_use_of(const Job& job) {
+JobUseView Scheduler::measured_use_of(const Job& job) {
   const UsageVerdict verdict = engine_.usage(job.id);
   JobUseView view;
   show_verdict(view, verdict);
@@ -63,7 +63,7 @@ JobUseView KubeScheduler::measured_use_of(const Job& job) {
 }
 
 // Which card a pod has is not known, so a node's pods fill its GPUs from the first.
-void KubeScheduler::add_devices_in_use(std::map<std::string, NodeView>& nodes) const {
+void Scheduler::add_devices_in_use(std::map<std::string, NodeView>& nodes) const {
   const auto node_of = [&](const std::string& uid) -> NodeView* {
     const KubePod* pod = cache_.pod(uid);
     const auto node = pod == nullptr || pod->is_over() ? nodes.end() : nodes.find(pod->node);
@@ -87,7 +87,7 @@ void KubeScheduler::add_devices_in_use(std::map<std::string, NodeView>& nodes) c
   }
 }
 
-std::vector<NodeView> KubeScheduler::describe_nodes() {
+std::vector<NodeView> Scheduler::describe_nodes() {
   const Stranding stranding = engine_.stranding();
   std::vector<NodeSummary> summaries = engine_.nodes();
   std::erase_if(summaries, [&](const NodeSummary& summary) {
@@ -108,4 +108,4 @@ std::vector<NodeView> KubeScheduler::describe_nodes() {
   return views;
 }
 
-}  // namespace quoin
+}  // namespace quoin::kube
