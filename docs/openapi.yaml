@@ -481,6 +481,7 @@ components:
         lost: {type: boolean, description: It was running on a node that has fallen silent.}
         doubt: {$ref: "#/components/schemas/Doubt"}
         reason: {type: string, description: "Why it waits, is stopping, or did not finish."}
+        cause: {$ref: "#/components/schemas/Cause"}
         attempts: {type: integer}
         pods: {type: integer}
         pods_running: {type: integer}
@@ -545,6 +546,14 @@ components:
         since: {type: number, description: Its results from then on may be wrong.}
         evidence: {type: string}
 
+    Cause:
+      type: [object, "null"]
+      description: A reason as data. The manual's page on the HTTP API lists each kind, with its facts.
+      required: [kind]
+      additionalProperties: true
+      properties:
+        kind: {type: string}
+
     Why:
       type: object
       required: [id, state, reason, remedy, never_fits]
@@ -552,6 +561,8 @@ components:
         id: {type: integer}
         state: {$ref: "#/components/schemas/JobState"}
         reason: {type: string}
+        cause: {$ref: "#/components/schemas/Cause"}
+        eviction: {$ref: "#/components/schemas/Cause"}
         remedy: {type: string}
         never_fits: {type: boolean}
         doubt: {$ref: "#/components/schemas/Doubt"}

@@ -108,7 +108,8 @@ constexpr Overloaded kCauseJson{
     [](const BehindJob& why) { return of_kind("behind_job", "job", why.job); },
     [](const NoRoom& why) { return of_kind("no_room", "shortage", shortage_json(why.shortage)); },
     [](const NodesOut& why) {
-      return of_kind("nodes_out", "nodes", nodes_json(why.nodes), "would_fit_now", why.would_fit_now);
+      return of_kind("nodes_out", "nodes", nodes_json(why.nodes), "would_fit_now", why.would_fit_now,
+                     "are_needed", why.are_needed);
     },
     [](const Gated& why) { return of_kind("gated", "node", why.node, "evidence", why.evidence); },
     [](const Reserved& why) {

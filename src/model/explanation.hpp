@@ -148,7 +148,9 @@ struct NoRoom {
 };
 struct NodesOut {
   std::vector<NodeOutOfService> nodes;
-  bool would_fit_now = false;  // Otherwise it needs them, and running jobs to end as well.
+  // At least one of these is true.
+  bool would_fit_now = false;
+  bool are_needed = false;  // The other nodes would be too few even if they were empty.
 };
 struct Gated {
   std::string node;

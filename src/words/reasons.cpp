@@ -141,7 +141,9 @@ struct CauseWords {
                               : why.would_fit_now   ? "those nodes"
                                                     : "enough of those nodes";
     const std::string remedy = all_drained ? "resuming " + which : "bringing " + which + " back into service";
-    if (why.would_fit_now) return {"it would fit, but " + describe_outages(why.nodes), remedy};
+    if (why.would_fit_now)
+      return {"it would fit, but " + describe_outages(why.nodes),
+              why.are_needed ? remedy : remedy + ", or running jobs ending"};
     return {"the nodes in service are too few for it, since " + describe_outages(why.nodes),
             remedy + ", and then running jobs ending"};
   }

@@ -45,6 +45,16 @@ TEST(Why, DoesNotBlameADrainedNodeThatTheJobCanDoWithout) {
   EXPECT_TRUE(std::holds_alternative<cause::NoRoom>(*s.why("gang").cause));
 }
 
+TEST(Why, OffersBothWaysOutWhenEitherWouldDo) {
+  Scenario s{nodes(2).gpus(4)};
+  s.at(0s).tell(drain(1, "reboot"));
+  s.at(0s).submit(job("busy").gpus(4));
+  s.at(1s).submit(job("next").gpus(4));
+
+  s.run_until(2s);
+  EXPECT_EQ(s.why("next").remedy, "resuming node1, or running jobs ending");
+}
+
 TEST(Why, TellsDrainedNodesFromThoseThatAreDownOrGated) {
   Scenario s{nodes(10).gpus(4)};
   s.at(0s).tell(drain(1, "reboot"));
@@ -69,7 +79,8 @@ TEST(Why, AnEvictedJobIsToldForWhomEvenAfterARestart) {
   s.run_until(605s);
   EXPECT_EQ(s.why("low").reason, "it is being evicted to make room for job 2");
   s.run_until(800s);
-  EXPECT_THAT(s.why("low").reason, StartsWith("it was evicted to make room for job 2; now a pod needs 8 GPUs"));
+  EXPECT_THAT(s.why("low").reason,
+              StartsWith("it was evicted to make room for job 2; now a pod needs 8 GPUs"));
   EXPECT_EQ(s.why("low").eviction->for_job, s["urgent"].id);
 }
 

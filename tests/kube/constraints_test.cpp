@@ -86,6 +86,17 @@ TEST_F(KubeExplanation, AMalformedValueAffectsThatPodAloneAndAnEventNamesIt) {
   EXPECT_EQ(bound("bad"), 0);
 }
 
+TEST_F(KubeExplanation, AGangsExtraPodAsksTheAutoscalerForANode) {
+  add_rack("a", 2);
+  start_quoin();
+  add(2, PodManifest("train").gpus(8).gang_of(2));
+  until_running("train", 2);
+
+  add(PodManifest("extra").gpus(8).gang_of(2).label("quoin/gang", "train"));
+  EXPECT_THAT(until_explained("extra"), HasSubstr("1 of its 3 pods have no room yet"));
+  EXPECT_TRUE(pods("extra").at(0).unschedulable);
+}
+
 TEST_F(KubeExplanation, AWaitingPodSaysWhyUntilItStarts) {
   add_rack("a", 1);
   start_quoin();

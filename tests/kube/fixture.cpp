@@ -31,8 +31,9 @@ SeenPod seen_pod_from(const boost::json::value& pod) {
                .leaving = !string_at(pod, "/metadata/deletionTimestamp").empty()};
   if (const boost::json::value* conditions = pod.at("status").as_object().if_contains("conditions")) {
     for (const boost::json::value& condition : conditions->as_array()) {
-      if (condition.at("type") == "PodScheduled" && condition.at("status") == "False")
-        seen.why = string_at(condition, "/message");
+      if (condition.at("type") != "PodScheduled" || condition.at("status") != "False") continue;
+      seen.why = string_at(condition, "/message");
+      seen.unschedulable = string_at(condition, "/reason") == "Unschedulable";
     }
   }
   return seen;

@@ -17,7 +17,8 @@ struct SeenPod {
   std::string uid;
   std::string node;
   std::string phase;
-  std::string why;  // The message of a PodScheduled condition that is false.
+  std::string why;             // The message of a PodScheduled condition that is false.
+  bool unschedulable = false;  // That condition's reason tells an autoscaler to add nodes.
   bool leaving = false;
 };
 

@@ -42,6 +42,11 @@ TEST_F(KubePreemption, ClearsOneRackAndNoMore) {
   EXPECT_THAT(nodes_of("urgent"),
               testing::AnyOf(testing::ElementsAre("a1", "a2"), testing::ElementsAre("b1", "b2")));
   EXPECT_EQ(running("low"), 4);
+  until("the victims to be told for whom", [&] {
+    std::string events;
+    for (int pod = 0; pod < 8; ++pod) events += events_of("low-" + std::to_string(pod));
+    return events.find("to make room for the gang of pod ") != std::string::npos;
+  });
 }
 
 TEST_F(KubePreemption, AGangThatCanNeverFitEvictsNobody) {
@@ -59,7 +64,9 @@ TEST_F(KubePreemption, EvictsNobodyUntilTheBudgetAllowsTheWholePlan) {
   allow_one_disruption();
 
   add(1, urgent_gang_of(1));
-  until_explained("urgent");
+  EXPECT_THAT(until_explained("urgent"),
+              testing::AllOf(testing::ContainsRegex("the disruption budget .*low forbids it"),
+                             testing::Not(testing::HasSubstr("minimum run time"))));
   EXPECT_EQ(running("low"), 8);
 
   admin().patch(budgets() + "/low", {{"spec", {{"minAvailable", 6}}}});

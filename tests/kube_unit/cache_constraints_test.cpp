@@ -84,7 +84,7 @@ TEST(KubeConstraints, AnotherSchedulersAntiAffinityRepelsAPodThatHasNone) {
   EXPECT_THAT(told.take().pods, UnorderedElementsAre("foreign", "plain"));
   const Affinity foreign = told.plan("foreign").shape.affinity;
   const Affinity plain = told.plan("plain").shape.affinity;
-  EXPECT_THAT(foreign.anti_affinity, ElementsAre(PodAffinityTerm{plain.marks.at(0), "rack"}));
+  EXPECT_THAT(foreign.anti_affinity, ElementsAre(PodAffinityTerm{plain.matched_by.at(0), "rack"}));
   EXPECT_THAT(told.plan("elsewhere").shape.affinity.matched_by, IsEmpty());
 }
 

@@ -31,13 +31,51 @@ TEST(Why, AdmitsWhenAStartCannotBeTold) {
   EXPECT_THAT(server.run({"why", text_of(id)}).out, HasSubstr("was cancelled before it started"));
 }
 
+TEST(Why, NamesADrainedNodeInWordsAndAsData) {
+  const LiveServer server({.flags = {"--emulate", "2x4"}});
+  server.run({"drain", "node1", "--reason", "reboot"});
+  const JobId id = server.submit({"--pods", "2", "--gpus", "4"}, "true");
+
+  EXPECT_THAT(server.run({"why", text_of(id)}).out,
+              AllOf(HasSubstr("node1 is drained (reboot)"), HasSubstr("resuming node1")));
+  const json::value cause = parse_json(R"({"kind": "nodes_out", "would_fit_now": true, "are_needed": true,
+      "nodes": [{"name": "node1", "state": "drained", "reason": "reboot"}]})");
+  EXPECT_EQ(parse_json(server.run({"why", text_of(id), "--json"}).out).at("cause"), cause);
+  EXPECT_EQ(parse_json(server.run({"jobs", "--json"}).out).at(0).at("cause"), cause);
+}
+
+TEST(Why, GivesAShortageInTheUnitsOfTheRequest) {
+  const LiveServer server({.flags = {"--emulate", "1x2"}});
+  server.submit({}, "after never");
+  const JobId id = server.submit({"--gpus", "2"}, "true");
+
+  const json::value cause = parse_json(server.client().why(id).cause.text);
+  EXPECT_EQ(cause.at("kind"), "no_room");
+  EXPECT_EQ(cause.at_pointer("/shortage/resource"), "gpus");
+  EXPECT_EQ(cause.at_pointer("/shortage/needed"), 2);
+  EXPECT_EQ(cause.at_pointer("/shortage/available"), 1);
+}
+
+TEST(Why, TellsAnEvictedJobForWhom) {
+  const LiveServer server({.flags = {"--emulate", "1x1"}});
+  const JobId low = server.submit({"--preemptible", "yes"}, "after never");
+  const JobId urgent = server.submit({"--priority", "10"}, "after never");
+  await("the urgent job to start", [&] { return server.job(urgent).state == JobState::running; });
+
+  EXPECT_THAT(server.job(low).reason, HasSubstr("it was evicted to make room for job 2"));
+  EXPECT_EQ(parse_json(server.client().why(low).eviction.text),
+            parse_json(R"({"kind": "stopped", "by": "preempted", "for_job": 2})"));
+}
+
 TEST(Why, HasWordsForJobsThatRunOrHaveEnded) {
   const LiveServer server;
   const JobId id = server.submit({}, "after go; exit 3");
   EXPECT_THAT(server.run({"why", text_of(id)}).out, HasSubstr("nothing holds it back"));
   server.create("go");
   ASSERT_EQ(server.wait(id), 3);
-  EXPECT_THAT(server.run({"why", text_of(id)}).out, AllOf(HasSubstr("Job 1 failed"), HasSubstr("status 3")));
+  EXPECT_THAT(server.run({"why", text_of(id)}).out,
+              AllOf(HasSubstr("Job 1 failed"), HasSubstr("status 3"), testing::Not(HasSubstr("Forecast"))));
+  EXPECT_EQ(server.client().why(id).run_time_p50, std::nullopt);
   EXPECT_EQ(server.run({"why", "7"}).status, 2);
 }
 
@@ -63,9 +101,11 @@ TEST(LiveQueues, AreShownAsATreeWithWhatTheyHoldAndWant) {
 TEST(Learning, SurvivesARestart) {
   LiveServer server;
   const auto run_one = [&] {
-    const JobId id = server.submit({"--name", "quick"}, "true");
+    const JobId id = server.submit({"--name", "quick", "--hold"}, "true");
+    const Duration forecast = server.client().why(id).run_time_p50.value();
+    server.run({"release", text_of(id)});
     EXPECT_EQ(server.wait(id), 0);
-    return server.client().why(id).run_time_p50.value();
+    return forecast;
   };
   const Duration unlearned = run_one();
   server.end_with(SIGKILL);  // The first end is stored at once,

@@ -37,7 +37,7 @@ TEST(LivePreemption, AJobThatWillNotQueueAgainFailsAsPreempted) {
   const JobId low = server.submit({"--preemptible", "yes", "--no-requeue"}, "after never");
   server.submit({"--priority", "1"}, "true");
   EXPECT_NE(server.wait(low), 0);
-  EXPECT_EQ(server.job(low).reason, "preempted");
+  EXPECT_EQ(server.job(low).reason, "preempted for job 2");
 }
 
 TEST(LivePreemption, FreedGpusStayHeldAcrossARestart) {

@@ -8,7 +8,7 @@ namespace {
 TEST(JobNotice, AStopIsAnEvictionUnlessTheJobBroughtItOnItself) {
   using enum StopCause;
   for (const StopCause cause :
-       {gang_incomplete, node_fault, preempted, moved, owner_returned, reclaimed, window}) {
+       {gang_incomplete, node_fault, preempted, moved, owner_returned, reclaimed, reservation}) {
     const std::optional<JobNotice> notice = notice_of(Stop{.job = JobId(7), .cause = cause}, Time());
     ASSERT_TRUE(notice) << to_string(cause);
     EXPECT_EQ(notice->kind, JobNotice::Kind::evicted);

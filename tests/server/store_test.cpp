@@ -48,7 +48,8 @@ StoredJob elaborate_job(JobId id) {
                         .pods = {{.group = 1, .state = PodState::placed, .seat = {NodeId(7), {0, 63}}}},
                         .stopping = Stopping{StopCause::preempted, kNoon + 3ms, JobId(12), kNoon + 4ms},
                         .tighten_at = kNoon + 11ms,
-                        .spared_until = kNoon + 6ms};
+                        .spared_until = kNoon + 6ms,
+                        .eviction_refusal = "a budget"};
   const Job job{
       .id = id,
       .request = std::make_shared<const JobRequest>(request),
@@ -57,16 +58,17 @@ StoredJob elaborate_job(JobId id) {
       .attempts = 3,
       .attempt = attempt,
       .last_stop = StopCause::start_refused,
+      .last_stopped_for = JobId(11),
       .failures = 1,
       .refusals = 2,
       .refusal = "no room on the disk",
       .not_before = kNoon + 5ms,
       .queued = kNoon + 7ms,
-      .hold = Nomination{.kind = NominationKind::tight_block,
-                         .pods = attempt.pods,
-                         .fallback = attempt.pods,
-                         .since = kNoon + 8ms,
-                         .until = kNoon + 9ms},
+      .nomination = Nomination{.kind = NominationKind::tight_block,
+                               .pods = attempt.pods,
+                               .fallback = attempt.pods,
+                               .since = kNoon + 8ms,
+                               .until = kNoon + 9ms},
       .failed_on = Seat{NodeId(3), {1, 2}},
       .futile_reclaims = 2,
       .parked = true,
@@ -111,8 +113,8 @@ TEST_F(StoreTest, GivesBackEveryFactOfAJob) {
   const StoredJob restored = reopen().open_jobs().at(0);
   const auto facts = [](const Job& job) {
     return std::tie(job.id, *job.request, job.submitted, job.state, job.attempts, job.attempt, job.last_stop,
-                    job.failures, job.refusals, job.refusal, job.not_before, job.queued, job.nomination->kind,
-                    job.nomination->pods, job.nomination->since, job.nomination->until,
+                    job.last_stopped_for, job.failures, job.refusals, job.refusal, job.not_before, job.queued,
+                    job.nomination->kind, job.nomination->pods, job.nomination->since, job.nomination->until,
                     job.nomination->fallback, job.failed_on, job.futile_reclaims, job.parked,
                     job.learned_needs, job.waited_for_tight_block, job.saved, job.forecast, job.conditions,
                     job.task, job.eligible, job.let_down_by);

@@ -74,11 +74,10 @@ std::optional<Cause> explain_by_outages(const View& view, const JobEntry& entry)
   const std::vector<NodeId> closed = closed_nodes_for(view, demand);
   if (closed.empty()) return std::nullopt;
   const std::vector<NodeId> enough = closed_nodes_it_would_take(view, demand, closed);
-  if (enough.empty() &&
-      !needs_closed_nodes(view.ledger(), view.capacity.demands().vacant(), entry.request(), demand))
-    return std::nullopt;
-
-  cause::NodesOut out{.would_fit_now = !enough.empty()};
+  cause::NodesOut out{.would_fit_now = !enough.empty(),
+                      .are_needed = needs_closed_nodes(view.ledger(), view.capacity.demands().vacant(),
+                                                       entry.request(), demand)};
+  if (!out.would_fit_now && !out.are_needed) return std::nullopt;
   for (const NodeId id : enough.empty() ? closed : enough) {
     const Inventory::Node& node = view.inventory().node(id);
     const bool is_only_gated = node.state == NodeState::ready;
