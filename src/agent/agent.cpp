@@ -7,7 +7,6 @@
 
 #include "agent/booking_file.hpp"
 #include "agent/emulated_sensors.hpp"
-#include "agent/old_logs.hpp"
 #include "agent/pod_program.hpp"
 #include "gpu/sources.hpp"
 
@@ -15,6 +14,7 @@ namespace quoin::agent {
 namespace {
 
 constexpr std::size_t kLargestLogChunk = std::size_t{1} << 20;
+constexpr std::chrono::days kLogsAreKeptFor{30};
 
 // An Xid may be seen this long after the exit that it caused: it waits for a poll and a sampling round.
 Duration xid_heard_within(const Machine& machine) {
@@ -151,9 +151,16 @@ void Agent::start(const PodOrder& order) {
 }
 
 void Agent::sweep_logs() {
+  namespace fs = std::filesystem;
   std::set<Path> in_use;
   for (const auto& [key, pod] : pods_) in_use.insert(log_of(key));
-  remove_old_logs(logs_folder_, in_use);
+  const fs::file_time_type oldest_kept = fs::file_time_type::clock::now() - kLogsAreKeptFor;
+  std::error_code error;  // The next sweep tries again.
+  for (fs::directory_iterator log(logs_folder_, error); log != fs::directory_iterator();
+       log.increment(error)) {
+    const fs::file_time_type changed = log->last_write_time(error);
+    if (!error && changed < oldest_kept && !in_use.contains(log->path())) fs::remove(log->path(), error);
+  }
   next_sweep_ = loop_.after(24h, [this] { sweep_logs(); });
 }
 

@@ -30,7 +30,6 @@ class Agent {
   // The server has answered a message that was sent at this machine_uptime().
   void renew_leases(Duration asked_at_uptime);
   [[nodiscard]] std::string read_log(const LogQuery& query) const;
-  [[nodiscard]] Sampler& sampler() { return sampler_; }
   [[nodiscard]] UseTracker& use() { return use_; }
 
  private:

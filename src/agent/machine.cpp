@@ -1,5 +1,6 @@
 #include "agent/machine.hpp"
 
+#include <fmt/ranges.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -26,9 +27,7 @@ std::string common_model(const std::vector<Gpu>& gpus) {
   std::set<std::string> models;
   for (const Gpu& gpu : gpus) models.insert(gpu.model);
   models.erase("");
-  std::string joined;
-  for (const std::string& model : models) joined += (joined.empty() ? "" : "+") + model;
-  return joined;
+  return fmt::to_string(fmt::join(models, "+"));
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/health/options.hpp"
 #include "base/error.hpp"
+#include "base/time.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/neighbourhood.hpp"
 #include "model/cluster.hpp"
@@ -22,6 +22,14 @@ struct LocalNode {
 struct Sampling {
   Duration every = 1s;
   std::optional<std::string> dcgm_exporter;  // A URL to scrape, in place of NVML.
+};
+
+// The checks that a machine runs besides those of its sensors.
+struct HealthOptions {
+  std::string kernel_log;  // Empty: none is read.
+  std::vector<std::string> scripts;
+  Duration scripts_every = 1min;
+  std::optional<int> dcgm_diag_level;
 };
 
 // The nodes that one agent answers for: the machine that it runs on, or pretend ones that all run there.

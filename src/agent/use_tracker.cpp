@@ -1,6 +1,8 @@
 #include "agent/use_tracker.hpp"
 
 #include <algorithm>
+#include <set>
+#include <span>
 
 #include "exec/lease.hpp"
 #include "model/power.hpp"
@@ -12,6 +14,8 @@ constexpr int kRoundsPerProcessScan = 5;  // Minor changes are reported at this 
 constexpr Duration kPatienceForFirstReading = 3s;
 constexpr Duration kPatienceWithUnseen = 3s;  // A process that has just exited may still be listed.
 constexpr double kSaturated = 0.9;
+// Half of the margin that the engine leaves when it places a guest.
+constexpr int kShortOfMemoryDivisor = 40;
 
 Duration stale_after(const Sampling& sampling) {
   return std::max<Duration>(sampling.every * 5, sampling.dcgm_exporter ? 90s : 10s);
@@ -41,6 +45,52 @@ void tell_if(UseChange least, Use& told, Use now, std::vector<Use>& report) {
   if (change_between(told, now) < least) return;
   told = std::move(now);
   report.push_back(told);
+}
+
+template <typename T>
+void add_if_both_known(std::optional<T>& sum, const std::optional<T>& part) {
+  sum = sum && part ? std::optional(*sum + *part) : std::nullopt;
+}
+
+// Who is on one card, going by its processes.
+struct CardTenants {
+  // Each pod that holds the card. A figure is unset if any process lacks it.
+  std::map<PodKey, core::GpuSensors> pods;
+  std::set<std::string> foreign_users;
+  bool has_unseen = false;  // A process whose owner cannot be told.
+};
+
+CardTenants tenants_of(const std::vector<GpuProcess>& processes, std::span<const RunningPod* const> holders,
+                       ProcessTable& process_table) {
+  using Kind = ProcessTable::Owner::Kind;
+  CardTenants tenants;
+  for (const RunningPod* pod : holders) tenants.pods[pod->key] = {.utilization = 0, .memory_used = Bytes()};
+  for (const GpuProcess& process : processes) {
+    const ProcessTable::Owner owner = process_table.owner_of(process);
+    if (owner.kind == Kind::user) tenants.foreign_users.insert(owner.user);
+    if (owner.kind == Kind::unseen) tenants.has_unseen = true;
+    const auto pod = owner.kind == Kind::pod ? tenants.pods.find(owner.pod) : tenants.pods.end();
+    if (pod == tenants.pods.end()) continue;
+    core::GpuSensors& sum = pod->second;
+    add_if_both_known(sum.utilization, process.utilization);
+    add_if_both_known(sum.memory_used, process.memory);
+    if (sum.utilization) sum.utilization = std::min(*sum.utilization, 1.0);
+  }
+  return tenants;
+}
+
+// The guest to kill, if an owner shares the card and its memory is all but full.
+std::optional<PodKey> guest_to_kill(const Gpu& gpu, const CardReading& reading, const CardTenants& tenants,
+                                    std::span<const RunningPod* const> holders) {
+  const bool is_short = reading.memory_used && *reading.memory_used <= gpu.memory &&
+                        gpu.memory - *reading.memory_used < gpu.memory / kShortOfMemoryDivisor;
+  if (!is_short || std::ranges::all_of(holders, &RunningPod::guest)) return std::nullopt;
+  std::optional<std::pair<std::optional<Bytes>, PodKey>> largest;
+  for (const RunningPod* pod : holders) {
+    if (pod->guest)
+      largest = std::max(largest, std::optional(std::pair(tenants.pods.at(pod->key).memory_used, pod->key)));
+  }
+  return largest ? std::optional(largest->second) : std::nullopt;
 }
 
 }  // namespace

@@ -5,9 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "agent/card_tenants.hpp"
+#include "agent/process_table.hpp"
 #include "agent/sampler.hpp"
 #include "api/use_report.hpp"
+#include "core/telemetry/gpu_sample.hpp"
 #include "core/telemetry/telemetry_filter.hpp"
 
 namespace quoin::agent {

@@ -41,8 +41,6 @@ void WatchedPod::start(const Program& program, std::optional<Duration> stop_with
   }
 }
 
-void WatchedPod::adopt() { inspect(); }
-
 void WatchedPod::refuse(std::string reason) {
   finish({.outcome = PodOutcome::refused, .time = wall_clock_now(), .reason = std::move(reason)});
 }

@@ -15,10 +15,10 @@
 namespace quoin::agent::inline health {
 namespace {
 
-constexpr int kKernelLogReadsAtOnce = 1000;  // So that a flood delays no heartbeat.
+constexpr int kReadsAtOnce = 1000;  // So that a flood delays no heartbeat.
 
 // A record of /dev/kmsg begins PRIORITY,NUMBER,
-std::optional<std::int64_t> kernel_record_number(std::string_view line) {
+std::optional<std::int64_t> record_number(std::string_view line) {
   const std::size_t comma = line.find(',');
   std::int64_t number = 0;
   if (comma == std::string_view::npos || !is_digit(line.front())) return std::nullopt;
@@ -72,7 +72,7 @@ Result<void> KernelLog::read(const std::function<void(const LoggedError&)>& foun
   if (Result<void> opened = file_ ? Result<void>() : open(); !opened) return opened;
   bool moves_cursor = false;
   std::array<char, 8192> chunk{};  // /dev/kmsg gives one whole record at a time.
-  for (int reads = 0; reads < kKernelLogReadsAtOnce; ++reads) {
+  for (int reads = 0; reads < kReadsAtOnce; ++reads) {
     const ssize_t size = ::read(file_->get(), chunk.data(), chunk.size());
     if (size < 0 && errno == EPIPE) continue;  // Records were overwritten before they were read.
     if (size <= 0) {
@@ -101,7 +101,7 @@ bool KernelLog::is_news(std::string_view line) {
     position_ += std::ssize(line) + 1;
     return true;
   }
-  const std::optional<std::int64_t> number = kernel_record_number(line);
+  const std::optional<std::int64_t> number = record_number(line);
   if (!number || *number < position_) return false;
   position_ = *number + 1;
   return !skips_backlog_;

@@ -3,15 +3,21 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <stop_token>
+#include <string>
 #include <vector>
 
 #include "agent/health/background_task.hpp"
 #include "agent/machine.hpp"
 #include "api/health_protocol.hpp"
+#include "base/time.hpp"
 #include "gpu/dcgm_diag.hpp"
 #include "gpu/probe.hpp"
 
 namespace quoin::agent::inline health {
+
+// Runs `quoin probe` on one card, and blocks. A child that dies or is late is inconclusive.
+ProbeReport probe_in_child(const std::string& uuid, Duration timeout, const std::stop_token& stop = {});
 
 // Runs the probes that the server orders, and always reports a result. Cards that are ordered together are
 // probed in one round, because their speeds are compared and only one dcgmi can run at a time.

@@ -8,21 +8,21 @@
 namespace quoin::agent::inline health {
 namespace {
 
-constexpr std::size_t kLongestScriptEvidence = 200;
-constexpr std::size_t kMostScriptFindings = 128;
+constexpr std::size_t kLongestEvidence = 200;
+constexpr std::size_t kMostFindings = 128;
 
-std::string_view take_script_word(std::string_view& line) {
+std::string_view take_word(std::string_view& line) {
   const std::string_view word = line.substr(0, line.find_first_of(" \t"));
   line = trim(line.substr(word.size()));
   return word;
 }
 
 CheckFinding script_finding(const std::string& check, XidAction action, std::string_view reason) {
-  return {.check = check,
-          .action = action,
-          .evidence = fmt::format(
-              "{}: {}", check,
-              reason.empty() ? "it failed" : valid_utf8(reason.substr(0, kLongestScriptEvidence)))};
+  return {
+      .check = check,
+      .action = action,
+      .evidence = fmt::format("{}: {}", check,
+                              reason.empty() ? "it failed" : valid_utf8(reason.substr(0, kLongestEvidence)))};
 }
 
 std::optional<int> device_called(std::string_view word, const LocalNode& node) {
@@ -32,16 +32,16 @@ std::optional<int> device_called(std::string_view word, const LocalNode& node) {
   return std::nullopt;
 }
 
-Result<std::vector<CheckFinding>> read_script_findings(const std::string& check, std::string_view output,
-                                                       const LocalNode& node) {
+Result<std::vector<CheckFinding>> read_findings(const std::string& check, std::string_view output,
+                                                const LocalNode& node) {
   const std::vector<std::string_view> lines = split_list(output, "\n");
   std::vector<CheckFinding> findings;
   for (std::string_view line : lines) {
-    if (findings.size() == kMostScriptFindings) break;
-    const std::string_view verb = take_script_word(line);
+    if (findings.size() == kMostFindings) break;
+    const std::string_view verb = take_word(line);
     if (verb == "gate-node") findings.push_back(script_finding(check, XidAction::gate_node, line));
     if (verb != "gate-gpu" && verb != "suspect") continue;
-    const std::string_view gpu = take_script_word(line);
+    const std::string_view gpu = take_word(line);
     const std::optional<int> device = device_called(gpu, node);
     if (!device) return failure("named the GPU {}, which the node lacks", in_quotes(gpu));
     findings.push_back(script_finding(check, verb == "suspect" ? XidAction::suspect : XidAction::gate_gpu,
@@ -69,7 +69,7 @@ Result<std::vector<CheckFinding>> run_health_script(const std::string& script, c
   if (!output) return tl::unexpected(output.error());
   if (output->status == 0) return std::vector<CheckFinding>();
   if (output->status != 1) return failure("exited with status {}", output->status);
-  return read_script_findings(check_name_of_script(script), output->text, node);
+  return read_findings(check_name_of_script(script), output->text, node);
 }
 
 }  // namespace quoin::agent::inline health

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <future>
 
-#include "agent/health/probe_child.hpp"
+#include "agent/health/prober.hpp"
 #include "base/text.hpp"
 #include "cli/doctor/checks.hpp"
 #include "exec/helper_program.hpp"
