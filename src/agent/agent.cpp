@@ -8,7 +8,7 @@
 #include "agent/booking_file.hpp"
 #include "agent/emulated_sensors.hpp"
 #include "agent/pod_program.hpp"
-#include "gpu/sources.hpp"
+#include "gpu/sensors.hpp"
 
 namespace quoin::agent {
 namespace {

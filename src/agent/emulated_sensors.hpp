@@ -16,7 +16,6 @@ class EmulatedSensors final : public SensorSource {
       : machine_(machine), list_pods_(std::move(list_pods)) {}
 
   SensorNews take_news() override;
-  [[nodiscard]] std::string name() const override { return "emulated"; }
 
   // An Xid that the pod has written, and that has not been raised. A pod may write one and exit at once.
   [[nodiscard]] static SensorNews pending_xid_of(const RunningPod& pod);

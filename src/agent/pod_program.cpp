@@ -9,7 +9,6 @@
 #include "exec/output_pattern.hpp"
 #include "exec/signals.hpp"
 #include "gpu/gpu.hpp"
-#include "gpu/skipping.hpp"
 
 namespace quoin::agent {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/card_flags.hpp"
 
 #include "base/text.hpp"
-#include "gpu/skipping.hpp"
+#include "gpu/gpu.hpp"
 
 namespace quoin::cli {
 

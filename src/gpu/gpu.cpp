@@ -6,6 +6,11 @@
 #include "base/text.hpp"
 
 namespace quoin::inline gpu {
+namespace {
+
+constexpr std::string_view kExcludedReason = "it is excluded by --exclude-gpus";
+
+}  // namespace
 
 std::string model_of_product(std::string_view product_name) {
   std::istringstream words{std::string(product_name)};
@@ -17,6 +22,23 @@ std::string model_of_product(std::string_view product_name) {
     series += word;
   }
   return series;
+}
+
+Result<void> exclude_gpu(std::vector<Gpu>& gpus, std::string_view name) {
+  for (std::size_t device = 0; device < gpus.size(); ++device) {
+    if (name != std::to_string(device) && !equal_ignoring_case(name, gpus[device].uuid)) continue;
+    if (gpus[device].skipped.empty()) gpus[device].skipped = kExcludedReason;
+    return {};
+  }
+  // A card that was excluded for being sick may since have stopped telling its UUID.
+  const auto is_nameless = [](const Gpu& gpu) { return gpu.uuid.starts_with(kUnreadableUuid); };
+  if (name.starts_with("GPU-") && std::ranges::any_of(gpus, is_nameless)) return {};
+  return failure("no GPU here is {}: give a UUID, or a number below {}", in_quotes(name), gpus.size());
+}
+
+bool cuda_numbers_agree(const std::vector<Gpu>& gpus) {
+  return std::ranges::all_of(
+      gpus, [](const Gpu& gpu) { return gpu.skipped.empty() || gpu.skipped == kExcludedReason; });
 }
 
 }  // namespace quoin::inline gpu

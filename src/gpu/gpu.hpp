@@ -4,7 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/error.hpp"
 #include "base/units.hpp"
 
 namespace quoin::inline gpu {
@@ -30,5 +32,13 @@ struct Gpu {
 
 // What people call a card, and ask for with --gpu-model: "NVIDIA A100-SXM4-80GB" is "A100".
 std::string model_of_product(std::string_view product_name);
+
+constexpr std::string_view kUnreadableUuid = "GPU-unreadable-";  // And then NVML's index.
+
+// Marks as skipped the card with this device number or UUID.
+Result<void> exclude_gpu(std::vector<Gpu>& gpus, std::string_view name);
+
+// Whether CUDA numbers these cards as we do. It need not count one that is lost or in MIG mode.
+bool cuda_numbers_agree(const std::vector<Gpu>& gpus);
 
 }  // namespace quoin::inline gpu

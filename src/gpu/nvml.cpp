@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "gpu/gpu.hpp"
 #include "gpu/nvml_library.hpp"
-#include "gpu/skipping.hpp"
 
 namespace quoin::inline gpu {
 namespace {

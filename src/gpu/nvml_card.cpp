@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <vector>
 
-#include "gpu/nvml_processes.hpp"
 #include "gpu/polled_source.hpp"
-#include "gpu/sources.hpp"
+#include "gpu/sensors.hpp"
 
 namespace quoin::inline gpu {
 namespace {
@@ -35,6 +36,66 @@ const char* fault_shown_by(nvml::Status status) {
 std::optional<double> share_in(const nvml::GpmMetric& metric) {
   if (metric.status != nvml::kSuccess || !std::isfinite(metric.value)) return std::nullopt;
   return std::clamp(metric.value / 100, 0.0, 1.0);
+}
+
+// The list can grow between learning its size and asking again.
+template <typename Record>
+nvml::Status fetch_records(std::vector<Record>& records, const auto& fetch) {
+  constexpr int kTries = 3;
+  constexpr unsigned kSpare = 64;
+  nvml::Status status = nvml::kInsufficientSize;
+  unsigned count = 0;
+  for (int tries = 0; tries < kTries && status == nvml::kInsufficientSize; ++tries) {
+    count = 2 * count + kSpare;
+    records.assign(count, {});
+    status = fetch(&count, records.data());
+  }
+  records.resize(status == nvml::kSuccess ? count : 0);
+  return status;
+}
+
+void add_use_by_process(const nvml::Library& library, nvml::Device device, Time since, bool card_is_idle,
+                        std::vector<GpuProcess>& processes) {
+  const std::chrono::microseconds start = since.time_since_epoch();
+  std::vector<nvml::ProcessSample> samples;
+  const nvml::Status status = fetch_records(samples, [&](unsigned* count, nvml::ProcessSample* into) {
+    return library.nvmlDeviceGetProcessUtilization(device, into, count, start.count());
+  });
+  if (status != nvml::kSuccess && status != nvml::kNotFound) return;
+  // Only processes that worked have samples. None at all on a busy card tells nothing.
+  if (samples.empty() && !card_is_idle) return;
+  for (GpuProcess& process : processes) {
+    unsigned peak = 0;
+    for (const nvml::ProcessSample& sample : samples) {
+      if (static_cast<pid_t>(sample.pid) != process.pid) continue;
+      peak = std::max({peak, sample.sm, sample.encoder, sample.decoder});
+    }
+    process.utilization = peak / 100.0;
+  }
+}
+
+// Who holds the card, each with its peak use since then. Unset if the driver will not tell.
+std::optional<std::vector<GpuProcess>> processes_on_card(const nvml::Library& library, nvml::Device device,
+                                                         Time since, bool card_is_idle) {
+  std::vector<GpuProcess> processes;
+  const auto add = [&](const auto& list, bool graphics) {
+    std::vector<nvml::ProcessInfo> records;
+    const nvml::Status status = fetch_records(
+        records, [&](unsigned* count, nvml::ProcessInfo* into) { return list(device, count, into); });
+    for (const nvml::ProcessInfo& record : records) {
+      GpuProcess process{.pid = static_cast<pid_t>(record.pid), .graphics = graphics};
+      if (record.memory != nvml::kUnknownAmount)
+        process.memory = Bytes(static_cast<std::int64_t>(record.memory));
+      // One that computes and draws is on two lists.
+      if (std::ranges::count(processes, process.pid, &GpuProcess::pid) == 0) processes.push_back(process);
+    }
+    return status == nvml::kSuccess;
+  };
+  if (!add(library.nvmlDeviceGetComputeRunningProcesses_v3, false)) return std::nullopt;
+  add(library.nvmlDeviceGetMPSComputeRunningProcesses_v3, false);
+  add(library.nvmlDeviceGetGraphicsRunningProcesses_v3, true);
+  if (!processes.empty()) add_use_by_process(library, device, since, card_is_idle, processes);
+  return processes;
 }
 
 }  // namespace
@@ -181,7 +242,7 @@ void NvmlCard::read_wear() {
 Result<std::unique_ptr<SensorSource>> nvml_source(const std::vector<Gpu>& gpus, Duration every) {
   const auto library = nvml::Library::open(nvml::kLibraryFile);
   if (!library) return tl::unexpected(library.error());
-  auto source = std::make_unique<PolledSource>("NVML");
+  auto source = std::make_unique<PolledSource>();
   for (const Gpu& gpu : gpus) {
     if (!gpu.skipped.empty()) continue;
     source->repeat(

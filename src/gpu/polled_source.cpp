@@ -53,7 +53,7 @@ struct PolledSource::Inbox {
   bool closed = false;
 };
 
-PolledSource::PolledSource(std::string name) : name_(std::move(name)), inbox_(std::make_shared<Inbox>()) {}
+PolledSource::PolledSource() : inbox_(std::make_shared<Inbox>()) {}
 
 PolledSource::~PolledSource() {
   std::unique_lock lock(inbox_->mutex);

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <string>
 
 #include "gpu/sensors.hpp"
 
@@ -14,7 +13,7 @@ class PolledSource final : public SensorSource {
  public:
   using Poll = std::function<SensorNews(Time now)>;
 
-  explicit PolledSource(std::string name);
+  PolledSource();
   PolledSource(const PolledSource&) = delete;
   PolledSource& operator=(const PolledSource&) = delete;
   ~PolledSource() override;
@@ -22,12 +21,10 @@ class PolledSource final : public SensorSource {
   void repeat(Poll poll, Duration every);
 
   SensorNews take_news() override;
-  [[nodiscard]] std::string name() const override { return name_; }
 
  private:
   struct Inbox;
 
-  std::string name_;
   std::shared_ptr<Inbox> inbox_;
 };
 

@@ -15,27 +15,20 @@ double median_speed(std::vector<double> speeds) {
   return speeds[(speeds.size() - 1) / 2];
 }
 
-void map_probe_fields(Fields field, ProbeReport& report) {
+}  // namespace
+
+static void map_fields(Fields& field, ProbeReport& report) {
   field.one_of("outcome", report.outcome, {"passed", "slow", "wrong-answer", "inconclusive"});
   QUOIN_FIELDS(field, report, evidence, speed);
 }
 
-}  // namespace
-
-std::string probe_report_json(const ProbeReport& report) {
-  json::object object;
-  ProbeReport copy = report;
-  map_probe_fields(Fields(&object), copy);
-  return serialize_json(object);
-}
+std::string probe_report_json(const ProbeReport& report) { return to_json(report); }
 
 Result<ProbeReport> parse_probe_report(std::string_view json) {
   try {
     const json::value value = parse_json(json);
     if (!json_kind::object(value).contains("outcome")) return failure("the probe's report has no outcome");
-    ProbeReport report;
-    map_probe_fields(Fields(&value.get_object()), report);
-    return report;
+    return decode<ProbeReport>(value);
   } catch (const InputError& error) {
     return failure("the probe's report cannot be read: {}", error.what());
   }

@@ -3,12 +3,15 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/time.hpp"
 #include "base/units.hpp"
+#include "gpu/gpu.hpp"
 
 // What a source says of one card, unchecked. Whatever it does not support is left unset, and is never a
 // fault.
@@ -58,14 +61,20 @@ struct SensorNews {
   std::vector<CardXid> xids;
 };
 
-// Reads on threads of its own, since a call can hang on a sick card.
+// Reads on threads of its own, since a call can hang on a sick card, and can be destroyed while one does. It
+// stamps its readings with the system's clock.
 class SensorSource {
  public:
   virtual ~SensorSource() = default;
 
   // What has come since the last call. It never blocks.
   virtual SensorNews take_news() = 0;
-  [[nodiscard]] virtual std::string name() const = 0;  // "NVML", "dcgm-exporter"
 };
+
+// Reads each card that is not skipped, on a thread for each. Fails if NVML cannot be loaded.
+Result<std::unique_ptr<SensorSource>> nvml_source(const std::vector<Gpu>& gpus, Duration every);
+
+// Scrapes a URL such as http://localhost:9400/metrics. Fails only if the URL is malformed.
+Result<std::unique_ptr<SensorSource>> dcgm_exporter_source(const std::string& url, Duration every);
 
 }  // namespace quoin::inline gpu

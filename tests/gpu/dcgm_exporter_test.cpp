@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "gpu/dcgm_metrics.hpp"
-#include "gpu/sources.hpp"
+#include "gpu/sensors.hpp"
 #include "support/background.hpp"
 #include "support/files.hpp"
 

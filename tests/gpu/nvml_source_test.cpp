@@ -4,10 +4,10 @@
 #include <fstream>
 #include <map>
 
+#include "gpu/gpu.hpp"
 #include "gpu/nvml.hpp"
 #include "gpu/nvml_card.hpp"
-#include "gpu/skipping.hpp"
-#include "gpu/sources.hpp"
+#include "gpu/sensors.hpp"
 #include "support/background.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"

@@ -13,7 +13,7 @@
 #include "core/engine.hpp"
 #include "exec/scope.hpp"
 #include "gpu/neighbourhood.hpp"
-#include "gpu/sources.hpp"
+#include "gpu/sensors.hpp"
 
 namespace quoin::cli::inline doctor {
 namespace {

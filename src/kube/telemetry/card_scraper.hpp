@@ -46,7 +46,7 @@ class CardScraper {
 
   Duration every_;
   std::shared_ptr<Results> results_;
-  PolledSource threads_{"dcgm-exporter"};
+  PolledSource threads_;
 };
 
 }  // namespace quoin::kube::inline telemetry
