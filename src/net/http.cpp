@@ -24,6 +24,11 @@ std::string percent_decode(std::string_view text) {
 
 }  // namespace
 
+std::string HttpRequest::header(std::string_view name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
+}
+
 HttpTarget parse_target(std::string_view target) {
   HttpTarget parsed;
   for (std::string_view path = take_until(target, '?'); !path.empty();) {

@@ -37,6 +37,8 @@ struct HttpRequest {
   std::string target;  // The path and query, as sent.
   std::string body;
   HttpHeaders headers;
+
+  [[nodiscard]] std::string header(std::string_view name) const;  // Empty if it is absent.
 };
 
 struct HttpResponse {

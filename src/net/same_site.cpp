@@ -8,11 +8,6 @@
 namespace quoin::inline net {
 namespace {
 
-std::string_view header_or_empty(const HttpRequest& request, std::string_view name) {
-  const auto header = request.headers.find(name);
-  return header == request.headers.end() ? std::string_view() : header->second;
-}
-
 bool is_own_host(std::string_view authority, const std::vector<std::string>& own_names) {
   std::string_view host = authority.starts_with('[') ? authority.substr(1, authority.find(']') - 1)
                                                      : authority.substr(0, authority.find(':'));
@@ -25,13 +20,13 @@ bool is_own_host(std::string_view authority, const std::vector<std::string>& own
 
 Result<void> check_same_site(const Peer& peer, const HttpRequest& request,
                              const std::vector<std::string>& own_names) {
-  const std::string host = lowercase(header_or_empty(request, "host"));
+  const std::string host = lowercase(request.header("host"));
   if (!peer.secure && !host.empty() && !is_own_host(host, own_names)) {
     return failure("this server is not known as {}: use its address, or give it that name with --advertise",
                    in_quotes(host));
   }
   // A proxy in front of a plain port may have spoken TLS to the browser.
-  const std::string origin = lowercase(header_or_empty(request, "origin"));
+  const std::string origin = lowercase(request.header("origin"));
   if (!origin.empty() && origin != "https://" + host && (peer.secure || origin != "http://" + host)) {
     return failure("a page from {} may not call this server", in_quotes(origin));
   }

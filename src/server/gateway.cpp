@@ -10,11 +10,6 @@ namespace {
 constexpr Duration kLongestInvitation = 365 * 24h;
 constexpr std::size_t kShortestCredential = 32;
 
-std::string header_in(const HttpRequest& request, std::string_view name) {
-  const auto header = request.headers.find(name);
-  return header == request.headers.end() ? "" : header->second;
-}
-
 tl::unexpected<HttpResponse> refuse_channel(HttpStatus status, std::string cause) {
   return tl::unexpected(reply(Refusal{std::move(cause)}, status));
 }
@@ -74,16 +69,16 @@ bool Gateway::revoke(const std::string& agent) {
 tl::expected<HttpService::TakeChannel, HttpResponse> Gateway::admit(const HttpRequest& request) {
   if (request.target != kAgentChannelPath)
     return refuse_channel(HttpStatus::not_found, "there is no such channel");
-  const std::string version = header_in(request, kVersionHeader);
+  const std::string version = request.header(kVersionHeader);
   if (version != std::to_string(kAgentProtocolVersion)) {
     return refuse_channel(
         HttpStatus::conflict,
         fmt::format("the agent speaks version {} of the protocol, and the server {}: upgrade the older",
                     in_quotes(version), kAgentProtocolVersion));
   }
-  const std::string agent = header_in(request, kAgentHeader);
-  const std::string credential = header_in(request, kCredentialHeader);
-  const std::string invitation = header_in(request, kInvitationHeader);
+  const std::string agent = request.header(kAgentHeader);
+  const std::string credential = request.header(kCredentialHeader);
+  const std::string invitation = request.header(kInvitationHeader);
   if (const Result<void> named = check_machine_name(agent); !named) {
     return refuse_channel(HttpStatus::bad_request, named.error());
   }

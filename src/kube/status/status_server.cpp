@@ -12,8 +12,8 @@ namespace {
 
 // A Service or an Ingress may go by any name, and a page that rebinds its own name here still has no token.
 Result<void> check_origin_only(const Peer& peer, const HttpRequest& request) {
-  const auto host = request.headers.find("host");
-  std::string name = host == request.headers.end() ? "" : host->second.substr(0, host->second.find(':'));
+  const std::string host = request.header("host");
+  std::string name = host.substr(0, host.find(':'));
   if (name.ends_with('.')) name.pop_back();
   return check_same_site(peer, request, {name});
 }
