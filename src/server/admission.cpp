@@ -2,14 +2,38 @@
 
 #include <algorithm>
 
+#include "base/format.hpp"
 #include "config/request_fields.hpp"
 #include "exec/output_pattern.hpp"
 #include "exec/signals.hpp"
+#include "server/access.hpp"
+#include "server/accounts.hpp"
 
 namespace quoin::server {
 namespace {
 
+constexpr Duration kLongestUserGrace = 10min;
+// These are kept in memory, and sent to everyone who lists jobs.
+constexpr std::size_t kLongestJobLabel = 256;
+constexpr std::size_t kLongestJobCommand = std::size_t{256} << 10;
+
 bool has_nul(const std::string& text) { return text.find('\0') != std::string::npos; }
+
+// The engine enforces the limit's value.
+bool sets_max_priority(const Rules& rules, const std::string& name) {
+  const auto queue = std::ranges::find(rules.queues, name, &QueueSpec::name);
+  return queue != rules.queues.end() && (queue->max_priority || sets_max_priority(rules, queue->parent));
+}
+
+void check_listed_sizes(const JobRequest& request, const LaunchSpec& launch) {
+  if (std::max({request.name.size(), request.queue.size(), request.user.size()}) > kLongestJobLabel) {
+    throw InputError(
+        fmt::format("a job's name, queue and user have at most {} bytes each", kLongestJobLabel));
+  }
+  std::size_t length = 0;
+  for (const std::string& word : launch.command) length += word.size() + 1;
+  if (length > kLongestJobCommand) throw InputError("command: it is longer than 256 KiB; put it in a script");
+}
 
 }  // namespace
 
@@ -43,6 +67,41 @@ void check_launch(const LaunchSpec& launch) {
   or_input_error(expand_output_pattern(launch.output, {}), "output");
   if (launch.umask < 0 || launch.umask > 0777)
     throw InputError("umask: it must be from 0 to 511, which is octal 777");
+}
+
+std::string account_to_run_as(const Caller& caller, const std::string& user, const NodeRegistry& nodes) {
+  if (user != caller.account && !account_exists(user)) {
+    // Made-up users let one person try out queues. On real GPUs it is more likely a slip that would run as
+    // root.
+    const auto is_real = [](const StoredNode& node) { return node.present && !node.emulated; };
+    if (std::ranges::any_of(nodes.all(), is_real))
+      throw InputError(fmt::format("user: there is no account {}", in_quotes(user)));
+    require_runnable_as(caller.account);
+    return caller.account;
+  }
+  require_runnable_as(user);
+  return user;
+}
+
+void check_entitlement(const Caller& caller, const JobRequest& request, const LaunchSpec& launch,
+                       const Rules& rules) {
+  check_listed_sizes(request, launch);
+
+  if (caller.clearance == Clearance::admin) return;
+  if (request.user != caller.account) {
+    throw Refused(HttpStatus::forbidden, "only an admin may submit as another user");
+  }
+  if (request.priority > 0 && !sets_max_priority(rules, request.queue)) {
+    throw Refused(
+        HttpStatus::forbidden,
+        fmt::format("only an admin may give a priority above 0, since queue '{}' sets no max_priority",
+                    request.queue));
+  }
+  const Duration longest_grace = std::max(kLongestUserGrace, rules.settings.grace);
+  if (request.grace > longest_grace) {
+    throw Refused(HttpStatus::forbidden,
+                  fmt::format("only an admin may give a grace above {}", describe_span(longest_grace)));
+  }
 }
 
 }  // namespace quoin::server

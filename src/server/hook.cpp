@@ -3,11 +3,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <set>
 #include <system_error>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
+#include "codec/codec.hpp"
 #include "exec/helper_program.hpp"
 #include "exec/posix.hpp"
+#include "live/views.hpp"
 
 namespace quoin::server {
 namespace {
@@ -18,6 +23,26 @@ Result<pid_t> spawn_hook(std::string program, const std::string& input) {
   if (!file.is_open() || pwrite(file.get(), input.data(), input.size(), 0) != std::ssize(input))
     return failure("could not be given its input: {}", std::generic_category().message(errno));
   return spawn_helper({.command = {std::move(program)}}, file.get(), -1);
+}
+
+std::string describe_event(const JobNotice& notice, const JobView& job) {
+  switch (notice.kind) {
+    case JobNotice::Kind::started:
+      return job.attempts > 1 ? fmt::format("has started attempt {}", job.attempts) : "has started";
+    case JobNotice::Kind::ended:
+      return fmt::format("{} {}{}{}", job.state == JobState::cancelled ? "was" : "has", to_string(job.state),
+                         job.reason.empty() ? "" : ": ", job.reason);
+    case JobNotice::Kind::evicted: {
+      std::string cause = notice.detail;
+      std::ranges::replace(cause, '_', ' ');
+      return "is being stopped: " + cause;
+    }
+    case JobNotice::Kind::doubt:
+      return "has results in doubt: " + notice.detail;
+    case JobNotice::Kind::warning:
+      break;
+  }
+  return "is warned: " + notice.detail;
 }
 
 }  // namespace
@@ -82,6 +107,31 @@ Result<void> Hook::run(const std::string& event) {
 Hook::Clock::time_point Hook::last_moment() {
   const std::scoped_lock lock(mutex_);
   return leave_by_.value_or(Clock::time_point::max());
+}
+
+std::string hook_event(const JobNotice& notice, const JobStatus& status, Time now) {
+  const JobView job = view_of(status);
+  std::set<std::string> nodes;
+  for (const PodPlace& place : job.places) nodes.insert(place.node);
+  const std::string title = job.name.empty() ? "" : fmt::format(" ({})", job.name);
+  const json::object event = {
+      {"event", to_string(notice.kind)},
+      {"time", encode(now)},
+      {"message", printable(fmt::format("job {}{} {}", job.id.value(), title, describe_event(notice, job)))},
+      {"job", encode(job.id)},
+      {"name", job.name},
+      {"user", job.user},
+
+      {"queue", job.queue},
+      {"state", encode(job.state)},
+      {"attempt", job.attempts},
+      {"exit_status", encode(job.exit_status)},
+      {"nodes", encode(std::vector(nodes.begin(), nodes.end()))},
+      {"array", encode(job.array)},
+      {"array_index", encode(job.array_index)},
+      {"doubt", encode(job.doubt)},
+  };
+  return valid_utf8(serialize_json(event)) + "\n";
 }
 
 }  // namespace quoin::server

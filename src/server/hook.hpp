@@ -11,6 +11,8 @@
 
 #include "base/error.hpp"
 #include "base/time.hpp"
+#include "live/job_notice.hpp"
+#include "live/job_status.hpp"
 
 namespace quoin::server {
 
@@ -54,5 +56,8 @@ class Hook {
   std::optional<Clock::time_point> leave_by_;
   std::thread worker_;
 };
+
+// One line of JSON. It has neither the job's command nor its environment, which may hold secrets.
+std::string hook_event(const JobNotice& notice, const JobStatus& status, Time now);
 
 }  // namespace quoin::server

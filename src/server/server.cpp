@@ -2,18 +2,21 @@
 
 #include "api/client.hpp"
 #include "base/format.hpp"
+#include "exec/posix.hpp"
 #include "live/daemon.hpp"
+#include "net/event_loop.hpp"
 #include "server/controller.hpp"
 #include "server/gateway.hpp"
-#include "server/history_pruner.hpp"
 #include "server/hook.hpp"
-#include "server/hook_event.hpp"
 #include "server/routes/table.hpp"
+#include "server/store.hpp"
 #include "server/store_file.hpp"
 #include "server/tokens.hpp"
 
 namespace quoin::server {
 namespace {
+
+constexpr std::int64_t kMostJobsKept = 1'000'000;
 
 std::string describe_machine(const Hello& hello) {
   std::int64_t gpus = 0;
@@ -31,12 +34,12 @@ struct Server::Parts {
         reload_cluster(std::move(options.reload_cluster)),
         admins(std::move(options.admins)),
         store(store_in(options.state_folder)),
-        history_pruner(loop, store, options.history_kept_for),
         controller(loop, store, std::move(options.cluster), log),
         agent(options.start_agent(
             loop, options.state_folder,
             {.pods = [this](const Report& report) { controller.hear(kBuiltInAgent, report); },
              .use = [this](const UseReport& use) { controller.hear(kBuiltInAgent, use); }})) {
+    prune_history(options.history_kept_for);
     if (options.hook) start_hook(*options.hook);
     if (options.observe) controller.only_observe();
     Hello hello = agent->hello();
@@ -48,6 +51,17 @@ struct Server::Parts {
                                            serve_http(loop, {.handle = api_handler(server)})));
     log(fmt::format("{} {}, at {}", options.observe ? "observing" : "scheduling", describe_machine(hello),
                     address_of(options.state_folder)));
+  }
+
+  // Bounds the store, by forgetting ended jobs a few at a time.
+  void prune_history(Duration kept_for) {
+    bool more = false;
+    try {
+      more = store.forget_old_jobs(wall_clock_now() - kept_for, kMostJobsKept);
+    } catch (const StoreError&) {  // NOLINT(bugprone-empty-catch): the controller tells of a full disk.
+    }
+    next_pruning =
+        loop.after(more ? Duration(100ms) : Duration(10min), [this, kept_for] { prune_history(kept_for); });
   }
 
   void start_hook(const std::string& program) {
@@ -70,7 +84,6 @@ struct Server::Parts {
   Admins admins;
   EventLoop loop;
   Store store;
-  HistoryPruner history_pruner;
   Controller controller;
   Tokens tokens{store};
   std::unique_ptr<LocalAgentLink> agent;
@@ -83,6 +96,7 @@ struct Server::Parts {
   Gateway gateway{loop, server, store, log};
   std::vector<Subscription> subscriptions;
   Subscription reload_signal;
+  Subscription next_pruning;
 };
 
 Server::Server(ServerOptions options) {

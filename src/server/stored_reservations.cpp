@@ -6,6 +6,7 @@
 namespace quoin::server {
 namespace {
 
+// Released stores use these names.
 constexpr std::string_view kReservationDocuments = "window";
 constexpr std::string_view kLastReservationDocument = "last_window";
 

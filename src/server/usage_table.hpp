@@ -30,8 +30,8 @@ class UsageTable {
 
   [[nodiscard]] std::optional<JobUseView> view_of(const Job& job) const;  // While it runs.
   [[nodiscard]] std::vector<UsePoint> history_of(JobId job, Time now) const;
-  [[nodiscard]] std::vector<GpuView> devices_of(NodeId node,
-                                                Time now) const;  // Without the jobs that hold them.
+  // Without the jobs that hold them.
+  [[nodiscard]] std::vector<GpuView> devices_of(NodeId node, Time now) const;
   // The engine assumes that a skipped card will become free, so requests that need one are refused here.
   [[nodiscard]] std::optional<std::string> why_never(const JobRequest& request) const;
 

@@ -8,21 +8,16 @@
 namespace quoin::server::inline routes {
 namespace {
 
-Answer list_queues(const Call& call) {
-  return answer_with([&controller = call.server.controller] { return describe_queues(controller); });
+std::vector<std::string> describe_breakers(Controller& controller) {
+  std::vector<std::string> sentences;
+  for (const OpenBreaker& breaker : controller.engine().open_breakers(controller.now()))
+    sentences.push_back(describe(breaker));
+  return sentences;
 }
 
-Answer list_nodes(const Call& call) {
-  return answer_with([&controller = call.server.controller] { return controller.describe_nodes(); });
-}
-
-Answer list_open_breakers(const Call& call) {
-  return answer_with([&controller = call.server.controller] {
-    std::vector<std::string> sentences;
-    for (const OpenBreaker& breaker : controller.engine().open_breakers(controller.now()))
-      sentences.push_back(describe(breaker));
-    return sentences;
-  });
+template <auto view>
+Answer show(const Call& call) {
+  return answer_with([&controller = call.server.controller] { return std::invoke(view, controller); });
 }
 
 Answer answer_with_node(const Call& call) {
@@ -68,16 +63,16 @@ Answer make_invitation(const Call& call) {
 
 Answer reload_cluster_file(const Call& call) {
   call.server.reload();
-  return list_queues(call);
+  return show<describe_queues>(call);
 }
 
 }  // namespace
 
 std::vector<Route> cluster_routes() {
   return {
-      {"GET", "/v1/queues", Clearance::viewer, list_queues},
-      {"GET", "/v1/nodes", Clearance::viewer, list_nodes},
-      {"GET", "/v1/breakers", Clearance::viewer, list_open_breakers},
+      {"GET", "/v1/queues", Clearance::viewer, show<describe_queues>},
+      {"GET", "/v1/nodes", Clearance::viewer, show<&Controller::describe_nodes>},
+      {"GET", "/v1/breakers", Clearance::viewer, show<describe_breakers>},
       {"POST", "/v1/nodes/*/drain", Clearance::admin, set_node_drained<true>},
       {"POST", "/v1/nodes/*/resume", Clearance::admin, set_node_drained<false>},
       {"POST", "/v1/nodes/*/dead", Clearance::admin, confirm_node_dead},

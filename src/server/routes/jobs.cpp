@@ -4,7 +4,6 @@
 #include "base/format.hpp"
 #include "live/views.hpp"
 #include "server/admission.hpp"
-#include "server/entitlement.hpp"
 #include "server/routes/route.hpp"
 
 namespace quoin::server::inline routes {

@@ -10,7 +10,7 @@
 namespace quoin::server::inline routes {
 namespace {
 
-constexpr std::size_t kLongestReservationReason = 500;
+constexpr std::size_t kLongestReason = 500;
 
 // Sorted, or empty for all.
 std::vector<std::string> nodes_to_reserve(Controller& controller, const std::string& hostlist) {
@@ -53,7 +53,7 @@ void set_span(Reservation& reservation, const ReservationRequest& request, Time 
 }
 
 // Overlapping reservations would each exclude the other's users, so that neither could run.
-bool reservations_overlap(const Reservation& one, const Reservation& other) {
+bool overlap(const Reservation& one, const Reservation& other) {
   const bool share_a_node = one.nodes.empty() || other.nodes.empty() ||
                             std::ranges::find_first_of(one.nodes, other.nodes) != one.nodes.end();
   return !one.is_maintenance() && !other.is_maintenance() && one.from < other.until &&
@@ -75,10 +75,10 @@ Answer make_reservation(const Call& call) {
                           .reason = request.reason};
   set_span(reservation, request, now);
   check_admitted(controller.cluster().rules, reservation);
-  if (reservation.reason.size() > kLongestReservationReason)
-    throw InputError(fmt::format("the reason is longer than {} bytes", kLongestReservationReason));
+  if (reservation.reason.size() > kLongestReason)
+    throw InputError(fmt::format("the reason is longer than {} bytes", kLongestReason));
   for (const Reservation& other : stored_reservations(call.server.store, now)) {
-    if (reservations_overlap(reservation, other))
+    if (overlap(reservation, other))
       throw Refused(HttpStatus::conflict, fmt::format("it overlaps reservation {}", other.id.value()));
   }
   store_new_reservation(call.server.store, reservation, now);
