@@ -98,8 +98,8 @@ class Driver {
     feed_.on_use([this](const GpuFeed::PodUse& use) { scheduler_->note_use(use); });
     health_.emplace(loop_, api_, cache_, *scheduler_, feed_,
                     NodeHealthController::Options{.taint = options_.taints, .log = log_});
-    pod_status_.emplace(loop_, api_, cache_, *scheduler_, notify,
-                        options_.cluster.rules.settings.reclaim_after);
+    pod_status_ = write_pod_statuses(loop_, api_, cache_, *scheduler_, notify,
+                                     options_.cluster.rules.settings.reclaim_after);
     learned_->keep(*scheduler_);
     if (status_server_) status_server_->attach(*scheduler_);
     log_(fmt::format("scheduling the pods whose schedulerName is {}", options_.scheduler_name));
@@ -145,7 +145,7 @@ class Driver {
   std::optional<Scheduler> scheduler_;
   std::optional<LearnedConfigMap> learned_;
   std::optional<NodeHealthController> health_;
-  std::optional<PodStatusWriter> pod_status_;
+  Subscription pod_status_;
   std::optional<StatusServer> status_server_;
   std::vector<Subscription> subscriptions_;
 };

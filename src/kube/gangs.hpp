@@ -9,8 +9,8 @@
 
 #include "kube/cache/cache.hpp"
 #include "kube/gang_facts.hpp"
-#include "kube/pod_events.hpp"
 #include "kube/pod_writer.hpp"
+#include "kube/status/events.hpp"
 #include "live/driver.hpp"
 
 namespace quoin::kube {

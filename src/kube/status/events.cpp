@@ -2,9 +2,6 @@
 
 #include <boost/json/serialize.hpp>
 
-#include <deque>
-#include <unordered_map>
-
 #include "base/text.hpp"
 #include "exec/posix.hpp"
 #include "kube/client/json_view.hpp"
@@ -37,94 +34,74 @@ std::string event_name_for(const KubePod& pod, std::int64_t serial) {
 
 }  // namespace
 
-struct KubeEvents::Parts {
-  struct Told {
-    std::size_t note = 0;  // Its hash.
-    Time when;
-  };
-  struct Unsent {
-    std::size_t topic = 0;
-    KubeRequest request;
-  };
-
-  bool is_news(std::size_t topic, const Told& now) {
-    if (recent.size() >= kNoticesRemembered) older = std::exchange(recent, {});
-    if (auto known = older.extract(topic)) recent.insert(std::move(known));
-    const auto [last, first] = recent.try_emplace(topic, now);
-    if (!first && last->second.note == now.note && now.when - last->second.when < kNoticeRepeatsAfter)
-      return false;
-    last->second = now;
-    return true;
-  }
-
-  void forget(std::size_t topic) {
-    recent.erase(topic);
-    older.erase(topic);
-  }
-
-  KubeRequest request_for(const KubePod& pod, const PodNotice& notice, Time now) {
-    serial = std::max(serial + 1, std::chrono::nanoseconds(now.time_since_epoch()).count());
-    const boost::json::object event = {
-        {"apiVersion", "events.k8s.io/v1"},
-        {"kind", "Event"},
-        {"metadata", boost::json::object{{"name", event_name_for(pod, serial)}}},
-        {"eventTime", micro_time(now)},
-        {"reportingController", "quoin"},
-        {"reportingInstance", instance},
-        {"action", "Scheduling"},
-        {"reason", notice.reason},
-        {"type", notice.warning ? "Warning" : "Normal"},
-        {"note", note_that_fits(notice.note)},
-        {"regarding", boost::json::object{{"apiVersion", "v1"},
-                                          {"kind", "Pod"},
-                                          {"namespace", pod.in_namespace},
-                                          {"name", pod.name},
-                                          {"uid", pod.uid}}}};
-    return {.method = "POST",
-            .path = fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", pod.in_namespace),
-            .body = boost::json::serialize(event),
-            .urgent = false};
-  }
-
-  void send_some() {
-    while (in_flight < kEventsInFlight && !(warnings.empty() && others.empty())) {
-      std::deque<Unsent>& backlog = warnings.empty() ? others : warnings;
-      Unsent next = std::move(backlog.front());
-      backlog.pop_front();
-      ++in_flight;
-      api.send(std::move(next.request), [this, topic = next.topic](const KubeReply& reply) {
-        --in_flight;
-        if (reply.status == 0 || reply.status >= 500) forget(topic);
-        send_some();
-      });
-    }
-  }
-
-  ApiServer& api;
-  std::string instance;
-  std::unordered_map<std::size_t, Told> recent, older;  // By topic: a pod and a reason.
-  std::deque<Unsent> warnings, others;                  // Apart, so that routine news crowds out no warning.
-  int in_flight = 0;
-  std::int64_t serial = 0;
-};
-
 KubeEvents::KubeEvents(ApiServer& api, const std::string& instance)
-    : parts_(std::make_unique<Parts>(Parts{api, instance.substr(0, kLongestEventInstance)})) {}
-
-KubeEvents::~KubeEvents() = default;
+    : api_(api), instance_(instance.substr(0, kLongestEventInstance)) {}
 
 void KubeEvents::notify(const KubePod& pod, const PodNotice& notice) {
   const std::hash<std::string> hash;
   const std::size_t topic = hash(pod.uid + " " + notice.reason);
   const Time now = wall_clock_now();
-  if (!parts_->is_news(topic, {hash(notice.note), now})) return;
-  auto& backlog = notice.warning ? parts_->warnings : parts_->others;
+  if (!is_news(topic, {hash(notice.note), now})) return;
+  auto& backlog = notice.warning ? warnings_ : others_;
   if (backlog.size() >= kLongestEventBacklog) {
-    parts_->forget(backlog.front().topic);
+    forget(backlog.front().topic);
     backlog.pop_front();
   }
-  backlog.push_back({topic, parts_->request_for(pod, notice, now)});
-  parts_->send_some();
+  backlog.push_back({topic, request_for(pod, notice, now)});
+  send_some();
+}
+
+bool KubeEvents::is_news(std::size_t topic, const Told& now) {
+  if (recent_.size() >= kNoticesRemembered) older_ = std::exchange(recent_, {});
+  if (auto known = older_.extract(topic)) recent_.insert(std::move(known));
+  const auto [last, first] = recent_.try_emplace(topic, now);
+  if (!first && last->second.note == now.note && now.when - last->second.when < kNoticeRepeatsAfter)
+    return false;
+  last->second = now;
+  return true;
+}
+
+void KubeEvents::forget(std::size_t topic) {
+  recent_.erase(topic);
+  older_.erase(topic);
+}
+
+KubeRequest KubeEvents::request_for(const KubePod& pod, const PodNotice& notice, Time now) {
+  serial_ = std::max(serial_ + 1, std::chrono::nanoseconds(now.time_since_epoch()).count());
+  const boost::json::object event = {
+      {"apiVersion", "events.k8s.io/v1"},
+      {"kind", "Event"},
+      {"metadata", boost::json::object{{"name", event_name_for(pod, serial_)}}},
+      {"eventTime", micro_time(now)},
+      {"reportingController", "quoin"},
+      {"reportingInstance", instance_},
+      {"action", "Scheduling"},
+      {"reason", notice.reason},
+      {"type", notice.warning ? "Warning" : "Normal"},
+      {"note", note_that_fits(notice.note)},
+      {"regarding", boost::json::object{{"apiVersion", "v1"},
+                                        {"kind", "Pod"},
+                                        {"namespace", pod.in_namespace},
+                                        {"name", pod.name},
+                                        {"uid", pod.uid}}}};
+  return {.method = "POST",
+          .path = fmt::format("/apis/events.k8s.io/v1/namespaces/{}/events", pod.in_namespace),
+          .body = boost::json::serialize(event),
+          .urgent = false};
+}
+
+void KubeEvents::send_some() {
+  while (in_flight_ < kEventsInFlight && !(warnings_.empty() && others_.empty())) {
+    std::deque<Unsent>& backlog = warnings_.empty() ? others_ : warnings_;
+    Unsent next = std::move(backlog.front());
+    backlog.pop_front();
+    ++in_flight_;
+    api_.send(std::move(next.request), [this, topic = next.topic](const KubeReply& reply) {
+      --in_flight_;
+      if (reply.status == 0 || reply.status >= 500) forget(topic);
+      send_some();
+    });
+  }
 }
 
 }  // namespace quoin::kube::inline status

@@ -42,9 +42,7 @@ KubeRequest unscheduled_patch(const KubePod& pod, bool for_want_of_nodes, const 
           .urgent = false};
 }
 
-}  // namespace
-
-struct PodStatusWriter::Parts {
+struct PodStatusWriter {
   struct Written {
     std::string gist;
     std::optional<Time> start;
@@ -157,14 +155,16 @@ struct PodStatusWriter::Parts {
   Subscription idle_survey;
 };
 
-PodStatusWriter::PodStatusWriter(EventLoop& loop, ApiServer& api, Cache& cache, Scheduler& scheduler,
-                                 NotifyPod notify, Duration long_idle)
-    : parts_(std::make_unique<Parts>(Parts{loop, api, cache, scheduler, std::move(notify), long_idle})) {
-  parts_->turn = loop.after(kExplainEvery, [this] { parts_->take_turn(); });
-  parts_->idle_survey = loop.after(kExplainEvery, [this] { parts_->report_idle_jobs(); });
-  scheduler.on_decision([this](const Decision& decision) { parts_->hear(decision); });
-}
+}  // namespace
 
-PodStatusWriter::~PodStatusWriter() = default;
+Subscription write_pod_statuses(EventLoop& loop, ApiServer& api, Cache& cache, Scheduler& scheduler,
+                                NotifyPod notify, Duration long_idle) {
+  auto writer = std::make_shared<PodStatusWriter>(
+      PodStatusWriter{loop, api, cache, scheduler, std::move(notify), long_idle});
+  writer->turn = loop.after(kExplainEvery, [self = writer.get()] { self->take_turn(); });
+  writer->idle_survey = loop.after(kExplainEvery, [self = writer.get()] { self->report_idle_jobs(); });
+  scheduler.on_decision([self = writer.get()](const Decision& decision) { self->hear(decision); });
+  return writer;
+}
 
 }  // namespace quoin::kube::inline status
