@@ -121,7 +121,6 @@ std::string hook_event(const JobNotice& notice, const JobStatus& status, Time no
       {"job", encode(job.id)},
       {"name", job.name},
       {"user", job.user},
-
       {"queue", job.queue},
       {"state", encode(job.state)},
       {"attempt", job.attempts},

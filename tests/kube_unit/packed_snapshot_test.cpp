@@ -1,8 +1,8 @@
-#include "kube/learned/packed_snapshot.hpp"
-
 #include <gmock/gmock.h>
 
 #include <random>
+
+#include "kube/learned/config_map.hpp"
 
 namespace quoin::kube {
 namespace {

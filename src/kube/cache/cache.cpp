@@ -10,7 +10,7 @@
 #include "kube/cache/budgets.hpp"
 #include "kube/cache/membership.hpp"
 #include "kube/cache/node_sets.hpp"
-#include "kube/cache/pod_request.hpp"
+#include "kube/cache/pods.hpp"
 #include "kube/cache/volumes.hpp"
 
 namespace quoin::kube::inline cache {

@@ -1,10 +1,9 @@
-#include "kube/cache/pod_request.hpp"
-
 #include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
 #include "config/request_fields.hpp"
+#include "kube/cache/pods.hpp"
 
 namespace quoin::kube::inline cache {
 namespace {

@@ -84,6 +84,11 @@ class KubePodReader {
 };
 
 PodTemplate read_pod_template(KubeJson pod);
+
+// The shape, request and mistake of a pod on its own, from its spec, labels and annotations.
+// `gang_title` is empty if it has none.
+PodPlan stated_plan(const KubePod& pod, std::string_view gang_title, const Rules& rules);
+
 bool same_but_for_version(const KubePod& left, const KubePod& right);
 
 // It is this scheduler's to place.

@@ -33,7 +33,6 @@ KubeWatcher::KubeWatcher(EventLoop& loop, std::weak_ptr<RequestQueue> requests, 
       watch_(std::move(watch)),
       log_(std::move(log)),
       buffer_(kWatchEventMemory),
-
       parser_({}, parse_options()) {}
 
 void KubeWatcher::stop() {

@@ -2,10 +2,17 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
+#include "base/error.hpp"
 #include "kube/scheduler.hpp"
 
 namespace quoin::kube::inline learned {
+
+// A snapshot as binaryData holds it: compressed with zstd, in base64. Fails if the ConfigMap would be too
+// large.
+Result<std::string> pack_snapshot(std::string_view snapshot);
+Result<std::string> unpack_snapshot(std::string_view packed);
 
 // What the engine has learned, kept across restarts in one ConfigMap.
 class LearnedConfigMap {

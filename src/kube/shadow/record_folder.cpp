@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <fstream>
-#include <iterator>
 #include <utility>
 
 #include "base/output_file.hpp"
 #include "config/cluster_file.hpp"
+#include "exec/posix.hpp"
 
 namespace quoin::kube::inline shadow {
 namespace {
@@ -53,10 +53,9 @@ RecordFolder::RecordFolder(const std::filesystem::path& folder)
 }
 
 ShadowProgress RecordFolder::read_progress() const {
-  std::ifstream in(progress_, std::ios::binary);
   ShadowProgress progress;
   try {
-    progress = from_json<ShadowProgress>(std::string(std::istreambuf_iterator<char>(in), {}));
+    progress = from_json<ShadowProgress>(read_file(progress_).value_or(""));
   } catch (const InputError& error) {
     throw damaged_record(progress_, error.what());
   }
