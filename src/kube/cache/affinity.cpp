@@ -6,7 +6,7 @@ namespace quoin::kube::inline cache {
 namespace {
 
 // Affinity constrains only the pod's own placement. Anti-affinity also constrains pods that are placed later.
-bool term_is_in_force(const AffinityTerm& term, const KubePod& pod) {
+bool is_in_force(const AffinityTerm& term, const KubePod& pod) {
   return awaits_binding(pod) || (term.repels && !pod.node.empty() && !pod.is_over());
 }
 
@@ -14,7 +14,7 @@ bool term_is_in_force(const AffinityTerm& term, const KubePod& pod) {
 
 void AffinityTerms::count(const KubePod& pod, int change) {
   for (const AffinityTerm& term : pod.details->common->terms) {
-    if (term_is_in_force(term, pod)) terms_[term].holders += change;
+    if (is_in_force(term, pod)) terms_[term].holders += change;
   }
 }
 
@@ -22,8 +22,8 @@ std::vector<const AffinityTerm*> AffinityTerms::take_new() {
   std::erase_if(terms_, [](const auto& entry) { return entry.second.holders == 0; });
   std::vector<const AffinityTerm*> fresh;
   for (auto& [term, use] : terms_) {
-    if (!use.mark.empty()) continue;
-    use.mark = fmt::format("{}affinity {}", term.repels ? "anti-" : "", ++made_);
+    if (!use.name.empty()) continue;
+    use.name = fmt::format("{}affinity {}", term.repels ? "anti-" : "", ++made_);
     fresh.push_back(&term);
   }
   return fresh;
@@ -48,10 +48,10 @@ Affinity AffinityTerms::affinity_of(const KubePod& pod) const {
   Affinity affinity;
   const std::vector<AffinityTerm>& own = pod.details->common->terms;
   for (const auto& [term, use] : terms_) {
-    if (use.mark.empty()) continue;
-    if (matches(term, pod)) affinity.matched_by.push_back(use.mark);
-    if (!term_is_in_force(term, pod) || std::ranges::find(own, term) == own.end()) continue;
-    (term.repels ? affinity.anti_affinity : affinity.pod_affinity).push_back({use.mark, term.topology_key});
+    if (use.name.empty()) continue;
+    if (matches(term, pod)) affinity.matched_by.push_back(use.name);
+    if (!is_in_force(term, pod) || std::ranges::find(own, term) == own.end()) continue;
+    (term.repels ? affinity.anti_affinity : affinity.pod_affinity).push_back({use.name, term.topology_key});
   }
   std::ranges::sort(affinity.matched_by);
   return affinity;

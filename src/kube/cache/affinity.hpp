@@ -10,7 +10,7 @@
 
 namespace quoin::kube::inline cache {
 
-// The terms of pod affinity that are in force. Each has a mark, which the pods that it matches carry.
+// The terms of pod affinity that are in force. The engine knows each by a name, which matching pods list.
 class AffinityTerms {
  public:
   explicit AffinityTerms(const NamedStore<PackedLabels>& namespaces) : namespaces_(namespaces) {}
@@ -26,7 +26,7 @@ class AffinityTerms {
  private:
   struct Use {
     int holders = 0;
-    std::string mark;  // Empty until it is taken.
+    std::string name;  // Empty until take_new() has returned the term.
   };
 
   const NamedStore<PackedLabels>& namespaces_;

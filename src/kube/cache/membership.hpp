@@ -32,15 +32,16 @@ class GangDirectory {
   std::optional<std::string> erase(const std::string& uid) { return owners_.erase(uid); }
   std::optional<std::string> count_success(const GangMembership& member, int change);
 
-  [[nodiscard]] std::optional<std::string> gang_of(
-      const GangMembership& member) const;  // Unset: it is alone.
+  // Unset for a pod on its own.
+  [[nodiscard]] std::optional<std::string> gang_of(const GangMembership& member) const;
   void complete(PodPlan& plan, const GangMembership& member) const;
 
  private:
   [[nodiscard]] std::optional<int> minimum_of(const GangMembership& member) const;
 
   NamedStore<GangOwner> owners_;
-  std::map<std::string, std::map<std::string, int>> successes_;  // Still to be seen, by gang and stage.
+  std::map<std::string, std::map<std::string, int>>
+      successes_;  // Succeeded pods still listed, by gang and stage.
   bool sees_jobs_ = false;
 };
 

@@ -20,7 +20,7 @@ std::string name_across_reruns(std::string_view name) {
   return std::string(name);
 }
 
-Result<void> set_pod_topology(JobRequest& request, std::string_view level, const Rules& rules) {
+Result<void> set_topology(JobRequest& request, std::string_view level, const Rules& rules) {
   level = trim(level);
   if (!level.empty() && std::ranges::find(rules.levels, level, &Level::name) == rules.levels.end()) {
     return failure("{} is not one of the cluster file's levels", in_quotes(level));
@@ -30,12 +30,11 @@ Result<void> set_pod_topology(JobRequest& request, std::string_view level, const
 }
 
 // `field` is a key without its prefix.
-Result<void> set_pod_field(JobRequest& request, std::string field, std::string_view value,
-                           const Rules& rules) {
+Result<void> set_field(JobRequest& request, std::string field, std::string_view value, const Rules& rules) {
   constexpr std::array<std::string_view, 6> kFromSpec = {"pods",   "gpus",     "cpus",
                                                          "memory", "priority", "grace"};
   if (field == "gang" || field == "gang-size") return {};
-  if (field == "topology") return set_pod_topology(request, value, rules);
+  if (field == "topology") return set_topology(request, value, rules);
   if (std::ranges::find(kFromSpec, field) != kFromSpec.end())
     return failure("this comes from the pod's spec alone");
   if (!field.starts_with(kNeedsPrefix)) std::ranges::replace(field, '-', '_');
@@ -70,12 +69,11 @@ PodPlan stated_plan(const KubePod& pod, std::string_view gang_title, const Rules
     if (!outcome && plan.mistake.empty()) plan.mistake = fmt::format("{}: {}", key, outcome.error());
   };
   for (const std::string_view key : {kKaiTopologyKey, kKueueTopologyKey}) {
-    if (const auto level = details.annotations.find(key))
-      check(key, set_pod_topology(request, *level, rules));
+    if (const auto level = details.annotations.find(key)) check(key, set_topology(request, *level, rules));
   }
   const auto apply = [&](std::string_view key, std::string_view value) {
     if (!key.starts_with(kQuoinKeyPrefix) || trim(value).empty()) return;
-    check(key, set_pod_field(request, std::string(key.substr(kQuoinKeyPrefix.size())), value, rules));
+    check(key, set_field(request, std::string(key.substr(kQuoinKeyPrefix.size())), value, rules));
   };
   details.labels.for_each(apply);
   details.annotations.for_each(apply);

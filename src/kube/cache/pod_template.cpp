@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view kRequiredAffinity = "requiredDuringSchedulingIgnoredDuringExecution";
 
-void read_template_resources(KubeJson pod, PodTemplate& common) {
+void read_resources(KubeJson pod, PodTemplate& common) {
   PodShape& shape = common.shape;
   shape = {.gpus = MilliGpus(), .cpus = MilliCpus(), .memory = Bytes()};
   ResourceCounts request = effective_request(pod);
@@ -47,7 +47,7 @@ std::vector<std::string> host_ports_of(KubeJson spec) {
   return {ports.begin(), ports.end()};
 }
 
-void read_template_rule(KubeJson spec, NodeRule& rule) {
+void read_rule(KubeJson spec, NodeRule& rule) {
   if (LabelSelector labels = selector_of_labels(spec["nodeSelector"]); !labels.all.empty()) {
     rule.choices.push_back({NodeTerm{std::move(labels)}});
   }
@@ -123,9 +123,9 @@ PodTemplate read_pod_template(KubeJson pod) {
     if (owner["controller"].is_true())
       common.controller = {owner["kind"].text(), owner["name"].text(), owner["uid"].text()};
   }
-  read_template_resources(pod, common);
+  read_resources(pod, common);
   common.shape.exclusive = host_ports_of(spec);
-  read_template_rule(spec, common.rule);
+  read_rule(spec, common.rule);
   if (common.obstacle.empty()) common.obstacle = beyond_evaluation(spec, common);
   return common;
 }

@@ -41,7 +41,7 @@ struct PodController {
 // What the pods of one template have in common.
 struct PodTemplate {
   PodController controller;
-  PodShape shape;  // Without ties.
+  PodShape shape;  // Without affinity.
   NodeRule rule;
   std::vector<AffinityTerm> terms;
   int priority = 0;

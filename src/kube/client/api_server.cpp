@@ -8,7 +8,7 @@
 namespace quoin::kube::inline client {
 namespace {
 
-constexpr std::size_t kLongestKubeMessage = 600;
+constexpr std::size_t kLongestMessage = 600;
 
 }  // namespace
 
@@ -17,7 +17,7 @@ std::string KubeReply::message() const {
   std::string_view text = KubeJson(parsed)["message"].view();
   if (text.empty()) text = trim(body);
   if (text.empty()) return fmt::format("HTTP status {}", status);
-  return printable(valid_utf8(text.substr(0, kLongestKubeMessage)));
+  return printable(valid_utf8(text.substr(0, kLongestMessage)));
 }
 
 ApiServer::ApiServer(EventLoop& loop, Options options) : loop_(loop), log_(std::move(options.log)) {

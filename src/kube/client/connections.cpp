@@ -12,8 +12,8 @@
 namespace quoin::kube::inline client {
 namespace {
 
-constexpr long kKeptKubeConnections = 32;
-constexpr long kIdleKubeConnectionSeconds = 60;  // The server closes them after 90.
+constexpr long kKeptConnections = 32;
+constexpr long kIdleSeconds = 60;  // The server closes them after 90.
 constexpr long kConnectSeconds = 10;
 constexpr long kKeepAliveSeconds = 15;
 
@@ -58,7 +58,7 @@ KubeConnections::KubeConnections(KubeEndpoint endpoint, Sink sink)
   curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
   curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, on_timer);
   curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, this);
-  curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, 2 * kKeptKubeConnections);
+  curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, 2 * kKeptConnections);
 }
 
 KubeConnections::~KubeConnections() {
@@ -69,7 +69,7 @@ void KubeConnections::set_route(CURL* easy, const KubeCredential& credential) co
   curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, kIdleKubeConnectionSeconds);
+  curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, kIdleSeconds);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, kKeepAliveSeconds);
   curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, kKeepAliveSeconds / 3);
@@ -148,7 +148,7 @@ void KubeConnections::resume() {
 std::vector<KubeConnections::Finished> KubeConnections::advance(KubeClock::time_point deadline) {
   const KubeClock::time_point now = KubeClock::now();
   const auto wait = std::chrono::ceil<Duration>(std::clamp(std::min(deadline, timer_), now, now + 1h) - now);
-  std::array<epoll_event, kKeptKubeConnections> events;
+  std::array<epoll_event, kKeptConnections> events;
   const int count = epoll_wait(poller_.get(), events.data(), events.size(), static_cast<int>(wait.count()));
   int running = 0;
   for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {

@@ -17,15 +17,15 @@ namespace {
 constexpr Duration kCredentialFileLife = 1min;
 constexpr Duration kLongestCredentialLife = 24h;
 constexpr Duration kCredentialMargin = 10s;
-constexpr Duration kCredentialPluginPause = 1s;
-constexpr Duration kCredentialPluginPatience = 1min;
+constexpr Duration kPluginPause = 1s;
+constexpr Duration kPluginPatience = 1min;
 
 struct IssuedCredential {
   KubeCredential credential;
   Duration life = kLongestCredentialLife;
 };
 
-std::string encode_for_plugin(const std::string& bytes) {
+std::string to_base64(const std::string& bytes) {
   std::string text((bytes.size() / 3 + 1) * 4 + 1, '\0');
   text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
                               reinterpret_cast<const unsigned char*>(bytes.data()),
@@ -40,7 +40,7 @@ std::string exec_plugin_info(const KubeExecPlugin& plugin, const KubeEndpoint& e
     spec["cluster"] = {{"server", endpoint.server},
                        {"tls-server-name", endpoint.tls_name},
                        {"insecure-skip-tls-verify", endpoint.unverified},
-                       {"certificate-authority-data", encode_for_plugin(endpoint.authority)},
+                       {"certificate-authority-data", to_base64(endpoint.authority)},
                        {"proxy-url", endpoint.proxy}};
   }
   return boost::json::serialize(
@@ -52,7 +52,7 @@ Result<IssuedCredential> run_exec_plugin(const KubeExecPlugin& plugin, const Kub
                                          const std::stop_token& stop) {
   HelperProgram program = plugin.program;
   program.variables.push_back("KUBERNETES_EXEC_INFO=" + exec_plugin_info(plugin, endpoint));
-  const Result<HelperOutput> output = run_helper(program, kCredentialPluginPatience, stop);
+  const Result<HelperOutput> output = run_helper(program, kPluginPatience, stop);
   if (!output)
     return failure("{}{}{}", output.error(), plugin.install_hint.empty() ? "" : ". ", plugin.install_hint);
   if (output->status != 0) return failure("exited with status {}", output->status);
@@ -71,8 +71,8 @@ Result<IssuedCredential> run_exec_plugin(const KubeExecPlugin& plugin, const Kub
   if (stamp.empty()) return IssuedCredential{given};
   const Result<Time> expiry = parse_time(stamp);
   if (!expiry) return failure("gave a bad expirationTimestamp: {}", expiry.error());
-  return IssuedCredential{given, std::clamp(*expiry - wall_clock_now() - kCredentialMargin,
-                                            kCredentialPluginPause, kLongestCredentialLife)};
+  return IssuedCredential{given, std::clamp(*expiry - wall_clock_now() - kCredentialMargin, kPluginPause,
+                                            kLongestCredentialLife)};
 }
 
 Result<IssuedCredential> issue_credential(const KubeAccess& access, const std::stop_token& stop) {
@@ -101,7 +101,7 @@ Result<KubeCredentials::Shared> KubeCredentials::current(KubeClock::time_point n
   Result<IssuedCredential> issued = issue_credential(access_, stop);
   if (issued && std::ranges::any_of(issued->credential.token, [](char letter) { return letter < ' '; }))
     issued = failure("the token is not one line of plain text");
-  renew_at_ = now + (KubeClock::now() - began) + (issued ? issued->life : kCredentialPluginPause);
+  renew_at_ = now + (KubeClock::now() - began) + (issued ? issued->life : kPluginPause);
   if (issued) {
     latest_ = std::make_shared<const KubeCredential>(std::move(issued->credential));
   } else if (refused_ || !latest_ || !*latest_) {
@@ -116,7 +116,7 @@ void KubeCredentials::refused(const Shared& credential, KubeClock::time_point no
   refused_ = true;
   renew_at_ = KubeClock::time_point::min();
   // A server that refuses everything must not have the plugin run for each request.
-  if (access_.user.plugin) heed_refusal_at_ = now + 5 * kCredentialPluginPause;
+  if (access_.user.plugin) heed_refusal_at_ = now + 5 * kPluginPause;
 }
 
 }  // namespace quoin::kube::inline client

@@ -20,7 +20,7 @@ constexpr std::size_t kLargestKubeconfig = 16 << 20;
 constexpr const char* kServiceAccountFolder = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 // The error leaves the text out, since it may be a private key.
-Result<std::string> decode_kubeconfig_data(std::string text) {
+Result<std::string> from_base64(std::string text) {
   std::erase_if(text, is_blank);
   std::string bytes(text.size(), '\0');
   const int size =
@@ -50,7 +50,7 @@ class KubeconfigEntry {
   [[nodiscard]] std::string text(std::string_view key) const { return find(key) ? find(key)->text() : ""; }
   [[nodiscard]] bool is_on(std::string_view key) const { return find(key) && find(key)->as(parse_switch); }
   [[nodiscard]] std::string data(std::string_view key) const {
-    return find(key) ? find(key)->as(decode_kubeconfig_data) : "";
+    return find(key) ? find(key)->as(from_base64) : "";
   }
   [[nodiscard]] std::vector<YamlValue> items(std::string_view key) const {
     return find(key) ? find(key)->items() : std::vector<YamlValue>();
@@ -100,7 +100,7 @@ class KubeconfigSection {
   std::map<std::string, KubeconfigEntry> entries_;
 };
 
-KubeEndpoint read_kubeconfig_cluster(const KubeconfigEntry& cluster) {
+KubeEndpoint read_endpoint(const KubeconfigEntry& cluster) {
   KubeEndpoint endpoint{.server = cluster.require("server").text(),
                         .authority = cluster.data("certificate-authority-data"),
                         .tls_name = cluster.text("tls-server-name"),
@@ -117,7 +117,7 @@ KubeEndpoint read_kubeconfig_cluster(const KubeconfigEntry& cluster) {
   return endpoint;
 }
 
-KubeExecPlugin read_kubeconfig_plugin(const KubeconfigEntry& exec) {
+KubeExecPlugin read_plugin(const KubeconfigEntry& exec) {
   KubeExecPlugin plugin{.api_version = exec.require("apiVersion").text(),
                         .install_hint = exec.text("installHint"),
                         .wants_cluster = exec.is_on("provideClusterInfo")};
@@ -137,7 +137,7 @@ KubeExecPlugin read_kubeconfig_plugin(const KubeconfigEntry& exec) {
   return plugin;
 }
 
-KubeUser read_kubeconfig_user(const KubeconfigEntry& entry) {
+KubeUser read_user(const KubeconfigEntry& entry) {
   // Ignoring one of these keys would mean acting as a different user.
   for (const char* key : {"auth-provider", "username", "as"}) {
     if (const YamlValue* value = entry.find(key))
@@ -153,7 +153,7 @@ KubeUser read_kubeconfig_user(const KubeconfigEntry& entry) {
   const bool has_certificate = !user.fixed.certificate.empty() || !user.certificate_file.empty();
   const bool has_key = !user.fixed.key.empty() || !user.key_file.empty();
   if (has_certificate != has_key) entry.fail("client-certificate and client-key must be given together");
-  if (const YamlValue* exec = entry.find("exec")) user.plugin = read_kubeconfig_plugin(entry.within(*exec));
+  if (const YamlValue* exec = entry.find("exec")) user.plugin = read_plugin(entry.within(*exec));
   return user;
 }
 
@@ -179,10 +179,10 @@ KubeAccess read_kubeconfig(const std::vector<std::string>& files, const std::opt
     throw InputError(fmt::format("{}: no current-context is set: give --context", files.front()));
 
   const KubeconfigEntry& chosen = *or_input_error(contexts.find(current), files.front());
-  KubeAccess access{.endpoint = read_kubeconfig_cluster(clusters.named_by(chosen.require("cluster")))};
+  KubeAccess access{.endpoint = read_endpoint(clusters.named_by(chosen.require("cluster")))};
   // As with kubectl, no credentials go over plain HTTP.
   if (chosen.find("user") && access.endpoint.server.starts_with("https://"))
-    access.user = read_kubeconfig_user(users.named_by(chosen.require("user")));
+    access.user = read_user(users.named_by(chosen.require("user")));
   if (chosen.find("namespace")) access.own_namespace = chosen.text("namespace");
   return access;
 }

@@ -8,17 +8,17 @@ namespace {
 
 constexpr int kPageSize = 250;
 constexpr std::size_t kWatchEventMemory = 64 << 10;
-constexpr std::size_t kDeepestKubeObject = 256;
+constexpr std::size_t kDeepestObject = 256;
 constexpr Duration kWatchLife = 5min;
-constexpr Duration kLongestWatchSilence = 90s;  // A bookmark is due every minute.
+constexpr Duration kLongestSilence = 90s;  // A bookmark is due every minute.
 constexpr Duration kShortestSoundWatch = 1s;
-constexpr Duration kFirstWatchPause = 100ms;
-constexpr Duration kLongestWatchPause = 5s;
+constexpr Duration kFirstPause = 100ms;
+constexpr Duration kLongestPause = 5s;
 constexpr Duration kAbsentKindPause = 30s;
 
 boost::json::parse_options parse_options() {
   boost::json::parse_options options;
-  options.max_depth = kDeepestKubeObject;
+  options.max_depth = kDeepestObject;
   options.allow_invalid_utf8 = true;  // One odd object must not stop the rest.
   return options;
 }
@@ -134,7 +134,7 @@ void KubeWatcher::on_event(std::string_view line) {
 void KubeWatcher::on_stream_end(const KubeReply& reply) {
   const KubeClock::duration lasted = KubeClock::now() - asked_at_;
   // The server sends nothing for a version that it has not reached, as after a restore of etcd.
-  const bool was_silent = !heard_ && lasted >= kLongestWatchSilence;
+  const bool was_silent = !heard_ && lasted >= kLongestSilence;
   if (was_silent || reply.status == 410 || reply.status == 504 || says_kind_is_absent(reply))
     version_.clear();
   if (reply.ok() && lasted >= kShortestSoundWatch) return version_.empty() ? list() : follow();
@@ -168,11 +168,9 @@ void KubeWatcher::ask(const std::string& query, bool streams) {
     listener.piece = [self = shared_from_this()](std::string_view piece) { self->on_piece(piece); };
   const char joint = watch_.path.find('?') == std::string::npos ? '?' : '&';
   asked_at_ = KubeClock::now();
-  request_ = requests->send({.method = "GET",
-                             .path = watch_.path + joint + query,
-                             .express = true,
-                             .timeout = kLongestWatchSilence},
-                            std::move(listener));
+  request_ = requests->send(
+      {.method = "GET", .path = watch_.path + joint + query, .express = true, .timeout = kLongestSilence},
+      std::move(listener));
 }
 
 void KubeWatcher::hang_up() {
@@ -185,11 +183,10 @@ void KubeWatcher::try_again(const KubeReply& failure) {
   const bool routine = failures_ == 0 && (failure.status == 0 || failure.status == 410);
   if (!routine && std::exchange(logged_status_, failure.status) != failure.status && log_)
     log_(fmt::format("cannot watch {}, and will keep trying: {}", watch_.path, failure.message()));
-  Duration pause = std::min(kFirstWatchPause * (1 << std::min(failures_++, 10)), kLongestWatchPause);
+  Duration pause = std::min(kFirstPause * (1 << std::min(failures_++, 10)), kLongestPause);
   if (failure.status == 429) pause = std::max<Duration>(pause, 1s);
   // Each retry lists everything again, which is expensive.
-  if (says_kind_is_absent(failure) && !known_.empty() && pause == kLongestWatchPause)
-    pause = kAbsentKindPause;
+  if (says_kind_is_absent(failure) && !known_.empty() && pause == kLongestPause) pause = kAbsentKindPause;
   go_on_after(pause);
 }
 

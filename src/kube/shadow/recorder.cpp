@@ -8,7 +8,7 @@
 namespace quoin::kube::inline shadow {
 namespace {
 
-constexpr Duration kShadowTick = 15s;
+constexpr Duration kTick = 15s;
 // A flush copies the trace, so a large one is flushed less often.
 constexpr std::int64_t kTraceBytesPerSecond = 1 << 20;
 // A gang that replaces its pods without end is recorded in parts.
@@ -151,7 +151,7 @@ void ShadowRecorder::flush() {
 }
 
 void ShadowRecorder::tick() {
-  timer_ = loop_.after(kShadowTick, [this] { tick(); });
+  timer_ = loop_.after(kTick, [this] { tick(); });
   const Time now = clock_();
   for (auto& [gang, run] : progress_.runs) run.sample(now);
   if (now - progress_.saved < 1s * (progress_.settled_bytes / kTraceBytesPerSecond)) return;

@@ -14,7 +14,7 @@ namespace quoin::kube::inline shadow {
 namespace {
 
 // Rows are kept across restarts, so the columns cannot depend on the jobs.
-constexpr auto kShadowColumns = std::to_array<std::string_view>(
+constexpr auto kColumns = std::to_array<std::string_view>(
     {"id",         "submit",   "start",  "duration",  "name",     "user",           "queue",      "pods",
      "total_gpus", "cpus",     "memory", "gpu_model", "priority", "preemptible",    "checkpoint", "topology",
      "time_limit", "estimate", "grace",  "when_idle", "usage",    "gpu_memory_used"});
@@ -107,7 +107,7 @@ WatchedRun WatchedRun::split_off_ended() {
   return ended;
 }
 
-std::string WatchedRun::header() { return fmt::format("{}\n", fmt::join(kShadowColumns, ",")); }
+std::string WatchedRun::header() { return fmt::format("{}\n", fmt::join(kColumns, ",")); }
 
 std::string WatchedRun::row(Time now) const {
   const auto [start, most] = outline_of_run(*this, now);
@@ -134,7 +134,7 @@ std::string WatchedRun::row(Time now) const {
   cells["memory"] = most.memory > Bytes() ? format_bytes(most.memory / most.pods) : "";
 
   std::string text;
-  for (const std::string_view column : kShadowColumns) text += csv_cell(cells[std::string(column)]) + ',';
+  for (const std::string_view column : kColumns) text += csv_cell(cells[std::string(column)]) + ',';
   text.back() = '\n';
   return text;
 }
