@@ -35,7 +35,7 @@ class Contention {
 
   [[nodiscard]] Pace pace_of(const Run& run) const;
   void disturb(Run& run);
-  // The runs whose pace may have changed, until the caller clears the list and their marks.
+  // The runs whose pace may have changed, until the caller clears the list and their flags.
   std::vector<Run*>& disturbed() { return disturbed_; }
 
   [[nodiscard]] std::span<const Gpu> gpus() const { return gpus_; }

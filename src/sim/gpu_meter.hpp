@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/contention.hpp"
-#include "sim/gpu_account.hpp"
+#include "sim/history.hpp"
 
 namespace quoin::sim {
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,9 +12,21 @@
 #include "model/stranding.hpp"
 #include "model/summaries.hpp"
 #include "model/usage.hpp"
-#include "sim/gpu_account.hpp"
 
 namespace quoin::sim {
+
+// Where GPU time goes. docs/design/simulator.md defines each.
+enum class GpuUse { useful, idle, starved, slowed, gang_wait, lost_to_eviction, lost_to_faults, unallocated };
+
+template <typename Value>
+struct ByGpuUse {
+  std::array<Value, 8> parts{};
+
+  Value& operator[](GpuUse use) { return parts.at(static_cast<std::size_t>(use)); }
+  const Value& operator[](GpuUse use) const { return parts.at(static_cast<std::size_t>(use)); }
+};
+
+using GpuAccount = ByGpuUse<double>;  // In GPU-seconds.
 
 enum class Outcome { finished, evicted, reclaimed, failed, running };
 
