@@ -1,13 +1,16 @@
 #include "agent/agent.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <sstream>
 #include <system_error>
 
-#include "agent/booking_file.hpp"
 #include "agent/emulated_sensors.hpp"
 #include "agent/pod_program.hpp"
+#include "api/messages.hpp"
+#include "codec/codec.hpp"
+#include "exec/pod_folder.hpp"
 #include "gpu/sensors.hpp"
 
 namespace quoin::agent {
@@ -48,6 +51,40 @@ std::unique_ptr<SensorSource> sensors_of(const Machine& machine, ListRunningPods
   // Jobs can run without sensors. Their use is then unknown.
   auto source = nvml_source(machine.nodes.front().gpus, every);
   return source ? *std::move(source) : nullptr;
+}
+
+// A pod's folder says what the pod takes, so that this is known even if the server's store is lost.
+struct BookingFile {
+  PodBooking booking;
+  std::int64_t node_place = 0;
+};
+
+void map_fields(Fields& field, BookingFile& file) {
+  field("node", file.booking.node);
+  field("node_place", file.node_place);
+  field("devices", file.booking.devices);
+  field("shape", file.booking.shape);
+}
+
+// The machine must have the booking's node.
+void write_booking(const PodFolder& folder, const PodBooking& booking, const Machine& machine) {
+  const BookingFile file{.booking = booking, .node_place = machine.find(booking.node) - machine.nodes.data()};
+  make_private_folder(folder.path());
+  replace_file(folder.path() / "booking", to_json(file));
+}
+
+// If no node has the stored name any more, the one in the same place in the machine's list is taken to be it.
+// A real machine is one node, so that is exact when a host is renamed.
+std::optional<PodBooking> read_booking(const PodFolder& folder, const Machine& machine) {
+  try {
+    auto [booking, place] = from_json<BookingFile>(read_file(folder.path() / "booking").value_or(""));
+    if (machine.find(booking.node) == nullptr && place >= 0 && place < std::ssize(machine.nodes)) {
+      booking.node = machine.nodes[place].spec.name;
+    }
+    return booking;
+  } catch (const InputError&) {
+    return std::nullopt;  // A power cut may leave the file empty, but then the pod is gone too.
+  }
 }
 
 }  // namespace
