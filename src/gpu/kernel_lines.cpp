@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -81,23 +82,17 @@ std::optional<LoggedError> parse_fabric_manager_text(std::string_view text) {
 }
 
 std::optional<CheckFinding> recovery_finding(int recovery) {
-  const auto asks = [](XidAction action, std::string_view cure) {
-    return CheckFinding{.check = "recovery-action",
-                        .action = action,
-                        .evidence = fmt::format("Xid 154: the driver asks for {}", cure)};
-  };
-  switch (recovery) {
-    case 1:
-      return asks(XidAction::gate_gpu, "a reset");
-    case 2:
-      return asks(XidAction::gate_node, "a reboot");
-    case 3:
-      return asks(XidAction::gate_node, "an end to traffic between GPUs");
-    case 4:
-      return asks(XidAction::gate_gpu, "a drain and a reset");
-    default:
-      return std::nullopt;
-  }
+  constexpr std::array<std::pair<XidAction, std::string_view>, 4> kCures = {{
+      {XidAction::gate_gpu, "a reset"},
+      {XidAction::gate_node, "a reboot"},
+      {XidAction::gate_node, "an end to traffic between GPUs"},
+      {XidAction::gate_gpu, "a drain and a reset"},
+  }};
+  if (recovery < 1 || recovery > std::ssize(kCures)) return std::nullopt;  // NVML numbers them from 1.
+  const auto& [action, cure] = kCures.at(recovery - 1);
+  return CheckFinding{.check = "recovery-action",
+                      .action = action,
+                      .evidence = fmt::format("Xid 154: the driver asks for {}", cure)};
 }
 
 }  // namespace
