@@ -94,10 +94,10 @@ class Driver {
                            .evicts = options_.evicts,
                            .gang_patience = options_.gang_patience,
                            .notify = notify,
-                           .on_changes = [this](const CacheChanges& changes) { health_->note(changes); }});
+                           .on_changes = [this](const CacheChanges& changes) { note_health_(changes); }});
     feed_.on_use([this](const GpuFeed::PodUse& use) { scheduler_->note_use(use); });
-    health_.emplace(loop_, api_, cache_, *scheduler_, feed_,
-                    NodeHealthController::Options{.taint = options_.taints, .log = log_});
+    note_health_ =
+        watch_node_health(loop_, api_, cache_, *scheduler_, feed_, {.taint = options_.taints, .log = log_});
     pod_status_ = write_pod_statuses(loop_, api_, cache_, *scheduler_, notify,
                                      options_.cluster.rules.settings.reclaim_after);
     learned_->keep(*scheduler_);
@@ -144,7 +144,7 @@ class Driver {
   std::optional<ShadowRecorder> recorder_;
   std::optional<Scheduler> scheduler_;
   std::optional<LearnedConfigMap> learned_;
-  std::optional<NodeHealthController> health_;
+  NoteNodeChanges note_health_;
   Subscription pod_status_;
   std::optional<StatusServer> status_server_;
   std::vector<Subscription> subscriptions_;

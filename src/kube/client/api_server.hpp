@@ -53,7 +53,7 @@ class ApiServer {
     std::optional<std::string> kubeconfig;  // Unset: $KUBECONFIG, the pod's own account, or ~/.kube/config.
     std::optional<std::string> context;
     bool read_only = false;  // Then only a GET is ever sent.
-    KubeLog log;
+    KubeLog log = [](const std::string&) {};
   };
 
   // Throws InputError if there are no credentials to be found.

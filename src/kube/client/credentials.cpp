@@ -1,7 +1,6 @@
 #include "kube/client/credentials.hpp"
 
 #include <boost/json/serialize.hpp>
-#include <openssl/evp.h>
 
 #include <algorithm>
 
@@ -24,14 +23,6 @@ struct IssuedCredential {
   KubeCredential credential;
   Duration life = kLongestCredentialLife;
 };
-
-std::string to_base64(const std::string& bytes) {
-  std::string text((bytes.size() / 3 + 1) * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                              reinterpret_cast<const unsigned char*>(bytes.data()),
-                              static_cast<int>(bytes.size())));
-  return text;
-}
 
 std::string exec_plugin_info(const KubeExecPlugin& plugin, const KubeEndpoint& endpoint) {
   boost::json::object spec;

@@ -44,10 +44,6 @@ struct Election::Parts {
   Subscription deadline;
   Subscription awaited;  // Dropped to ignore the reply that is on its way.
 
-  void log(const std::string& line) const {
-    if (options.log) options.log(line);
-  }
-
   void ask(const std::string& method, std::string body, std::function<void(const KubeReply&)> then) {
     std::string path =
         fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases", options.lease_namespace);
@@ -85,7 +81,7 @@ struct Election::Parts {
       free_at = KubeClock::now() + (seconds > 0 ? seconds * 1s : options.lease);
     }
     if (holder != lease_holder_in(lease) && !holder.empty() && holder != options.identity)
-      log(fmt::format("standing by: {} holds the Lease", printable(holder)));
+      options.log(fmt::format("standing by: {} holds the Lease", printable(holder)));
     lease = std::move(seen);
     return true;
   }
@@ -136,8 +132,8 @@ struct Election::Parts {
 
   void fail(const KubeReply& reply) {
     if (reply.status != 409 && std::exchange(logged_status, reply.status) != reply.status) {
-      log(fmt::format("cannot use the Lease {}/{}, and will keep trying: {}", options.lease_namespace,
-                      options.lease_name, reply.message()));
+      options.log(fmt::format("cannot use the Lease {}/{}, and will keep trying: {}", options.lease_namespace,
+                              options.lease_name, reply.message()));
     }
     wait();
   }
@@ -150,7 +146,7 @@ struct Election::Parts {
 
   void lose_lease(std::string_view cause) {
     retire();
-    log(fmt::format("lost the Lease: {}", cause));
+    options.log(fmt::format("lost the Lease: {}", cause));
     if (options.on_lost_lease) options.on_lost_lease();
   }
 

@@ -11,7 +11,7 @@ struct ElectionOptions {
   Duration lease = 15s;
   Task on_elected;
   Task on_lost_lease;  // Called before another could be elected. The caller must then write nothing more.
-  KubeLog log;
+  KubeLog log = [](const std::string&) {};
 };
 
 // Leader election by a Lease, which it renews once elected. While it does not lead, `api` refuses writes.

@@ -3,6 +3,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/core.h>
+#include <openssl/evp.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -11,7 +12,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace quoin::kube::inline client {
 
@@ -75,6 +78,27 @@ inline std::string micro_time(Time time) {
   std::string text = describe_time(time);
   text.pop_back();
   return fmt::format("{}.{:03}000Z", text, time.time_since_epoch().count() % 1000);
+}
+
+// Kubernetes writes bytes in base64.
+inline std::string to_base64(const std::string& bytes) {
+  std::string text((bytes.size() / 3 + 1) * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(bytes.data()),
+                              static_cast<int>(bytes.size())));
+  return text;
+}
+
+// The error leaves the text out, since it may be a private key.
+inline Result<std::string> from_base64(std::string text) {
+  std::erase_if(text, is_blank);
+  std::string bytes(text.size(), '\0');
+  const int size =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  if (size <= 0) return failure("the value is not base64");
+  bytes.resize(size - (text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0));
+  return bytes;
 }
 
 // "namespace/name"

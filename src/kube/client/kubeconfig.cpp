@@ -1,7 +1,5 @@
 #include "kube/client/kubeconfig.hpp"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <map>
@@ -12,24 +10,13 @@
 #include "base/text.hpp"
 #include "config/yaml_value.hpp"
 #include "exec/posix.hpp"
+#include "kube/client/json_view.hpp"
 
 namespace quoin::kube::inline client {
 namespace {
 
 constexpr std::size_t kLargestKubeconfig = 16 << 20;
 constexpr const char* kServiceAccountFolder = "/var/run/secrets/kubernetes.io/serviceaccount";
-
-// The error leaves the text out, since it may be a private key.
-Result<std::string> from_base64(std::string text) {
-  std::erase_if(text, is_blank);
-  std::string bytes(text.size(), '\0');
-  const int size =
-      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
-  if (size <= 0) return failure("the value is not base64");
-  bytes.resize(size - (text.ends_with("==") ? 2 : text.ends_with('=') ? 1 : 0));
-  return bytes;
-}
 
 // A mapping in a kubeconfig. As for kubectl, unknown keys are passed over, and an empty value is unset.
 class KubeconfigEntry {

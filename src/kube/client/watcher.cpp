@@ -78,7 +78,7 @@ void KubeWatcher::on_page(const KubeReply& reply) {
 
 void KubeWatcher::on_list_refused(const KubeReply& reply) {
   if (!watch_.optional || !says_kind_is_absent(reply)) return try_again(reply);
-  if (!known_.empty() && log_) log_(fmt::format("{} now counts as empty: {}", watch_.path, reply.message()));
+  if (!known_.empty()) log_(fmt::format("{} now counts as empty: {}", watch_.path, reply.message()));
   ++listing_;
   finish_listing();
   go_on_after(kAbsentKindPause);
@@ -126,8 +126,7 @@ void KubeWatcher::on_event(std::string_view line) {
   }
   version_ = version;
   failures_ = 0;
-  if (std::exchange(logged_status_, std::nullopt) && log_)
-    log_(fmt::format("watching {} again", watch_.path));
+  if (std::exchange(logged_status_, std::nullopt)) log_(fmt::format("watching {} again", watch_.path));
   if (type != "BOOKMARK") put(object.value(), type == "DELETED");
 }
 
@@ -181,7 +180,7 @@ void KubeWatcher::hang_up() {
 void KubeWatcher::try_again(const KubeReply& failure) {
   // An expired version is routine, and so is one dropped connection.
   const bool routine = failures_ == 0 && (failure.status == 0 || failure.status == 410);
-  if (!routine && std::exchange(logged_status_, failure.status) != failure.status && log_)
+  if (!routine && std::exchange(logged_status_, failure.status) != failure.status)
     log_(fmt::format("cannot watch {}, and will keep trying: {}", watch_.path, failure.message()));
   Duration pause = std::min(kFirstPause * (1 << std::min(failures_++, 10)), kLongestPause);
   if (failure.status == 429) pause = std::max<Duration>(pause, 1s);

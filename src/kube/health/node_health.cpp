@@ -23,9 +23,7 @@ std::optional<std::string> taint_value_for(const std::vector<Gate>& gates) {
   return lasting->cause == GateCause::check ? lasting->check : "xid";
 }
 
-}  // namespace
-
-struct NodeHealthController::Parts {
+struct NodeHealthController {
   struct NodeRecord {
     NodeId id;
     bool cordoned = false;
@@ -126,26 +124,25 @@ struct NodeHealthController::Parts {
   EventLoop& loop;
   Cache& cache;
   Scheduler& scheduler;
-  Options options;
+  NodeHealthOptions options;
   GateTaints taints;
   std::map<std::string, NodeRecord> records;
   Subscription timer;
 };
 
-NodeHealthController::NodeHealthController(EventLoop& loop, ApiServer& api, Cache& cache,
-                                           Scheduler& scheduler, GpuFeed& feed, Options options) {
-  GateTaints taints(api, options.log);
-  parts_ = std::make_unique<Parts>(Parts{loop, cache, scheduler, std::move(options), std::move(taints)});
-  const auto hear = [this](const auto& news) { parts_->hear(news); };
+}  // namespace
+
+NoteNodeChanges watch_node_health(EventLoop& loop, ApiServer& api, Cache& cache, Scheduler& scheduler,
+                                  GpuFeed& feed, NodeHealthOptions options) {
+  const auto health = std::make_shared<NodeHealthController>(
+      NodeHealthController{loop, cache, scheduler, options, GateTaints(api, options.log)});
+  const auto hear = [self = health.get()](const auto& news) { self->hear(news); };
   scheduler.on_decision(hear);
   feed.on_xid(hear);
-  parts_->reconcile_all_after(kReconcileEvery);
-}
-
-NodeHealthController::~NodeHealthController() = default;
-
-void NodeHealthController::note(const CacheChanges& changes) {
-  for (const std::string& name : changes.nodes) parts_->update(name);
+  health->reconcile_all_after(kReconcileEvery);
+  return [health](const CacheChanges& changes) {
+    for (const std::string& name : changes.nodes) health->update(name);
+  };
 }
 
 }  // namespace quoin::kube::inline health

@@ -1,32 +1,22 @@
 #pragma once
 
-#include <memory>
-
 #include "kube/scheduler.hpp"
 #include "kube/telemetry/gpu_feed.hpp"
 
 namespace quoin::kube::inline health {
 
-// Tells the engine of node conditions and Xids, and mirrors the engine's gates in a taint.
-class NodeHealthController {
- public:
-  struct Options {
-    bool taint = false;
-    KubeLog log;
-  };
-
-  NodeHealthController(EventLoop& loop, ApiServer& api, Cache& cache, Scheduler& scheduler, GpuFeed& feed,
-                       Options options);
-  NodeHealthController(const NodeHealthController&) = delete;
-  NodeHealthController& operator=(const NodeHealthController&) = delete;
-  ~NodeHealthController();
-
-  // Call once the engine has heard of these nodes.
-  void note(const CacheChanges& changes);
-
- private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+struct NodeHealthOptions {
+  bool taint = false;
+  KubeLog log;
 };
+
+// Call it once the engine has heard of the changed nodes.
+using NoteNodeChanges = std::function<void(const CacheChanges&)>;
+
+// Tells the engine of node conditions and Xids, and mirrors the engine's gates in a taint. The loop must not
+// run again once the result is dropped.
+[[nodiscard]] NoteNodeChanges watch_node_health(EventLoop& loop, ApiServer& api, Cache& cache,
+                                                Scheduler& scheduler, GpuFeed& feed,
+                                                NodeHealthOptions options);
 
 }  // namespace quoin::kube::inline health

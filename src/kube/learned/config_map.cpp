@@ -1,10 +1,7 @@
 #include "kube/learned/config_map.hpp"
 
 #include <boost/json/serialize.hpp>
-#include <openssl/evp.h>
 #include <zstd.h>
-
-#include <vector>
 
 #include "base/format.hpp"
 #include "kube/client/json_view.hpp"
@@ -96,7 +93,7 @@ void LearnedConfigMap::note_trouble(const std::string& cause) {
 }
 
 Result<std::string> pack_snapshot(std::string_view snapshot) {
-  std::vector<unsigned char> small(ZSTD_compressBound(snapshot.size()));
+  std::string small(ZSTD_compressBound(snapshot.size()), '\0');
   const std::size_t size =
       ZSTD_compress(small.data(), small.size(), snapshot.data(), snapshot.size(), ZSTD_CLEVEL_DEFAULT);
   if (ZSTD_isError(size) != 0) return failure("{}", ZSTD_getErrorName(size));
@@ -104,23 +101,18 @@ Result<std::string> pack_snapshot(std::string_view snapshot) {
     return failure("it takes {} compressed, and a ConfigMap holds under 1Mi",
                    describe_bytes(Bytes(static_cast<std::int64_t>(size))));
   }
-  std::vector<unsigned char> text((size + 2) / 3 * 4 + 1);
-  const int length = EVP_EncodeBlock(text.data(), small.data(), static_cast<int>(size));
-  return std::string(text.begin(), text.begin() + length);
+  return to_base64(small.substr(0, size));
 }
 
 Result<std::string> unpack_snapshot(std::string_view packed) {
-  const std::vector<unsigned char> text(packed.begin(), packed.end());
-  std::vector<unsigned char> small(text.size());
-  const int padded =
-      text.empty() ? -1 : EVP_DecodeBlock(small.data(), text.data(), static_cast<int>(text.size()));
-  if (padded < 0) return failure("it is not base64");
-  const std::size_t size = ZSTD_findFrameCompressedSize(small.data(), padded);
+  const Result<std::string> small = from_base64(std::string(packed));
+  if (!small) return failure("it is not base64");
+  const std::size_t size = ZSTD_findFrameCompressedSize(small->data(), small->size());
   if (ZSTD_isError(size) != 0) return failure("{}", ZSTD_getErrorName(size));
-  const auto whole = ZSTD_getFrameContentSize(small.data(), size);
+  const auto whole = ZSTD_getFrameContentSize(small->data(), size);
   if (whole > kLargestSnapshot) return failure("its size is unknown, or too large");
   std::string snapshot(whole, '\0');
-  const std::size_t result = ZSTD_decompress(snapshot.data(), snapshot.size(), small.data(), size);
+  const std::size_t result = ZSTD_decompress(snapshot.data(), snapshot.size(), small->data(), size);
   if (ZSTD_isError(result) != 0) return failure("{}", ZSTD_getErrorName(result));
   return snapshot;
 }

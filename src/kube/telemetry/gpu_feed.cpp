@@ -41,14 +41,10 @@ struct GpuFeed::Parts {
     std::optional<Reading> reading;
   };
 
-  void log(const std::string& line) const {
-    if (options.log) options.log(line);
-  }
-
   void collect() {
     const Time now = wall_clock_now();
     CardScraper::Scrape fresh = scraper.take();
-    for (const std::string& remark : fresh.remarks) log(remark);
+    for (const std::string& remark : fresh.remarks) options.log(remark);
     for (ScrapedCard& card : fresh.cards) take_in(std::move(card));
     const bool whole_round = std::chrono::abs(now - last_round) >= options.every;
     if (whole_round) last_round = now;
@@ -83,8 +79,9 @@ struct GpuFeed::Parts {
     known.latest = std::move(card);
     if (!is_new) return;
     if (known.node.empty()) {
-      return log(fmt::format("Xid {} on {}, which is not a node's name: give dcgm-exporter its NODE_NAME",
-                             xid, in_quotes(known.latest.hostname)));
+      return options.log(
+          fmt::format("Xid {} on {}, which is not a node's name: give dcgm-exporter its NODE_NAME", xid,
+                      in_quotes(known.latest.hostname)));
     }
     for (const auto& observer : xid_observers) observer({known.node, known.latest.index, xid});
   }

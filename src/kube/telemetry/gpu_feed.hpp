@@ -18,7 +18,7 @@ class GpuFeed {
     std::vector<std::string> exporters;  // URLs.
     std::optional<std::string> prometheus;
     Duration every = 15s;
-    KubeLog log;
+    KubeLog log = [](const std::string&) {};
     Duration stale_after = 90s;  // Three refreshes of dcgm-exporter.
   };
 
