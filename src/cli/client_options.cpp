@@ -10,17 +10,14 @@
 
 namespace quoin::cli {
 
-Argument ClientOptions::server_argument() {
-  return {"--server", "ADDRESS", "unix:PATH or a URL (default: $QUOIN_SERVER, or the default server)",
-          &server.address};
+std::vector<Argument> ClientOptions::with_server_arguments(std::vector<Argument> arguments) {
+  arguments.push_back({"--server", "ADDRESS",
+                       "unix:PATH or a URL (default: $QUOIN_SERVER, or the default server)",
+                       &server.address});
+  arguments.push_back({"--token", "TOKEN", "For a URL (default: $QUOIN_TOKEN, or the file $QUOIN_TOKEN_FILE)",
+                       &server.token});
+  return arguments;
 }
-
-Argument ClientOptions::token_argument() {
-  return {"--token", "TOKEN", "For a URL (default: $QUOIN_TOKEN, or the file $QUOIN_TOKEN_FILE)",
-          &server.token};
-}
-
-Argument ClientOptions::json_argument() { return {"--json", "", "Print JSON", &json}; }
 
 Argument job_id_argument(std::string& text) {
   return {"ID", "", "The id that `quoin submit` printed", &text, true};

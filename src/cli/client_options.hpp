@@ -1,11 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "api/client.hpp"
 #include "cli/command.hpp"
+#include "codec/codec.hpp"
+#include "report/json_text.hpp"
 
 // What the commands that talk to a server share.
 namespace quoin::cli {
@@ -14,10 +17,23 @@ struct ClientOptions {
   ServerChoice server;
   bool json = false;
 
-  Argument server_argument();
-  Argument token_argument();
-  Argument json_argument();
+  Argument json_argument() { return {"--json", "", "Print JSON", &json}; }
+  std::vector<Argument> with_server_arguments(std::vector<Argument> arguments);
 };
+
+// A command that takes --server and --token after its own `arguments`, which point into `options`.
+template <typename Options, typename Run>
+Command client_command(std::string name, std::string summary, std::shared_ptr<Options> options, Run run,
+                       std::vector<Argument> arguments) {
+  return {std::move(name), std::move(summary), options->with_server_arguments(std::move(arguments)),
+          [options, run] { return run(*options); }};
+}
+
+// What --json prints.
+template <typename View>
+std::string json_output(const View& view) {
+  return json_text(encode(view));
+}
 
 Argument job_id_argument(std::string& text);
 JobId read_job_id(const std::string& text);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <functional>
 #include <optional>
 #include <string>
@@ -26,5 +28,11 @@ struct Command {
   std::vector<Argument> arguments;
   std::function<int()> run;  // Owns what the arguments point to. Returns the exit status.
 };
+
+// Returns the exit status of a command that succeeded.
+inline int print_output(std::string_view text) {
+  fmt::print("{}", text);
+  return 0;
+}
 
 }  // namespace quoin::cli

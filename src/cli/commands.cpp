@@ -5,47 +5,16 @@
 namespace quoin::cli {
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands;
-  commands.push_back(demo_command());
-  commands.push_back(serve_command());
-  commands.push_back(invite_command());
-  commands.push_back(agent_command());
-  commands.push_back(doctor_command());
-  commands.push_back(submit_command());
-  commands.push_back(jobs_command());
-  commands.push_back(why_command());
-  commands.push_back(queues_command());
-  commands.push_back(nodes_command());
-  commands.push_back(top_command());
-  commands.push_back(dashboard_command());
-  commands.push_back(logs_command());
-  commands.push_back(wait_command());
-  commands.push_back(cancel_command());
-  commands.push_back(hold_command());
-  commands.push_back(release_command());
-  commands.push_back(alloc_command());
-  commands.push_back(exec_command());
-  commands.push_back(drain_command());
-  commands.push_back(resume_command());
-  commands.push_back(dead_command());
-  commands.push_back(remove_command());
-  commands.push_back(reserve_command());
-  commands.push_back(reservations_command());
-  commands.push_back(unreserve_command());
-  commands.push_back(reload_command());
-  commands.push_back(backup_command());
-  commands.push_back(token_command());
-  commands.push_back(history_command());
-  commands.push_back(kube_command());
-  commands.push_back(replay_command());
-  commands.push_back(compare_command());
-  commands.push_back(pack_command());
-  commands.push_back(generate_command());
-  commands.push_back(supervise_command());
-  commands.push_back(probe_command());
-  commands.push_back(manual_command());
-  commands.push_back(completion_command());
-  return commands;
+  return {demo_command(),         serve_command(),     invite_command(),    agent_command(),
+          doctor_command(),       submit_command(),    jobs_command(),      why_command(),
+          queues_command(),       nodes_command(),     top_command(),       dashboard_command(),
+          logs_command(),         wait_command(),      cancel_command(),    hold_command(),
+          release_command(),      alloc_command(),     exec_command(),      drain_command(),
+          resume_command(),       dead_command(),      remove_command(),    reserve_command(),
+          reservations_command(), unreserve_command(), reload_command(),    backup_command(),
+          token_command(),        history_command(),   kube_command(),      replay_command(),
+          compare_command(),      pack_command(),      generate_command(),  supervise_command(),
+          probe_command(),        manual_command(),    completion_command()};
 }
 
 }  // namespace quoin::cli

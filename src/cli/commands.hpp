@@ -39,13 +39,12 @@ Command exec_command();
 Command supervise_command();
 Command probe_command();
 Command doctor_command();
-
-// Every command, in the order that --help lists them.
-std::vector<Command> all_commands();
-
 Command replay_command();
 Command compare_command();
 Command pack_command();
 Command generate_command();
+
+// Every command, in the order that --help lists them.
+std::vector<Command> all_commands();
 
 }  // namespace quoin::cli

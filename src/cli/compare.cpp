@@ -104,8 +104,7 @@ int run_compare(const CompareFlags& flags) {
     comparison.contenders = run_planned_replays(input, plans, histories);
   }
   report.write(comparison);
-  fmt::print("{}", flags.input.json ? json_text(comparison_json(comparison)) : render_results(comparison));
-  return 0;
+  return print_output(flags.input.json ? json_text(comparison_json(comparison)) : render_results(comparison));
 }
 
 }  // namespace

@@ -37,13 +37,9 @@ int run_dashboard(const DashboardOptions& options) {
 
 Command dashboard_command() {
   auto options = std::make_shared<DashboardOptions>();
-  return {
-      .name = "dashboard",
-      .summary = "Print a link that signs you in to the dashboard",
-      .arguments = {{"--expires", "SPAN", "How long it works (default 1h, at most 24h)", &options->expires},
-                    options->server_argument(),
-                    options->token_argument()},
-      .run = [options] { return run_dashboard(*options); }};
+  return client_command(
+      "dashboard", "Print a link that signs you in to the dashboard", options, run_dashboard,
+      {{"--expires", "SPAN", "How long it works (default 1h, at most 24h)", &options->expires}});
 }
 
 }  // namespace quoin::cli

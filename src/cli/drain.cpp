@@ -4,8 +4,6 @@
 #include "base/format.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
-#include "codec/codec.hpp"
-#include "report/json_text.hpp"
 
 namespace quoin::cli {
 namespace {
@@ -15,12 +13,9 @@ struct NodeChangeOptions : ClientOptions {
   NodeChange change;
 };
 
-int run_node_change(const NodeChangeOptions& options, const std::string& verb) {
+int run_node_change(const std::string& verb, const NodeChangeOptions& options) {
   const NodeView node = Client(options.server).change_node(options.node, verb, options.change);
-  if (options.json) {
-    fmt::print("{}", json_text(encode(node)));
-    return 0;
-  }
+  if (options.json) return print_output(json_output(node));
   fmt::print("{} is {}", printable(node.name), to_string(node.state));
   if (!node.reason.empty()) fmt::print(" ({})", printable(node.reason));
   if (node.state != NodeState::ready && node.gpus_held > MilliGpus())
@@ -31,14 +26,12 @@ int run_node_change(const NodeChangeOptions& options, const std::string& verb) {
 
 Command node_change_command(const std::string& verb, std::string summary, const char* reason_help = nullptr) {
   auto options = std::make_shared<NodeChangeOptions>();
-  std::vector<Argument> arguments = {
-      {"NODE", "", "Its name, as `quoin nodes` lists it", &options->node, true},
-      options->json_argument(),
-      options->server_argument(),
-      options->token_argument()};
-  if (reason_help != nullptr) arguments.push_back({"--reason", "TEXT", reason_help, &options->change.reason});
-  return {verb, std::move(summary), std::move(arguments),
-          [options, verb] { return run_node_change(*options, verb); }};
+  Command command = client_command(
+      verb, std::move(summary), options, std::bind_front(run_node_change, verb),
+      {{"NODE", "", "Its name, as `quoin nodes` lists it", &options->node, true}, options->json_argument()});
+  if (reason_help != nullptr)
+    command.arguments.push_back({"--reason", "TEXT", reason_help, &options->change.reason});
+  return command;
 }
 
 }  // namespace

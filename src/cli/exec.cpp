@@ -101,19 +101,14 @@ int run_exec(ExecOptions options) {
 
 Command exec_command() {
   auto options = std::make_shared<ExecOptions>();
-  return {.name = "exec",
-          .summary = "Run a shell or a command inside your allocation or running job",
-          .arguments = {job_id_argument(options->id),
-                        {"--pod", "N", "Which pod, from 0 (default 0)", &options->pod},
-                        {"--chdir", "DIR", "Where it runs (default: this folder)", &options->directory},
-                        {"--via", "HOST", "What ssh calls the pod's machine (default: the node's name)",
-                         &options->via},
-                        {"--here", "", "Ask no server: ID is a pod's full name. This is what ssh runs",
-                         &options->here},
-                        options->server_argument(),
-                        options->token_argument(),
-                        {"--", "[COMMAND...]", "What to run (default: your shell)", &options->command}},
-          .run = [options] { return run_exec(*options); }};
+  return client_command(
+      "exec", "Run a shell or a command inside your allocation or running job", options, run_exec,
+      {job_id_argument(options->id),
+       {"--pod", "N", "Which pod, from 0 (default 0)", &options->pod},
+       {"--chdir", "DIR", "Where it runs (default: this folder)", &options->directory},
+       {"--via", "HOST", "What ssh calls the pod's machine (default: the node's name)", &options->via},
+       {"--here", "", "Ask no server: ID is a pod's full name. This is what ssh runs", &options->here},
+       {"--", "[COMMAND...]", "What to run (default: your shell)", &options->command}});
 }
 
 }  // namespace quoin::cli

@@ -88,18 +88,13 @@ int run_history(const HistoryOptions& options) {
 
 Command history_command() {
   auto options = std::make_shared<HistoryOptions>();
-  return {.name = "history",
-          .summary = "Write the jobs that have ended as a trace, for replay and compare",
-          .arguments = {{"--from", "TIME", "Only jobs that arrived at or after this date", &options->from},
-                        {"--to", "TIME", "Only jobs that arrived before this date", &options->to},
-                        {"--time-zone", "ZONE", "Of those dates, as Europe/Paris (default UTC)",
-                         &options->time_zone},
-                        {"--out", "FILE", "For the trace (default: standard output)", &options->out},
-                        {"--cluster-out", "FILE", "Also write today's nodes, queues and policy",
-                         &options->cluster_out},
-                        options->server_argument(),
-                        options->token_argument()},
-          .run = [options] { return run_history(*options); }};
+  return client_command(
+      "history", "Write the jobs that have ended as a trace, for replay and compare", options, run_history,
+      {{"--from", "TIME", "Only jobs that arrived at or after this date", &options->from},
+       {"--to", "TIME", "Only jobs that arrived before this date", &options->to},
+       {"--time-zone", "ZONE", "Of those dates, as Europe/Paris (default UTC)", &options->time_zone},
+       {"--out", "FILE", "For the trace (default: standard output)", &options->out},
+       {"--cluster-out", "FILE", "Also write today's nodes, queues and policy", &options->cluster_out}});
 }
 
 }  // namespace quoin::cli

@@ -5,8 +5,6 @@
 #include "base/parse.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
-#include "codec/codec.hpp"
-#include "report/json_text.hpp"
 
 namespace quoin::cli {
 namespace {
@@ -23,10 +21,7 @@ int run_invite(const InviteOptions& options) {
       .uses = static_cast<int>(or_input_error(parse_integer(options.uses, 1, 1'000'000), "--uses")),
       .replace = options.replace};
   const IssuedInvitation issued = Client(options.server).invite(order);
-  if (options.json) {
-    fmt::print("{}", json_text(encode(issued)));
-    return 0;
-  }
+  if (options.json) return print_output(json_output(issued));
   fmt::print(stderr, "Good for {} within {}. Run this there, as root:\n", plural(order.uses, "machine"),
              describe_span(order.valid));
   fmt::print("quoin agent --server {} --token {}{}\n", issued.server, issued.token,
@@ -38,15 +33,11 @@ int run_invite(const InviteOptions& options) {
 
 Command invite_command() {
   auto options = std::make_shared<InviteOptions>();
-  return {.name = "invite",
-          .summary = "Print the command that joins another machine",
-          .arguments = {{"--valid", "SPAN", "How long its token is good (default 1h)", &options->valid},
-                        {"--uses", "N", "How many machines may use it (default 1)", &options->uses},
-                        {"--replace", "NAME", "Let a machine take over this name", &options->replace},
-                        options->json_argument(),
-                        options->server_argument(),
-                        options->token_argument()},
-          .run = [options] { return run_invite(*options); }};
+  return client_command("invite", "Print the command that joins another machine", options, run_invite,
+                        {{"--valid", "SPAN", "How long its token is good (default 1h)", &options->valid},
+                         {"--uses", "N", "How many machines may use it (default 1)", &options->uses},
+                         {"--replace", "NAME", "Let a machine take over this name", &options->replace},
+                         options->json_argument()});
 }
 
 }  // namespace quoin::cli

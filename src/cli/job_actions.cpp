@@ -63,14 +63,11 @@ int run_action(JobAction action, const ActionOptions& options) {
 
 Command action_command(JobAction action, std::string summary) {
   auto options = std::make_shared<ActionOptions>();
-  return {.name = std::string(to_string(action)),
-          .summary = std::move(summary),
-          .arguments = {{"ID", "", "Ids that `quoin submit` printed", &options->ids, true},
-                        {"--array", "", "Each id names an array: do it to all its tasks", &options->array},
-                        options->json_argument(),
-                        options->server_argument(),
-                        options->token_argument()},
-          .run = [action, options] { return run_action(action, *options); }};
+  return client_command(std::string(to_string(action)), std::move(summary), options,
+                        std::bind_front(run_action, action),
+                        {{"ID", "", "Ids that `quoin submit` printed", &options->ids, true},
+                         {"--array", "", "Each id names an array: do it to all its tasks", &options->array},
+                         options->json_argument()});
 }
 
 }  // namespace

@@ -10,10 +10,8 @@
 #include "cli/commands.hpp"
 #include "cli/use_text.hpp"
 #include "cli/watch.hpp"
-#include "codec/codec.hpp"
 #include "exec/account.hpp"
 #include "exec/posix.hpp"
-#include "report/json_text.hpp"
 #include "report/table.hpp"
 
 namespace quoin::cli {
@@ -103,34 +101,29 @@ int run_jobs(const JobsOptions& options) {
   if (options.mine && options.user) throw InputError("give --mine or --user, but not both");
   Client client(options.server);
   const std::optional<std::string> user = options.mine ? account_name(geteuid()) : options.user;
-  show_or_watch(options.watch, [&]() -> std::string {
+  return show_or_watch(options.watch, [&]() -> std::string {
     std::vector<JobView> jobs = client.jobs();
     const std::size_t left_out = std::erase_if(jobs, [&](const JobView& job) {
       return (user && job.user != user) || (options.queue && job.queue != options.queue);
     });
-    if (options.json) return json_text(encode(jobs));
+    if (options.json) return json_output(jobs);
     if (!jobs.empty()) return job_table(jobs, options.all);
     return left_out > 0 ? "No such jobs.\n"
                         : "No jobs yet. Try: quoin submit --gpus 1 -- printenv CUDA_VISIBLE_DEVICES\n";
   });
-  return 0;
 }
 
 }  // namespace
 
 Command jobs_command() {
   auto options = std::make_shared<JobsOptions>();
-  return {.name = "jobs",
-          .summary = "List jobs, and why those that wait do",
-          .arguments = {{"--all", "", "Show every job that has ended, as --json does", &options->all},
-                        {"--user", "NAME", "Only this user's jobs", &options->user},
-                        {"--mine", "", "Only your own", &options->mine},
-                        {"--queue", "NAME", "Only this queue's", &options->queue},
-                        watch_argument(options->watch),
-                        options->json_argument(),
-                        options->server_argument(),
-                        options->token_argument()},
-          .run = [options] { return run_jobs(*options); }};
+  return client_command("jobs", "List jobs, and why those that wait do", options, run_jobs,
+                        {{"--all", "", "Show every job that has ended, as --json does", &options->all},
+                         {"--user", "NAME", "Only this user's jobs", &options->user},
+                         {"--mine", "", "Only your own", &options->mine},
+                         {"--queue", "NAME", "Only this queue's", &options->queue},
+                         watch_argument(options->watch),
+                         options->json_argument()});
 }
 
 }  // namespace quoin::cli

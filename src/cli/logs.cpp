@@ -114,14 +114,10 @@ int run_logs(const LogsOptions& options) {
 
 Command logs_command() {
   auto options = std::make_shared<LogsOptions>();
-  return {.name = "logs",
-          .summary = "Print what a job's pods wrote",
-          .arguments = {job_id_argument(options->id),
-                        {"--pod", "N", "Only this pod, from 0, exactly as it wrote it", &options->pod},
-                        {"-f,--follow", "", "Keep printing until the job is over", &options->follow},
-                        options->server_argument(),
-                        options->token_argument()},
-          .run = [options] { return run_logs(*options); }};
+  return client_command("logs", "Print what a job's pods wrote", options, run_logs,
+                        {job_id_argument(options->id),
+                         {"--pod", "N", "Only this pod, from 0, exactly as it wrote it", &options->pod},
+                         {"-f,--follow", "", "Keep printing until the job is over", &options->follow}});
 }
 
 }  // namespace quoin::cli

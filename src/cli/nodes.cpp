@@ -7,9 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/use_text.hpp"
 #include "cli/watch.hpp"
-#include "codec/codec.hpp"
 #include "exec/posix.hpp"
-#include "report/json_text.hpp"
 #include "report/table.hpp"
 
 namespace quoin::cli {
@@ -94,25 +92,21 @@ std::string node_table(const std::vector<NodeView>& nodes) {
 
 int run_nodes(const NodesOptions& options) {
   Client client(options.server);
-  show_or_watch(options.watch, [&] {
-    if (options.json) return json_text(encode(client.nodes()));
+  return show_or_watch(options.watch, [&] {
+    if (options.json) return json_output(client.nodes());
     std::string text = node_table(client.nodes());
     for (const std::string& breaker : client.open_breakers())
       text += fmt::format("Breaker open: {}\n", printable(breaker));
     return text;
   });
-  return 0;
 }
 
 }  // namespace
 
 Command nodes_command() {
   auto options = std::make_shared<NodesOptions>();
-  return {.name = "nodes",
-          .summary = "List nodes, and what jobs hold on each",
-          .arguments = {watch_argument(options->watch), options->json_argument(), options->server_argument(),
-                        options->token_argument()},
-          .run = [options] { return run_nodes(*options); }};
+  return client_command("nodes", "List nodes, and what jobs hold on each", options, run_nodes,
+                        {watch_argument(options->watch), options->json_argument()});
 }
 
 }  // namespace quoin::cli

@@ -72,9 +72,8 @@ int run_pack(const PackFlags& flags) {
   if (pods_out) pods_out->commit();
 
   const sim::PackingResult result = sim::measure_packing(pods, cluster.nodes, seats);
-  fmt::print("{}", flags.json ? json_text(packing_json(pods, cluster, result))
-                              : render_packing(pods, cluster, result));
-  return 0;
+  return print_output(flags.json ? json_text(packing_json(pods, cluster, result))
+                                 : render_packing(pods, cluster, result));
 }
 
 }  // namespace

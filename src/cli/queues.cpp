@@ -3,8 +3,6 @@
 #include "base/format.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
-#include "codec/codec.hpp"
-#include "report/json_text.hpp"
 #include "report/table.hpp"
 
 namespace quoin::cli {
@@ -49,19 +47,16 @@ std::string forecast_record(const PredictionError& error) {
 
 int run_queues(const ClientOptions& options) {
   const QueuesView view = Client(options.server).queues();
-  fmt::print("{}", options.json ? json_text(encode(view))
-                                : queue_table(view) + forecast_record(view.prediction_error));
-  return 0;
+  return print_output(options.json ? json_output(view)
+                                   : queue_table(view) + forecast_record(view.prediction_error));
 }
 
 }  // namespace
 
 Command queues_command() {
   auto options = std::make_shared<ClientOptions>();
-  return {.name = "queues",
-          .summary = "List queues, with what each was owed and received",
-          .arguments = {options->json_argument(), options->server_argument(), options->token_argument()},
-          .run = [options] { return run_queues(*options); }};
+  return client_command("queues", "List queues, with what each was owed and received", options, run_queues,
+                        {options->json_argument()});
 }
 
 }  // namespace quoin::cli

@@ -44,8 +44,8 @@ int run_replay(const SingleReplayFlags& flags) {
   if (schedule) schedule->commit();
   if (trace_out) trace_out->commit();
 
-  fmt::print("{}", flags.input.json ? json_text(result_json(comparison, run)) : render_results(comparison));
-  return 0;
+  return print_output(flags.input.json ? json_text(result_json(comparison, run))
+                                       : render_results(comparison));
 }
 
 }  // namespace

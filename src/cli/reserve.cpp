@@ -13,8 +13,6 @@
 #include "base/text.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
-#include "codec/codec.hpp"
-#include "report/json_text.hpp"
 #include "report/table.hpp"
 
 namespace quoin::cli {
@@ -86,10 +84,7 @@ int run_reserve(const ReserveOptions& options) {
   if (options.length) request.length = or_input_error(parse_positive_span(*options.length), "--for");
   if (options.lead) request.lead = or_input_error(parse_span(*options.lead), "--lead");
   const ReservationSummary made = Client(options.server).reserve(request);
-  if (options.json) {
-    fmt::print("{}", json_text(encode(made)));
-    return 0;
-  }
+  if (options.json) return print_output(json_output(made));
   const Reservation& reservation = made.reservation;
   fmt::print("Reservation {} keeps {} for {} from {} until {}\n", reservation.id.value(),
              reservation.nodes.empty() ? "all nodes" : printable(reserved_nodes_text(reservation)),
@@ -101,10 +96,8 @@ int run_reserve(const ReserveOptions& options) {
 
 int run_reservations(const ClientOptions& options) {
   const std::vector<ReservationSummary> summaries = Client(options.server).reservations();
-  if (options.json || summaries.empty()) {
-    fmt::print("{}", options.json ? json_text(encode(summaries)) : "No reservations.\n");
-    return 0;
-  }
+  if (options.json || summaries.empty())
+    return print_output(options.json ? json_output(summaries) : "No reservations.\n");
   Table table({{"ID", Table::Align::right}, {"NODES"}, {"FROM"}, {"UNTIL"}, {"FOR"}, {"REASON"}});
   for (const ReservationSummary& summary : summaries) {
     const Reservation& reservation = summary.reservation;
@@ -121,9 +114,8 @@ int run_unreserve(const UnreserveOptions& options) {
   const ReservationId id(or_input_error(
       parse_integer(options.id, 1, std::numeric_limits<std::int32_t>::max()), "reservation id"));
   const Reservation removed = Client(options.server).unreserve(id);
-  fmt::print("{}", options.json ? json_text(encode(removed))
-                                : fmt::format("Reservation {} is removed\n", id.value()));
-  return 0;
+  return print_output(options.json ? json_output(removed)
+                                   : fmt::format("Reservation {} is removed\n", id.value()));
 }
 
 }  // namespace
@@ -131,42 +123,32 @@ int run_unreserve(const UnreserveOptions& options) {
 Command reserve_command() {
   auto options = std::make_shared<ReserveOptions>();
   ReservationRequest& request = options->request;
-  return {.name = "reserve",
-          .summary = "Keep nodes for a deadline, or for maintenance",
-          .arguments = {{"--nodes", "HOSTLIST", "Such as gpu[1-4], or all", &request.nodes, true},
-                        {"--from", "TIME", "now, or such as '2030-03-01 09:30'; local unless it names a zone",
-                         &options->from, true},
-                        {"--until", "TIME", "When it ends", &options->until},
-                        {"--for", "SPAN", "How long it lasts, instead of --until", &options->length},
-                        {"--user", "USER", "Who may run there; repeatable", &request.users},
-                        {"--queue", "QUEUE", "Likewise; with no user or queue, nobody may", &request.queues},
-                        {"--reason", "TEXT", "Shown to those who wait for it", &request.reason},
-                        {"--lead", "SPAN",
-                         "How long before it jobs with no time limit are kept off (default: 24h)",
-                         &options->lead},
-                        options->json_argument(),
-                        options->server_argument(),
-                        options->token_argument()},
-          .run = [options] { return run_reserve(*options); }};
+  return client_command(
+      "reserve", "Keep nodes for a deadline, or for maintenance", options, run_reserve,
+      {{"--nodes", "HOSTLIST", "Such as gpu[1-4], or all", &request.nodes, true},
+       {"--from", "TIME", "now, or such as '2030-03-01 09:30'; local unless it names a zone", &options->from,
+        true},
+       {"--until", "TIME", "When it ends", &options->until},
+       {"--for", "SPAN", "How long it lasts, instead of --until", &options->length},
+       {"--user", "USER", "Who may run there; repeatable", &request.users},
+       {"--queue", "QUEUE", "Likewise; with no user or queue, nobody may", &request.queues},
+       {"--reason", "TEXT", "Shown to those who wait for it", &request.reason},
+       {"--lead", "SPAN", "How long before it jobs with no time limit are kept off (default: 24h)",
+        &options->lead},
+       options->json_argument()});
 }
 
 Command reservations_command() {
   auto options = std::make_shared<ClientOptions>();
-  return {.name = "reservations",
-          .summary = "List reservations, and the jobs in their way",
-          .arguments = {options->json_argument(), options->server_argument(), options->token_argument()},
-          .run = [options] { return run_reservations(*options); }};
+  return client_command("reservations", "List reservations, and the jobs in their way", options,
+                        run_reservations, {options->json_argument()});
 }
 
 Command unreserve_command() {
   auto options = std::make_shared<UnreserveOptions>();
-  return {.name = "unreserve",
-          .summary = "Remove a reservation",
-          .arguments = {{"ID", "", "Its id, as `quoin reservations` lists it", &options->id, true},
-                        options->json_argument(),
-                        options->server_argument(),
-                        options->token_argument()},
-          .run = [options] { return run_unreserve(*options); }};
+  return client_command(
+      "unreserve", "Remove a reservation", options, run_unreserve,
+      {{"ID", "", "Its id, as `quoin reservations` lists it", &options->id, true}, options->json_argument()});
 }
 
 }  // namespace quoin::cli

@@ -20,11 +20,9 @@ struct SubmitOptions : ClientOptions {
   std::vector<std::string> needs;
   bool no_requeue = false;
   std::optional<std::string> lease;
-  LaunchSpec launch;
-  bool hold = false;
+  Submission submission;  // With what needs no parsing.
   std::vector<std::string> after;
   std::vector<std::string> after_any;
-  std::optional<std::string> array;
 };
 
 std::string flag_for_field(std::string_view name) {
@@ -82,26 +80,26 @@ std::vector<JobId> read_job_lists(const std::vector<std::string>& lists, std::st
 }
 
 int run_submit(const SubmitOptions& options) {
-  if (options.launch.command.empty()) {
+  Submission submission = options.submission;
+  if (submission.launch.command.empty()) {
     throw InputError("give the command after two dashes, as in: quoin submit --gpus 2 -- python train.py");
   }
-  or_input_error(parse_stop_signal(options.launch.stop_signal), "--signal");
-  Submission submission{.request = checked_request(options), .launch = options.launch};
-  submission.hold = options.hold;
+  or_input_error(parse_stop_signal(submission.launch.stop_signal), "--signal");
+  submission.request = checked_request(options);
   submission.after = read_job_lists(options.after, "--after");
   submission.after_any = read_job_lists(options.after_any, "--after-any");
-  submission.array = options.array;
-  if (options.array) or_input_error(parse_array_indices(*options.array), "--array");
+  if (submission.array) or_input_error(parse_array_indices(*submission.array), "--array");
   submission.launch.directory = std::filesystem::current_path();
   submission.launch.environment = own_environment();
   submission.launch.umask = own_umask();
-  or_input_error(expand_output_pattern(options.launch.output, {}), "--output");
+  or_input_error(expand_output_pattern(submission.launch.output, {}), "--output");
   if (options.lease) submission.launch.lease = or_input_error(parse_positive_span(*options.lease), "--lease");
   fmt::print("{}\n", Client(options.server).submit(submission).id.value());
   return 0;
 }
 
 Command submit_command_on(const std::shared_ptr<SubmitOptions>& options) {
+  Submission& submission = options->submission;
   std::vector<Argument> arguments;
   for (const RequestField& field : request_fields()) {
     arguments.push_back({flag_for_field(field.name), std::string(field.value_name), std::string(field.help),
@@ -110,30 +108,25 @@ Command submit_command_on(const std::shared_ptr<SubmitOptions>& options) {
   arguments.insert(
       arguments.end(),
       {
-          {"--hold", "", "Keep it from starting until `quoin release`", &options->hold},
+          {"--hold", "", "Keep it from starting until `quoin release`", &submission.hold},
           {"--after", "ID[,ID]", "Start once these have finished; be cancelled if one does not",
            &options->after},
           {"--after-any", "ID[,ID]", "Start once these have ended in any way", &options->after_any},
           {"--array", "FIRST-LAST[:STEP][%LIMIT]",
-           "One job for each $QUOIN_ARRAY_INDEX, at most LIMIT at once", &options->array},
+           "One job for each $QUOIN_ARRAY_INDEX, at most LIMIT at once", &submission.array},
           {"--no-requeue", "", "The same as --requeue no", &options->no_requeue},
           {"--needs", "NAME=AMOUNT", "A named resource for each pod; also --needs.NAME AMOUNT",
            &options->needs},
           {"--signal", "NAME", "The signal that tells it to stop (default TERM)",
-           &options->launch.stop_signal},
+           &submission.launch.stop_signal},
           {"--output", "PATTERN", "Append output to this file: %j is the job, %p the pod, %a the attempt",
-           &options->launch.output},
+           &submission.launch.output},
           {"--lease", "SPAN", "Stop it, and queue it again, if its node is out of touch for this long",
            &options->lease},
-          options->server_argument(),
-          options->token_argument(),
           {"--", "COMMAND...", "What each pod runs, in this folder and with this environment",
-           &options->launch.command, true},
+           &submission.launch.command, true},
       });
-  return {.name = "submit",
-          .summary = "Queue a job, and print its id",
-          .arguments = std::move(arguments),
-          .run = [options] { return run_submit(*options); }};
+  return client_command("submit", "Queue a job, and print its id", options, run_submit, std::move(arguments));
 }
 
 }  // namespace
@@ -142,8 +135,8 @@ Command submit_command() { return submit_command_on(std::make_shared<SubmitOptio
 
 Command alloc_command() {
   auto options = std::make_shared<SubmitOptions>();
-  options->launch = {.command = {"(allocation)"},
-                     .allocation = true};  // The command is shown, and never run.
+  // The command is shown, and never run.
+  options->submission.launch = {.command = {"(allocation)"}, .allocation = true};
   Command command = submit_command_on(options);
   command.name = "alloc";
   command.summary = "Hold GPUs for `quoin exec`, and print the job's id";

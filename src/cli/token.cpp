@@ -5,9 +5,7 @@
 #include "base/text.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
-#include "codec/codec.hpp"
 #include "exec/posix.hpp"
-#include "report/json_text.hpp"
 #include "report/table.hpp"
 
 namespace quoin::cli {
@@ -35,7 +33,7 @@ std::string run_token_create(const TokenOptions& options) {
                    .note = options.note.value_or("")};
   if (options.expires) order.lifetime = or_input_error(parse_positive_span(*options.expires), "--expires");
   const IssuedToken issued = Client(options.server).create_token(order);
-  return options.json ? json_text(encode(issued)) : issued.secret + '\n';
+  return options.json ? json_output(issued) : issued.secret + '\n';
 }
 
 std::string describe_token_expiry(const TokenView& token, Time now) {
@@ -45,7 +43,7 @@ std::string describe_token_expiry(const TokenView& token, Time now) {
 
 std::string run_token_list(const TokenOptions& options) {
   const std::vector<TokenView> tokens = Client(options.server).tokens();
-  if (options.json) return json_text(encode(tokens));
+  if (options.json) return json_output(tokens);
   if (tokens.empty()) return "No tokens.\n";
   Table table({{"ID"}, {"USER"}, {"ROLE"}, {"EXPIRES"}, {"NOTE"}});
   for (const TokenView& token : tokens) {
@@ -58,20 +56,20 @@ std::string run_token_list(const TokenOptions& options) {
 std::string run_token_revoke(const TokenOptions& options) {
   if (!options.id) throw InputError("say which token, by the id that `quoin token list` shows");
   const TokenView token = Client(options.server).revoke_token(*options.id);
-  if (options.json) return json_text(encode(token));
+  if (options.json) return json_output(token);
   return fmt::format("Revoked token {} of {}.\n", token.id, printable(token.account));
 }
 
-std::string run_token_action(const TokenOptions& options) {
+int run_token(const TokenOptions& options) {
   if (options.id && options.action != "revoke") {
     throw InputError("only `token revoke` takes an id; name an account with --user");
   }
-  if (options.action == "create") return run_token_create(options);
-  if (options.user || options.role || options.expires || options.note) {
+  if (options.action != "create" && (options.user || options.role || options.expires || options.note)) {
     throw InputError("--user, --role, --expires and --note are for `token create`");
   }
-  if (options.action == "list") return run_token_list(options);
-  if (options.action == "revoke") return run_token_revoke(options);
+  if (options.action == "create") return print_output(run_token_create(options));
+  if (options.action == "list") return print_output(run_token_list(options));
+  if (options.action == "revoke") return print_output(run_token_revoke(options));
   throw InputError(fmt::format("{} is not create, list or revoke", in_quotes(options.action)));
 }
 
@@ -79,22 +77,15 @@ std::string run_token_action(const TokenOptions& options) {
 
 Command token_command() {
   auto options = std::make_shared<TokenOptions>();
-  return {
-      .name = "token",
-      .summary = "Create, list or revoke tokens for using the server over TCP",
-      .arguments = {{"ACTION", "", "create, list or revoke", &options->action, true},
-                    {"ID", "", "The token to revoke", &options->id},
-                    {"--user", "NAME", "Whose it is (default: yours)", &options->user},
-                    {"--role", "ROLE", "viewer, user (the default) or admin", &options->role},
-                    {"--expires", "SPAN", "How long it lasts (default: until revoked)", &options->expires},
-                    {"--note", "TEXT", "What it is for", &options->note},
-                    options->json_argument(),
-                    options->server_argument(),
-                    options->token_argument()},
-      .run = [options] {
-        fmt::print("{}", run_token_action(*options));
-        return 0;
-      }};
+  return client_command(
+      "token", "Create, list or revoke tokens for using the server over TCP", options, run_token,
+      {{"ACTION", "", "create, list or revoke", &options->action, true},
+       {"ID", "", "The token to revoke", &options->id},
+       {"--user", "NAME", "Whose it is (default: yours)", &options->user},
+       {"--role", "ROLE", "viewer, user (the default) or admin", &options->role},
+       {"--expires", "SPAN", "How long it lasts (default: until revoked)", &options->expires},
+       {"--note", "TEXT", "What it is for", &options->note},
+       options->json_argument()});
 }
 
 }  // namespace quoin::cli

@@ -5,8 +5,6 @@
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/top/screen.hpp"
-#include "codec/codec.hpp"
-#include "report/json_text.hpp"
 
 namespace quoin::cli {
 namespace {
@@ -21,8 +19,7 @@ int run_top(const TopOptions& options) {
   Client client(options.server);
   Overview overview = client.overview();
   if (options.json || options.once || isatty(STDOUT_FILENO) == 0 || isatty(STDIN_FILENO) == 0) {
-    fmt::print("{}", options.json ? json_text(encode(overview)) : top_frame(overview, {}));
-    return 0;
+    return print_output(options.json ? json_output(overview) : top_frame(overview, {}));
   }
   const FullScreen screen;
   for (std::string status = "q quits";;) {
@@ -41,13 +38,8 @@ int run_top(const TopOptions& options) {
 
 Command top_command() {
   auto options = std::make_shared<TopOptions>();
-  return {.name = "top",
-          .summary = "Watch GPUs, jobs and the queue, until q",
-          .arguments = {{"--once", "", "Print one frame", &options->once},
-                        options->json_argument(),
-                        options->server_argument(),
-                        options->token_argument()},
-          .run = [options] { return run_top(*options); }};
+  return client_command("top", "Watch GPUs, jobs and the queue, until q", options, run_top,
+                        {{"--once", "", "Print one frame", &options->once}, options->json_argument()});
 }
 
 }  // namespace quoin::cli

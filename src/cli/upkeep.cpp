@@ -9,15 +9,12 @@
 namespace quoin::cli {
 
 Command reload_command() {
-  auto options = std::make_shared<ClientOptions>();
-  return {.name = "reload",
-          .summary = "Make the server read its cluster file again",
-          .arguments = {options->server_argument(), options->token_argument()},
-          .run = [options] {
-            Client(options->server).reload();
-            fmt::print("The cluster file is in force.\n");
-            return 0;
-          }};
+  const auto reload = [](const ClientOptions& options) {
+    Client(options.server).reload();
+    return print_output("The cluster file is in force.\n");
+  };
+  return client_command("reload", "Make the server read its cluster file again",
+                        std::make_shared<ClientOptions>(), reload, {});
 }
 
 Command backup_command() {

@@ -33,8 +33,8 @@ Argument watch_argument(bool& watch) {
   return {"--watch", "", "Show it again whenever it changes, until Ctrl-C", &watch};
 }
 
-void show_or_watch(bool watch, const std::function<std::string()>& text) {
-  if (!watch) return fmt::print("{}", text());
+int show_or_watch(bool watch, const std::function<std::string()>& text) {
+  if (!watch) return print_output(text());
   constexpr std::string_view kClearScreen = "\x1b[H\x1b[2J";
   const bool terminal = isatty(STDOUT_FILENO) != 0;
   std::string shown;
@@ -44,11 +44,12 @@ void show_or_watch(bool watch, const std::function<std::string()>& text) {
     shown = fresh;
     return std::fflush(stdout) != 0;
   };
-  if (look()) return;  // With no server at the start, there is no restart to ride out.
+  if (look()) return 0;  // With no server at the start, there is no restart to ride out.
   poll_server([&] {
     std::this_thread::sleep_for(kBetweenLooks);
     return look();
   });
+  return 0;
 }
 
 }  // namespace quoin::cli

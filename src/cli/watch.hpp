@@ -10,6 +10,6 @@ namespace quoin::cli {
 Argument watch_argument(bool& watch);
 
 // Prints the text once, or if `watch` is set, whenever it changes until the program is interrupted.
-void show_or_watch(bool watch, const std::function<std::string()>& text);
+int show_or_watch(bool watch, const std::function<std::string()>& text);
 
 }  // namespace quoin::cli

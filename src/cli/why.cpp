@@ -5,9 +5,7 @@
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/use_text.hpp"
-#include "codec/codec.hpp"
 #include "exec/posix.hpp"
-#include "report/json_text.hpp"
 #include "report/table.hpp"
 
 namespace quoin::cli {
@@ -70,19 +68,15 @@ std::string why_text(const WhyView& why, Time now) {
 int run_why(const WhyOptions& options) {
   const JobId id = read_job_id(options.id);
   const WhyView why = Client(options.server).why(id);
-  fmt::print("{}", options.json ? json_text(encode(why)) : why_text(why, wall_clock_now()));
-  return 0;
+  return print_output(options.json ? json_output(why) : why_text(why, wall_clock_now()));
 }
 
 }  // namespace
 
 Command why_command() {
   auto options = std::make_shared<WhyOptions>();
-  return {.name = "why",
-          .summary = "Tell what holds a job back, and when it should start",
-          .arguments = {job_id_argument(options->id), options->json_argument(), options->server_argument(),
-                        options->token_argument()},
-          .run = [options] { return run_why(*options); }};
+  return client_command("why", "Tell what holds a job back, and when it should start", options, run_why,
+                        {job_id_argument(options->id), options->json_argument()});
 }
 
 }  // namespace quoin::cli

@@ -71,20 +71,14 @@ std::string backslashed(std::string_view text, std::string_view special) {
 }
 
 Command manual_command() {
-  return {.name = "manual", .run = [] {
-            fmt::print("{}", man_page(help_for_commands()));
-            return 0;
-          }};
+  return {.name = "manual", .run = [] { return print_output(man_page(help_for_commands())); }};
 }
 
 Command completion_command() {
   auto shell = std::make_shared<std::string>();
   return {.name = "completion",
           .arguments = {{"SHELL", "", "bash, zsh or fish", shell.get(), true}},
-          .run = [shell] {
-            fmt::print("{}", completion_for(*shell));
-            return 0;
-          }};
+          .run = [shell] { return print_output(completion_for(*shell)); }};
 }
 
 }  // namespace quoin::cli::inline manual

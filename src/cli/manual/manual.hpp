@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/command.hpp"
+
 namespace quoin::cli::inline manual {
 
 // What the manual and the completions need to know of an argument.
