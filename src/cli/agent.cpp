@@ -1,21 +1,19 @@
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <memory>
 
 #include "agent/joined_agent.hpp"
-#include "api/client.hpp"
 #include "api/invitation.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/encoding_flag.hpp"
-#include "cli/health_flags.hpp"
-#include "cli/listen_flags.hpp"
-#include "cli/sampling_flags.hpp"
+#include "cli/machine_flags.hpp"
 #include "config/cluster_file.hpp"
 #include "live/daemon.hpp"
 #include "live/secrets.hpp"
+#include "net/endpoint.hpp"
 
 namespace quoin::cli {
 namespace {
@@ -29,10 +27,8 @@ struct AgentOptions {
   std::optional<std::string> advertise;
   std::optional<std::string> emulate;
   EncodingFlag encoding;
-  CardFlags cards;
+  MachineFlags machine;
   bool pinning = false;
-  SamplingFlags sampling;
-  HealthFlags health;
 };
 
 std::optional<JoinToken> given_join_token(const AgentOptions& options) {
@@ -64,8 +60,8 @@ void apply_agent_flags(agent::Membership& membership, const AgentOptions& option
     const bool is_file = std::filesystem::exists(*options.emulate);
     membership.emulate = is_file ? std::filesystem::absolute(*options.emulate).string() : *options.emulate;
   }
-  membership.excluded_gpus = options.cards.excluded.value_or(membership.excluded_gpus);
-  membership.pins_pods = (membership.pins_pods || options.pinning) && !options.cards.no_pinning;
+  membership.excluded_gpus = options.machine.excluded_gpus.value_or(membership.excluded_gpus);
+  membership.pins_pods = (membership.pins_pods || options.pinning) && !options.machine.no_pinning;
   for (const std::string& label : options.labels) {
     const std::size_t equals = label.find('=');
     if (equals == 0 || equals == std::string::npos) {
@@ -86,7 +82,8 @@ void check_server_url(const agent::Membership& membership) {
   }
 }
 
-agent::Machine agents_machine(const agent::Membership& membership, const Encoding& encoding) {
+agent::Machine agents_machine(const agent::Membership& membership, const Encoding& encoding,
+                              MachineFlags flags) {
   agent::Machine machine;
   if (membership.emulate) {
     auto site = load_site(*membership.emulate, encoding);
@@ -104,14 +101,13 @@ agent::Machine agents_machine(const agent::Membership& membership, const Encodin
   for (agent::LocalNode& node : machine.nodes) {
     for (const auto& [key, value] : membership.labels) node.spec.labels[key] = value;
   }
-  const CardFlags cards{.excluded = membership.excluded_gpus, .no_pinning = !membership.pins_pods};
-  return cards.applied_to(std::move(machine));
+  flags.excluded_gpus = membership.excluded_gpus;
+  flags.no_pinning = !membership.pins_pods;
+  return flags.applied_to(std::move(machine));
 }
 
 int run_agent(const AgentOptions& options) {
-  if (options.state == "") throw InputError("--state: give a folder");
-  const Path folder =
-      std::filesystem::absolute(options.state ? Path(*options.state) : default_state_folder());
+  const Path folder = state_folder_from(options.state);
   const std::optional<JoinToken> token = given_join_token(options);
   const std::optional<agent::Membership> stored = agent::read_membership(folder);
   if (!token && !stored) {
@@ -122,9 +118,7 @@ int run_agent(const AgentOptions& options) {
   apply_agent_flags(membership, options);
   if (token) membership.pin = token->pin;
   check_server_url(membership);
-  agent::Machine machine = agents_machine(membership, options.encoding.read());
-  options.sampling.apply_to(machine);
-  machine.health = options.health.read(machine);
+  agent::Machine machine = agents_machine(membership, options.encoding.read(), options.machine);
 
   const FileDescriptor lock = lock_state_folder(folder);
   if (token) membership.credential = credential_for(folder, *token);
@@ -171,10 +165,9 @@ Command agent_command() {
               options->encoding.argument(),
           },
       .run = [options] { return run_agent(*options); }};
-  for (Argument& argument : options->cards.arguments()) command.arguments.push_back(std::move(argument));
-  command.arguments.push_back({"--pinning", "", "Undo an earlier --no-pinning", &options->pinning});
-  options->sampling.add_to(command);
-  options->health.add_to(command);
+  options->machine.add_to(command);
+  command.arguments.insert(std::ranges::find(command.arguments, "--no-pinning", &Argument::name) + 1,
+                           {"--pinning", "", "Undo an earlier --no-pinning", &options->pinning});
   return command;
 }
 

@@ -1,21 +1,46 @@
 #include <csignal>
 #include <memory>
 
-#include "api/client.hpp"
 #include "base/parse.hpp"
 #include "cli/built_in_agent.hpp"
-#include "cli/card_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/encoding_flag.hpp"
-#include "cli/health_flags.hpp"
-#include "cli/listen_flags.hpp"
-#include "cli/sampling_flags.hpp"
+#include "cli/machine_flags.hpp"
 #include "config/cluster_file.hpp"
 #include "config/policy.hpp"
 #include "server/server.hpp"
 
 namespace quoin::cli {
 namespace {
+
+// For the TCP port.
+struct ListenFlags {
+  std::optional<std::string> listen;
+  std::optional<std::string> advertise;
+  std::optional<std::string> certificate;
+  std::optional<std::string> key;
+  std::optional<std::string> silence;
+  bool tls = false;
+
+  [[nodiscard]] std::optional<server::ListenOptions> read() const {
+    if (!listen) {
+      if (advertise || certificate || key || silence || tls) {
+        throw InputError("--advertise, --silence and the flags for TLS need --listen");
+      }
+      return std::nullopt;
+    }
+    if (certificate.has_value() != key.has_value()) throw InputError("give both --tls-cert and --tls-key");
+    if (advertise) check_advertised_host(*advertise);
+    server::ListenOptions options{.endpoint = or_input_error(parse_host_and_port(*listen), "--listen"),
+                                  .advertise = advertise,
+                                  .certificate = certificate,
+                                  .key = key};
+    options.endpoint.tls = tls || certificate || !is_loopback(options.endpoint.host);
+    if (silence) options.silence = or_input_error(parse_positive_span(*silence), "--silence");
+    if (options.silence < 100ms || options.silence > 1h) throw InputError("--silence: give from 0.1s to 1h");
+    return options;
+  }
+};
 
 struct ServeOptions {
   std::optional<std::string> cluster;
@@ -24,10 +49,8 @@ struct ServeOptions {
   std::optional<std::string> state;
   std::optional<std::string> keep_history;
   ListenFlags tcp;
-  CardFlags cards;
-  SamplingFlags sampling;
+  MachineFlags machine;
   bool observe = false;
-  HealthFlags health;
   std::optional<std::string> hook;
   std::string policy = "quoin";
   std::vector<std::string> assignments;
@@ -73,19 +96,14 @@ int run_serve(const ServeOptions& options) {
   const Encoding encoding = options.encoding.read();
   server::ServerOptions chosen{.cluster = cluster_to_serve(options, encoding),
                                .reload_cluster = [&] { return cluster_to_serve(options, encoding); }};
-  agent::Machine machine = options.cards.applied_to(machine_to_serve(options, chosen.cluster));
+  chosen.start_agent = built_in_agent(options.machine.applied_to(machine_to_serve(options, chosen.cluster)));
   chosen.listen = options.tcp.read();
-  options.sampling.apply_to(machine);
-  machine.health = options.health.read(machine);
-  chosen.start_agent = built_in_agent(std::move(machine));
   chosen.observe = options.observe;
   chosen.hook = options.hook;
   if (options.keep_history)
     chosen.history_kept_for = or_input_error(parse_positive_span(*options.keep_history), "--keep-history");
   chosen.admins = server::Admins(options.admins);
-  if (options.state == "") throw InputError("--state: give a folder");
-  chosen.state_folder = std::filesystem::absolute(options.state ? std::filesystem::path(*options.state)
-                                                                : default_state_folder());
+  chosen.state_folder = state_folder_from(options.state);
 
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads the log may go away.
   server::Server server(std::move(chosen));
@@ -119,12 +137,18 @@ Command serve_command() {
               {"--hook", "PROGRAM", "Tell this of starts, ends, evictions and warnings", &options->hook},
               {"--policy", "POLICY", "The preset to schedule with (default quoin)", &options->policy},
               {"--set", "KEY=VALUE", "Change a key under `policy`", &options->assignments},
+              {"--listen", "HOST:PORT", "Also serve TCP, for other machines; beyond loopback, with TLS",
+               &options->tcp.listen},
+              {"--advertise", "HOST", "The name or address at which they reach this one",
+               &options->tcp.advertise},
+              {"--tls", "", "Use TLS on loopback too", &options->tcp.tls},
+              {"--tls-cert", "FILE", "A certificate chain of your own, with its authority last",
+               &options->tcp.certificate},
+              {"--tls-key", "FILE", "Its private key", &options->tcp.key},
+              {"--silence", "SPAN", "How long an agent may say nothing (default 10s)", &options->tcp.silence},
           },
       .run = [options] { return run_serve(*options); }};
-  for (Argument& argument : options->tcp.arguments()) command.arguments.push_back(std::move(argument));
-  for (Argument& argument : options->cards.arguments()) command.arguments.push_back(std::move(argument));
-  options->sampling.add_to(command);
-  options->health.add_to(command);
+  options->machine.add_to(command);
   return command;
 }
 
