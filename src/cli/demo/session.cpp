@@ -11,22 +11,27 @@
 #include "base/text.hpp"
 #include "cli/built_in_agent.hpp"
 #include "config/cluster_file.hpp"
-#include "exec/posix.hpp"
 
 namespace quoin::cli::inline demo {
 namespace {
 
-constexpr Duration kDemoPollPause = 20ms;
+constexpr Duration kPollPause = 20ms;
 constexpr Duration kLongestScene = 30s;
-constexpr Duration kDemoGrace = 3s;
-constexpr Duration kDemoLendAfter = 1s;
-constexpr Duration kDemoSampleEvery = 100ms;
+constexpr Duration kGrace = 3s;
+constexpr Duration kLendAfter = 1s;
+constexpr Duration kSampleEvery = 100ms;
 
-std::atomic<bool> demo_interrupted = false;
+std::atomic<bool> interrupted = false;
 
 void pause_demo() {
-  std::this_thread::sleep_for(kDemoPollPause);
-  if (demo_interrupted) throw DemoInterrupted();
+  std::this_thread::sleep_for(kPollPause);
+  if (interrupted) throw DemoInterrupted();
+}
+
+void await(const char* complaint, const std::function<bool()>& is_done) {
+  for (const auto deadline = std::chrono::steady_clock::now() + kLongestScene; !is_done(); pause_demo()) {
+    if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error(complaint);
+  }
 }
 
 std::string describe_places(const JobView& job) {
@@ -55,13 +60,13 @@ std::string news_of(const JobView& job) {
   }
 }
 
-server::ServerOptions demo_server_options(const Path& folder, const std::string& shorthand) {
+server::ServerOptions server_options(const Path& folder, const std::string& shorthand) {
   Cluster cluster = load_cluster(shorthand);
-  cluster.rules.settings.grace = kDemoGrace;
+  cluster.rules.settings.grace = kGrace;
   cluster.rules.settings.usage = UsageMode::lend;
-  cluster.rules.settings.lend_after = kDemoLendAfter;
+  cluster.rules.settings.lend_after = kLendAfter;
   agent::Machine machine = agent::emulate_machine(cluster.nodes);
-  machine.sampling.every = kDemoSampleEvery;
+  machine.sampling.every = kSampleEvery;
   return {.state_folder = folder,
           .cluster = cluster,
           .reload_cluster = [cluster] { return cluster; },
@@ -69,8 +74,18 @@ server::ServerOptions demo_server_options(const Path& folder, const std::string&
           .quiet = true};
 }
 
+void run_server(server::Server& server) {
+  try {
+    server.run();
+  } catch (const std::exception& error) {
+    // Nothing would answer the scene's next call, or clean up after it.
+    fmt::print(stderr, "quoin: {}\n", error.what());
+    std::_Exit(1);
+  }
+}
+
 void end_every_job(Client& client) {
-  for (bool any_left = true; any_left; std::this_thread::sleep_for(kDemoPollPause)) {
+  for (bool any_left = true; any_left; std::this_thread::sleep_for(kPollPause)) {
     any_left = false;
     for (const JobView& job : client.jobs()) {
       if (!job.is_over()) any_left |= !client.cancel(job.id).is_over();
@@ -80,59 +95,12 @@ void end_every_job(Client& client) {
 
 }  // namespace
 
-class TemporaryFolder {
- public:
-  TemporaryFolder()
-      : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) / "quoin-demo-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr) throw_errno("cannot make " + path_);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] Path path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
-// The server, on a thread of its own, so that it cannot outlive the demo.
-class Demo::ServerThread {
- public:
-  explicit ServerThread(const std::string& cluster)
-      : server_(demo_server_options(folder_.path(), cluster)), thread_([this] { serve(); }) {}
-  ServerThread(const ServerThread&) = delete;
-  ServerThread& operator=(const ServerThread&) = delete;
-  ~ServerThread() {
-    server_.stop();
-    thread_.join();
-  }
-
-  [[nodiscard]] Path folder() const { return folder_.path(); }
-
- private:
-  void serve() {
-    try {
-      server_.run();
-    } catch (const std::exception& error) {
-      // Nothing would answer the scene's next call, or clean up after it.
-      fmt::print(stderr, "quoin: {}\n", error.what());
-      std::_Exit(1);
-    }
-  }
-
-  TemporaryFolder folder_;
-  server::Server server_;
-  std::thread thread_;
-};
-
 Demo::Demo(const std::string& cluster)
-    : server_thread_(std::make_unique<ServerThread>(cluster)), client_(address()) {
+    : server_(server_options(folder_.path(), cluster)),
+      client_(address()),
+      thread_(run_server, std::ref(server_)) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE})
-    std::signal(signal, [](int) { demo_interrupted = true; });
+    std::signal(signal, [](int) { interrupted = true; });
 }
 
 Demo::~Demo() {
@@ -141,6 +109,7 @@ Demo::~Demo() {
   } catch (const std::exception& error) {
     std::fprintf(stderr, "quoin: cannot end the demo's jobs: %s\n", error.what());
   }
+  server_.stop();
 }
 
 void Demo::say(std::string_view line) {
@@ -165,15 +134,16 @@ JobId Demo::submit(const std::vector<std::pair<std::string, std::string>>& field
   return client_
       .submit({.request = {fields.begin(), fields.end()},
                .launch = {.command = {"sh", "-c", script},
-                          .directory = server_thread_->folder(),
+                          .directory = folder_.path(),
                           .environment = {{"PATH", path != nullptr ? path : "/usr/bin:/bin"}}}})
       .id;
 }
 
 std::vector<JobView> Demo::follow(const std::vector<JobId>& jobs) {
   std::map<JobId, std::string> told;
-  for (const auto deadline = std::chrono::steady_clock::now() + kLongestScene;; pause_demo()) {
-    std::vector<JobView> views = client_.jobs();
+  std::vector<JobView> views;
+  await("the demo's jobs did not end in time", [&] {
+    views = client_.jobs();
     std::erase_if(views, [&](const JobView& job) { return std::ranges::find(jobs, job.id) == jobs.end(); });
     for (const JobView& job : views) {
       // The reason for a wait changes with every pod that leaves, and once is enough.
@@ -181,32 +151,25 @@ std::vector<JobView> Demo::follow(const std::vector<JobId>& jobs) {
       const std::string gist = job.state == JobState::waiting ? "waiting" : news;
       if (std::exchange(told[job.id], gist) != gist) tell(fmt::format("{} {}", job.name, news));
     }
-    if (std::ranges::all_of(views, &JobView::is_over)) return views;
-    if (std::chrono::steady_clock::now() > deadline)
-      throw std::runtime_error("the demo's jobs did not end in time");
-  }
+    return std::ranges::all_of(views, &JobView::is_over);
+  });
+  return views;
 }
 
 void Demo::await_output(JobId job, int pod) {
-  const auto deadline = std::chrono::steady_clock::now() + kLongestScene;
-  while (client_.read_log({.key = {.job = job, .pod = pod}}).empty()) {
-    if (std::chrono::steady_clock::now() > deadline)
-      throw std::runtime_error("a job of the demo's did not start in time");
-    pause_demo();
-  }
+  await("a job of the demo's did not start in time",
+        [&] { return !client_.read_log({.key = {.job = job, .pod = pod}}).empty(); });
 }
 
 JobView Demo::await_job(JobId job, const std::function<bool(const JobView&)>& holds) {
-  for (const auto deadline = std::chrono::steady_clock::now() + kLongestScene;; pause_demo()) {
-    if (JobView view = client_.job(job); holds(view)) return view;
-    if (std::chrono::steady_clock::now() > deadline)
-      throw std::runtime_error("a job of the demo's did not do its part in time");
-  }
+  JobView view;
+  await("a job of the demo's did not do its part in time", [&] { return holds(view = client_.job(job)); });
+  return view;
 }
 
 void Demo::cue(const std::string& name) const {
   say("  $ touch " + name);
-  replace_file(server_thread_->folder() / name, "");
+  replace_file(folder_.path() / name, "");
 }
 
 void Demo::show_log(JobId job, int pod) {
@@ -235,6 +198,6 @@ void Demo::stay_until_interrupted() {
   for (;;) pause_demo();
 }
 
-std::string Demo::address() const { return address_of(server_thread_->folder()); }
+std::string Demo::address() const { return address_of(folder_.path()); }
 
 }  // namespace quoin::cli::inline demo

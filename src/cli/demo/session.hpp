@@ -2,18 +2,38 @@
 
 #include <chrono>
 #include <functional>
-#include <map>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "api/client.hpp"
+#include "exec/posix.hpp"
 #include "server/server.hpp"
 
 namespace quoin::cli::inline demo {
 
 // Thrown out of a scene once the user has pressed Ctrl-C.
 struct DemoInterrupted {};
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder()
+      : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) / "quoin-demo-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr) throw_errno("cannot make " + path_);
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] Path path() const { return path_; }
+
+ private:
+  std::string path_;
+};
 
 // A real server in a temporary folder, with the means to act on it and to tell what happens. Its destructor
 // ends every job and removes the folder.
@@ -47,9 +67,10 @@ class Demo {
   [[nodiscard]] std::string address() const;
 
  private:
-  class ServerThread;
-  std::unique_ptr<ServerThread> server_thread_;
+  TemporaryFolder folder_;
+  server::Server server_;
   Client client_;
+  std::jthread thread_;  // The server is not a process, so that it cannot outlive the demo.
   std::chrono::steady_clock::time_point opened_ = std::chrono::steady_clock::now();
 };
 
