@@ -9,8 +9,8 @@
 #include "cli/commands.hpp"
 #include "cli/own_files.hpp"
 #include "cli/replay_plans.hpp"
-#include "cli/report_file.hpp"
 #include "config/policy.hpp"
+#include "report/html_report.hpp"
 #include "report/json_text.hpp"
 #include "report/replay_summary.hpp"
 #include "sim/recorded.hpp"
@@ -49,13 +49,9 @@ std::string describe_ladder(const Settings& settings) {
 std::vector<ReplayPlan> chosen_replays(const CompareFlags& flags, const ReplayInput& input) {
   std::vector<std::string> policies = flags.policies;
   if (policies.empty() && !flags.ladder) {
-    if (!flags.variants.empty()) {
-      policies = {"quoin"};
-    } else if (sim::has_recorded_runs(input.trace)) {
-      policies = {"fifo", "backfill", "stock", "quoin"};
-    } else {
-      policies = {"fifo", "stock", "quoin"};
-    }
+    policies = {"fifo", "backfill", "stock", "quoin"};
+    if (!sim::has_recorded_runs(input.trace)) std::erase(policies, "backfill");
+    if (!flags.variants.empty()) policies = {"quoin"};
   }
   std::vector<ReplayPlan> plans = flags.ladder ? ladder_of(input) : std::vector<ReplayPlan>();
   for (const std::string& policy : policies) plans.push_back(replay_plan_for(input, policy));
@@ -96,14 +92,15 @@ int run_compare(const CompareFlags& flags) {
   std::vector<ReplayPlan> plans = chosen_replays(flags, input);
 
   Comparison comparison = empty_comparison(flags.input, input);
-  ReportFile report(flags.input);
-  const Histories histories = report.is_wanted() ? Histories::kept : Histories::dropped;
+  std::optional<OutputFile> report = flags.input.open_report();
+  const Histories histories = report ? Histories::kept : Histories::dropped;
   if (sim::has_recorded_runs(input.trace)) {
     run_beside_the_past(comparison, input, std::move(plans), histories);
   } else {
     comparison.contenders = run_planned_replays(input, plans, histories);
   }
-  report.write(comparison);
+  if (report) write_html_report(report->stream(), comparison, {.anonymize = flags.input.anonymize});
+  if (report) report->commit();
   return print_output(flags.input.json ? json_text(comparison_json(comparison)) : render_results(comparison));
 }
 

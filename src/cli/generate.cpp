@@ -39,12 +39,6 @@ struct GeneratedFiles {
   std::int64_t faults = 0;
 };
 
-bool wants_mixed_workload(const GenerateFlags& flags) {
-  if (flags.workload != "batch" && flags.workload != "mixed")
-    throw InputError(fmt::format("--workload: '{}' is neither batch nor mixed", printable(flags.workload)));
-  return flags.workload == "mixed";
-}
-
 GeneratorOptions generator_options(const GenerateFlags& flags, GeneratorOptions options) {
   options.seed = or_input_error(parse_integer(flags.seed, 0, INT64_MAX), "--seed");
   if (flags.nodes)
@@ -73,7 +67,9 @@ std::string pasteable_path(const std::string& path) {
 }
 
 GeneratedFiles write_generated(const GenerateFlags& flags) {
-  const bool mixed = wants_mixed_workload(flags);
+  const bool mixed = flags.workload == "mixed";
+  if (!mixed && flags.workload != "batch")
+    throw InputError(fmt::format("--workload: '{}' is neither batch nor mixed", printable(flags.workload)));
   GeneratedFiles files{.options = generator_options(flags, mixed ? kMixedDefaults : GeneratorOptions())};
   files.cluster_path = generated_path(flags, "cluster.yaml");
   files.trace_path = generated_path(flags, "jobs.csv");
@@ -141,11 +137,8 @@ void print_generated(const GeneratedFiles& files) {
 
 int run_generate(const GenerateFlags& flags) {
   const GeneratedFiles files = write_generated(flags);
-  if (flags.json) {
-    fmt::print("{}", json_text(generated_json(files)));
-  } else {
-    print_generated(files);
-  }
+  if (flags.json) return print_output(json_text(generated_json(files)));
+  print_generated(files);
   return 0;
 }
 

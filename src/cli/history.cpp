@@ -4,7 +4,6 @@
 
 #include "base/date_reader.hpp"
 #include "base/format.hpp"
-#include "base/output_file.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
 #include "cli/own_files.hpp"
@@ -66,10 +65,8 @@ int run_history(const HistoryOptions& options) {
   const Time from = options.read(options.from, "--from", Time());
   const Time to = options.read(options.to, "--to", kNever);
   refuse_to_overwrite({}, {{"--out", options.out}, {"--cluster-out", options.cluster_out}});
-  std::optional<OutputFile> jobs_file;
-  std::optional<OutputFile> cluster_file;
-  if (options.out) jobs_file.emplace(*options.out);
-  if (options.cluster_out) cluster_file.emplace(*options.cluster_out);
+  std::optional<OutputFile> jobs_file = open_if_given(options.out);
+  std::optional<OutputFile> cluster_file = open_if_given(options.cluster_out);
 
   Client client(options.server);
   const Trace trace = fetch_history(client, from, to);

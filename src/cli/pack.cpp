@@ -2,7 +2,6 @@
 #include <limits>
 #include <memory>
 
-#include "base/output_file.hpp"
 #include "base/parse.hpp"
 #include "cli/commands.hpp"
 #include "cli/encoding_flag.hpp"
@@ -60,10 +59,8 @@ int run_pack(const PackFlags& flags) {
   if ((flags.seed || flags.inflate) && breaks_ties_at_random(cluster.rules.settings.placer))
     random.shuffle(cluster.nodes);
 
-  std::optional<OutputFile> placements;
-  std::optional<OutputFile> pods_out;
-  if (flags.placements) placements.emplace(*flags.placements);
-  if (flags.pods_out) pods_out.emplace(*flags.pods_out);
+  std::optional<OutputFile> placements = open_if_given(flags.placements);
+  std::optional<OutputFile> pods_out = open_if_given(flags.pods_out);
 
   const sim::PodSeats seats = sim::pack(pods, cluster, mix_of(listed));
   if (placements) write_placements(placements->stream(), pods, cluster, seats);

@@ -2,12 +2,11 @@
 
 #include <memory>
 
-#include "base/output_file.hpp"
 #include "cli/commands.hpp"
 #include "cli/own_files.hpp"
 #include "cli/replay_plans.hpp"
-#include "cli/report_file.hpp"
 #include "config/policy.hpp"
+#include "report/html_report.hpp"
 #include "report/json_text.hpp"
 #include "report/replay_summary.hpp"
 #include "report/schedule_csv.hpp"
@@ -28,19 +27,17 @@ int run_replay(const SingleReplayFlags& flags) {
       flags.input.files(),
       {{"--schedule", flags.schedule}, {"--trace-out", flags.trace_out}, {"--report", flags.input.report}});
   const ReplayInput input = load_replay_input(flags.input, {flags.policy});
-  // Opened first, so that a bad path costs no replay.
-  ReportFile report(flags.input);
-  std::optional<OutputFile> schedule;
-  std::optional<OutputFile> trace_out;
-  if (flags.schedule) schedule.emplace(*flags.schedule);
-  if (flags.trace_out) trace_out.emplace(*flags.trace_out);
+  std::optional<OutputFile> report = flags.input.open_report();
+  std::optional<OutputFile> schedule = open_if_given(flags.schedule);
+  std::optional<OutputFile> trace_out = open_if_given(flags.trace_out);
 
   Comparison comparison = empty_comparison(flags.input, input);
   comparison.contenders = run_planned_replays(input, {replay_plan_for(input, flags.policy)}, Histories::kept);
   const Contender& run = comparison.contenders.front();
   if (schedule) write_schedule(schedule->stream(), input.trace, run.cluster, run.history);
   if (trace_out) write_trace(trace_out->stream(), input.trace);
-  report.write(comparison);
+  if (report) write_html_report(report->stream(), comparison, {.anonymize = flags.input.anonymize});
+  if (report) report->commit();
   if (schedule) schedule->commit();
   if (trace_out) trace_out->commit();
 

@@ -20,7 +20,7 @@ constexpr double kHighestPrice = 1e6;
 std::optional<Time> time_flag(const std::optional<std::string>& text, std::string_view flag,
                               const ReplayFlags& flags) {
   if (!text) return std::nullopt;
-  DateReader dates = or_input_error(DateReader::in_zone(flags.time_zone), "--time-zone");
+  DateReader dates = or_input_error(DateReader::in_zone(flags.reading.time_zone), "--time-zone");
   return or_input_error(dates.read(*text), flag);
 }
 
@@ -36,18 +36,19 @@ std::vector<Argument> ReplayFlags::arguments() {
       {"--faults", "FILE", "Hardware faults: CSV with time,node,gpu,fault,noticed,repair", &faults},
       {"--price", "AMOUNT", "Of a GPU-hour, to account for them in money too", &price},
       {"--until", "TIME", "Stop at this time on the trace's clock", &until},
-      {"--queue", "NAME", "Keep only this queue's jobs; may be repeated", &queues},
-      {"--user", "NAME", "Keep only this user's jobs; may be repeated", &users},
+      {"--queue", "NAME", "Keep only this queue's jobs; may be repeated", &reading.selection.queues},
+      {"--user", "NAME", "Keep only this user's jobs; may be repeated", &reading.selection.users},
       {"--from", "TIME", "Keep only jobs submitted at or after this time or date", &from},
       {"--to", "TIME", "Keep only jobs submitted before this time or date", &to},
-      {"--drop-column", "NAME", "Replay as if the trace lacked this column", &dropped_columns},
+      {"--drop-column", "NAME", "Replay as if the trace lacked this column", &reading.dropped_columns},
       {"--assume", "COLUMN=VALUE",
        "Give this value to jobs that lack one, as checkpoint=30m; labels the result", &assumptions},
       {"--report", "OUT.html", "Write a page with the verdict and charts, which works offline", &report},
       {"--anonymize", "", "Hide the names of users, queues, jobs and nodes in that page", &anonymize},
       {"--column", "NATIVE=THEIRS", "Read a native column from one of another name, as submit=Created",
-       &column_sources},
-      {"--time-zone", "ZONE", "Of dates that state none, as Europe/Paris; by default UTC", &time_zone},
+       &reading.column_sources},
+      {"--time-zone", "ZONE", "Of dates that state none, as Europe/Paris; by default UTC",
+       &reading.time_zone},
       {"--separator", "NAME", "comma, semicolon, tab or pipe, if the file does not show which", &separator},
       {"--decimal", "MARK", "point or comma, if the file does not show which", &decimal},
       {"--date-order", "ORDER", "dmy or mdy, if the file does not show which", &date_order},
@@ -63,10 +64,9 @@ std::vector<std::string> ReplayFlags::files() const {
   return paths;
 }
 
-Cluster ReplayInput::under(const std::string& policy) const {
-  Cluster preset = cluster;
-  preset.rules.settings = or_input_error(with_preset(cluster.rules.settings, policy), "--policy");
-  return preset;
+std::optional<OutputFile> ReplayFlags::open_report() const {
+  if (anonymize && !report) throw InputError("--anonymize: it hides names in --report, so give that too");
+  return open_if_given(report);
 }
 
 ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::string>& policies,
@@ -89,14 +89,12 @@ ReplayInput load_replay_input(const ReplayFlags& flags, const std::vector<std::s
   apply_assignments(input.cluster.rules.settings, flags.assignments);
   if (flags.price) input.price = or_input_error(parse_number(*flags.price, 0, kHighestPrice), "--price");
 
-  TraceOptions options{.gpus_per_node = 1,
-                       .nodes = input.cluster.nodes,
-                       .selection = {flags.queues, flags.users, time_flag(flags.from, "--from", flags),
-                                     time_flag(flags.to, "--to", flags)},
-                       .dropped_columns = flags.dropped_columns,
-                       .column_sources = flags.column_sources,
-                       .time_zone = flags.time_zone,
-                       .notation = notation_from(flags.separator, flags.decimal, flags.date_order)};
+  TraceOptions options = flags.reading;
+  options.nodes = input.cluster.nodes;
+  options.selection.from = time_flag(flags.from, "--from", flags);
+  options.selection.to = time_flag(flags.to, "--to", flags);
+  options.notation = notation_from(flags.separator, flags.decimal, flags.date_order);
+  options.gpus_per_node = 1;
   for (const NodeSpec& node : input.cluster.nodes)
     options.gpus_per_node = std::max(options.gpus_per_node, node.gpus);
   options.notation.encoding = encoding_of("Trace");

@@ -6,10 +6,11 @@
 
 #include "cli/command.hpp"
 #include "cli/encoding_flag.hpp"
+#include "cli/own_files.hpp"
 #include "config/cluster_variant.hpp"
 #include "model/cluster.hpp"
 #include "workload/faults.hpp"
-#include "workload/trace.hpp"
+#include "workload/trace_file.hpp"
 
 namespace quoin::cli {
 
@@ -22,16 +23,12 @@ struct ReplayFlags {
   std::optional<std::string> topology;
   std::optional<std::string> faults;
   std::optional<std::string> price;
-  std::vector<std::string> queues;
-  std::vector<std::string> users;
+  TraceOptions reading;  // With what needs no parsing.
   std::optional<std::string> from;
   std::optional<std::string> to;
-  std::vector<std::string> dropped_columns;
   std::vector<std::string> assumptions;
   std::optional<std::string> report;
   bool anonymize = false;
-  std::vector<std::string> column_sources;
-  std::optional<std::string> time_zone;
   std::optional<std::string> separator;
   std::optional<std::string> decimal;
   std::optional<std::string> date_order;
@@ -40,6 +37,7 @@ struct ReplayFlags {
 
   std::vector<Argument> arguments();
   [[nodiscard]] std::vector<std::string> files() const;  // All that are read.
+  [[nodiscard]] std::optional<OutputFile> open_report() const;
 };
 
 struct ReplayInput {
@@ -50,9 +48,6 @@ struct ReplayInput {
   std::vector<Fault> faults;
   std::optional<double> price;  // Of a GPU-hour.
   Encoding encoding;
-
-  // The cluster with a preset laid over its settings.
-  [[nodiscard]] Cluster under(const std::string& policy) const;
 };
 
 // Throws InputError, for a misspelt policy before any file is read.

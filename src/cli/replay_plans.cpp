@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "cli/progress_bar.hpp"
 #include "config/cluster_variant.hpp"
+#include "config/policy.hpp"
 #include "sim/recorded.hpp"
 #include "sim/replay.hpp"
 #include "workload/implied_queues.hpp"
@@ -62,7 +63,9 @@ ReplayPlan replay_plan_for(const ReplayInput& input, const std::string& policy) 
   const ComparisonRole role = policy == "quoin"    ? ComparisonRole::candidate
                               : policy == "oracle" ? ComparisonRole::reference
                                                    : ComparisonRole::baseline;
-  return {policy, role, input.under(policy), input.faults};
+  ReplayPlan plan{policy, role, input.cluster, input.faults};
+  plan.cluster.rules.settings = or_input_error(with_preset(input.cluster.rules.settings, policy), "--policy");
+  return plan;
 }
 
 ReplayPlan variant_replay_plan(const ReplayInput& input, const std::string& variant) {
