@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include <functional>
@@ -33,6 +34,10 @@ struct Command {
 inline int print_output(std::string_view text) {
   fmt::print("{}", text);
   return 0;
+}
+
+inline std::string quoted_for_shell(const std::string& word) {
+  return "'" + boost::replace_all_copy(word, "'", R"('\'')") + "'";
 }
 
 }  // namespace quoin::cli

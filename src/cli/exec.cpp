@@ -52,12 +52,6 @@ int exec_here(const std::string& pod_name, const ExecOptions& options) {
   return exec_in_pod(*connection, options.command, options.directory);
 }
 
-std::string quoted_for_shell(const std::string& word) {
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
-  return quoted + "'";
-}
-
 [[noreturn]] void exec_over_ssh(const std::string& host, const std::string& pod_name,
                                 const ExecOptions& options) {
   std::string remote =

@@ -60,10 +60,8 @@ std::string generated_path(const GenerateFlags& flags, std::string_view name) {
 }
 
 std::string pasteable_path(const std::string& path) {
-  if (path.find_first_of(" \t\n'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos) return path;
-  std::string word = "'";
-  for (const char letter : path) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + "'";
+  return path.find_first_of(" \t\n'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos ? path
+                                                                                 : quoted_for_shell(path);
 }
 
 GeneratedFiles write_generated(const GenerateFlags& flags) {

@@ -1,5 +1,6 @@
 #include "report/html_report.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/json/array.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -169,16 +170,10 @@ class PageData {
 void write_html_report(std::ostream& out, const Comparison& comparison, const ReportOptions& options) {
   const std::string_view page = report_page();
   const std::size_t mark = page.find(kDataMark);
-  out << page.substr(0, mark);
-  // Without a "<", no text can end the element that holds the data.
-  for (const char letter : valid_utf8(boost::json::serialize(PageData(comparison, options).json()))) {
-    if (letter == '<') {
-      out << "\\u003c";
-    } else {
-      out << letter;
-    }
-  }
-  out << page.substr(mark + kDataMark.size());
+  std::string data = valid_utf8(boost::json::serialize(PageData(comparison, options).json()));
+  boost::replace_all(data, "<",
+                     "\\u003c");  // Without a "<", no text can end the element that holds the data.
+  out << page.substr(0, mark) << data << page.substr(mark + kDataMark.size());
 }
 
 }  // namespace quoin::inline report

@@ -1,3 +1,4 @@
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -47,30 +48,11 @@ The whole manual is under \fIshare/doc/quoin\fR where Quoin is installed.
 Start with \fIREADME.md\fR.
 )";
 
-std::string roff(std::string_view text) {
-  std::string escaped = "\\&";  // So that a leading dot is not a request.
-  for (const char letter : text) {
-    switch (letter) {
-      case '\\':
-        escaped += "\\e";
-        break;
-      case '-':
-        escaped += "\\-";
-        break;
-      case '\'':
-        escaped += "\\(aq";
-        break;
-      case '`':
-        escaped += "\\(ga";
-        break;
-      case '~':
-        escaped += "\\(ti";
-        break;
-      default:
-        escaped += letter;
-    }
-  }
-  return escaped;
+std::string roff(std::string text) {
+  constexpr std::pair<const char*, const char*> kEscapes[] = {
+      {"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}, {"`", "\\(ga"}, {"~", "\\(ti"}};
+  for (const auto& [letter, escape] : kEscapes) boost::replace_all(text, letter, escape);
+  return "\\&" + text;  // So that a leading dot is not a request.
 }
 
 std::string roff_usage(const ArgumentHelp& argument) {

@@ -4,30 +4,25 @@
 
 #include <algorithm>
 #include <memory>
-#include <sstream>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 
 namespace quoin::cli::inline manual {
 namespace {
 
-ArgumentHelp help_for_argument(const Argument& argument) {
-  return {.value_name = argument.value_name,
-          .help = argument.help,
-          .required = argument.required,
-          .repeats = std::holds_alternative<std::vector<std::string>*>(argument.target)};
-}
-
 CommandHelp help_for_command(const Command& command) {
   CommandHelp described{.name = command.name, .summary = command.summary};
   for (const Argument& argument : command.arguments) {
-    ArgumentHelp help = help_for_argument(argument);
+    ArgumentHelp help{.value_name = argument.value_name,
+                      .help = argument.help,
+                      .required = argument.required,
+                      .repeats = std::holds_alternative<std::vector<std::string>*>(argument.target)};
     if (argument.name == "--") {
       described.after_dashes = std::move(help);
     } else if (argument.name.starts_with('-')) {
-      std::istringstream flags(argument.name);
-      for (std::string flag; std::getline(flags, flag, ',');) help.flags.push_back(flag);
+      for (const std::string_view flag : split_list(argument.name, ",")) help.flags.emplace_back(flag);
       described.options.push_back(std::move(help));
     } else {
       if (help.value_name.empty()) help.value_name = argument.name;
