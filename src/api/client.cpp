@@ -49,14 +49,15 @@ Client::Client(const ServerChoice& choice)
   }
 }
 
-JobView Client::submit(const Submission& submission) {
-  return read_reply<JobView>(submit_once("/v1/jobs", submission));
+template <typename Reply>
+Reply Client::ask(const char* method, std::string target, std::string body) {
+  return read_reply<Reply>(call({method, std::move(target), std::move(body)}));
 }
 
-std::string Client::submit_once(const std::string& target, Submission submission) {
+JobView Client::submit(Submission submission) {
   if (submission.key.empty()) submission.key = random_submit_key();
   submission.launch.environment.erase("QUOIN_TOKEN");  // The server would store it in clear.
-  const HttpRequest request{"POST", target, to_json(submission)};
+  const HttpRequest request{"POST", "/v1/jobs", to_json(submission)};
   std::optional<std::string> body;
   retry_until([&] {
     try {
@@ -66,7 +67,7 @@ std::string Client::submit_once(const std::string& target, Submission submission
     }
     return body.has_value();
   });
-  if (body) return *std::move(body);
+  if (body) return read_reply<JobView>(*body);
   throw ServerUnreachable(fmt::format(
       "lost the server at {}. It may have taken the job, so look in `quoin jobs` before you submit again.",
       address_));
@@ -75,37 +76,30 @@ std::string Client::submit_once(const std::string& target, Submission submission
 std::vector<JobView> Client::jobs() {
   std::vector<JobView> all;
   for (bool more = true; more;) {
-    auto page = read_reply<std::vector<JobView>>(
-        call({"GET", fmt::format("/v1/jobs?after={}", all.empty() ? 0 : all.back().id.value())}));
+    auto page = ask<std::vector<JobView>>(
+        "GET", fmt::format("/v1/jobs?after={}", all.empty() ? 0 : all.back().id.value()));
     more = std::ssize(page) == kJobsPerPage;
     std::ranges::move(page, std::back_inserter(all));
   }
   return all;
 }
 
-JobView Client::job(JobId id) {
-  return read_reply<JobView>(call({"GET", fmt::format("/v1/jobs/{}", id.value())}));
-}
+JobView Client::job(JobId id) { return ask<JobView>("GET", fmt::format("/v1/jobs/{}", id.value())); }
 
-WhyView Client::why(JobId id) {
-  return read_reply<WhyView>(call({"GET", fmt::format("/v1/jobs/{}/why", id.value())}));
-}
+WhyView Client::why(JobId id) { return ask<WhyView>("GET", fmt::format("/v1/jobs/{}/why", id.value())); }
 
 JobView Client::act(JobAction action, JobId id) {
-  return read_reply<JobView>(call({"POST", fmt::format("/v1/jobs/{}/{}", id.value(), to_string(action))}));
+  return ask<JobView>("POST", fmt::format("/v1/jobs/{}/{}", id.value(), to_string(action)));
 }
 
-ArrayView Client::array(JobId id) {
-  return read_reply<ArrayView>(call({"GET", fmt::format("/v1/arrays/{}", id.value())}));
-}
+ArrayView Client::array(JobId id) { return ask<ArrayView>("GET", fmt::format("/v1/arrays/{}", id.value())); }
 
 ArrayView Client::act_on_array(JobAction action, JobId id) {
-  return read_reply<ArrayView>(
-      call({"POST", fmt::format("/v1/arrays/{}/{}", id.value(), to_string(action))}));
+  return ask<ArrayView>("POST", fmt::format("/v1/arrays/{}/{}", id.value(), to_string(action)));
 }
 
 HistoryPage Client::history(JobId after) {
-  return read_reply<HistoryPage>(call({"GET", fmt::format("/v1/history?after={}", after.value())}));
+  return ask<HistoryPage>("GET", fmt::format("/v1/history?after={}", after.value()));
 }
 
 std::string Client::cluster_file() { return call({"GET", "/v1/history/cluster"}); }
@@ -118,55 +112,50 @@ std::string Client::read_log(const LogQuery& query) {
 }
 
 IssuedInvitation Client::invite(const InvitationOrder& order) {
-  return read_reply<IssuedInvitation>(call({"POST", "/v1/invitations", to_json(order)}));
+  return ask<IssuedInvitation>("POST", "/v1/invitations", to_json(order));
 }
 
-QueuesView Client::queues() { return read_reply<QueuesView>(call({"GET", "/v1/queues"})); }
+QueuesView Client::queues() { return ask<QueuesView>("GET", "/v1/queues"); }
 
-std::vector<NodeView> Client::nodes() {
-  return read_reply<std::vector<NodeView>>(call({"GET", "/v1/nodes"}));
-}
+std::vector<NodeView> Client::nodes() { return ask<std::vector<NodeView>>("GET", "/v1/nodes"); }
 
 std::vector<std::string> Client::open_breakers() {
-  return read_reply<std::vector<std::string>>(call({"GET", "/v1/breakers"}));
+  return ask<std::vector<std::string>>("GET", "/v1/breakers");
 }
 
 NodeView Client::change_node(const std::string& node, std::string_view verb, const NodeChange& change) {
-  return read_reply<NodeView>(
-      call({"POST", fmt::format("/v1/nodes/{}/{}", percent_encode(node), verb), to_json(change)}));
+  return ask<NodeView>("POST", fmt::format("/v1/nodes/{}/{}", percent_encode(node), verb), to_json(change));
 }
 
 void Client::reload() { call({"POST", "/v1/reload"}); }
 
 ReservationSummary Client::reserve(const ReservationRequest& request) {
-  return read_reply<ReservationSummary>(call({"POST", "/v1/reservations", to_json(request)}));
+  return ask<ReservationSummary>("POST", "/v1/reservations", to_json(request));
 }
 
 std::vector<ReservationSummary> Client::reservations() {
-  return read_reply<std::vector<ReservationSummary>>(call({"GET", "/v1/reservations"}));
+  return ask<std::vector<ReservationSummary>>("GET", "/v1/reservations");
 }
 
 Reservation Client::unreserve(ReservationId id) {
-  return read_reply<Reservation>(call({"POST", fmt::format("/v1/reservations/{}/remove", id.value())}));
+  return ask<Reservation>("POST", fmt::format("/v1/reservations/{}/remove", id.value()));
 }
 
 IssuedToken Client::create_token(const TokenOrder& order) {
-  return read_reply<IssuedToken>(call({"POST", "/v1/tokens", to_json(order)}));
+  return ask<IssuedToken>("POST", "/v1/tokens", to_json(order));
 }
 
-std::vector<TokenView> Client::tokens() {
-  return read_reply<std::vector<TokenView>>(call({"GET", "/v1/tokens"}));
-}
+std::vector<TokenView> Client::tokens() { return ask<std::vector<TokenView>>("GET", "/v1/tokens"); }
 
 TokenView Client::revoke_token(const std::string& id) {
-  return read_reply<TokenView>(call({"DELETE", "/v1/tokens/" + percent_encode(id)}));
+  return ask<TokenView>("DELETE", "/v1/tokens/" + percent_encode(id));
 }
 
-Overview Client::overview() { return read_reply<Overview>(call({"GET", "/v1/overview"})); }
+Overview Client::overview() { return ask<Overview>("GET", "/v1/overview"); }
 
 SignIn Client::sign_in(SignInOrder order) {
   if (http_.is_local()) order.host = this_host_name();
-  auto sign_in = read_reply<SignIn>(call({"POST", "/v1/tokens/dashboard", to_json(order)}));
+  auto sign_in = ask<SignIn>("POST", "/v1/tokens/dashboard", to_json(order));
   // What reached the server from here, perhaps through a tunnel, will do so again.
   if (!http_.is_local()) sign_in.url = address_.substr(0, address_.find_last_not_of('/') + 1);
   return sign_in;

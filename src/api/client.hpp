@@ -32,7 +32,7 @@ class Client {
   explicit Client(const std::string& address) : Client(ServerChoice{.address = address}) {}
 
   // Makes one job, even if it has to ask again because a reply is lost or the server restarts.
-  JobView submit(const Submission& submission);
+  JobView submit(Submission submission);
   std::vector<JobView> jobs();
   JobView job(JobId id);
   WhyView why(JobId id);
@@ -65,7 +65,8 @@ class Client {
 
  private:
   std::string call(HttpRequest request, Repeating repeating = Repeating::harms);
-  std::string submit_once(const std::string& target, Submission submission);
+  template <typename Reply>
+  Reply ask(const char* method, std::string target, std::string body = {});
 
   std::string address_;
   HttpClient http_;

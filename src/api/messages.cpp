@@ -47,6 +47,20 @@ std::string_view to_string(JobAction action) {
   return kNames.at(static_cast<std::size_t>(action));
 }
 
+void map_fields(Fields& field, GpuView& gpu) {
+  QUOIN_FIELDS(field, gpu, held, jobs, foreign_users, used, signal, memory_used, watts, celsius, health,
+               health_note, idle_since, foreign_idle);
+}
+
+void map_fields(Fields& field, JobUseView& use) {
+  QUOIN_FIELDS(field, use, activity, guest, gpus_used, signal, gpu_memory_used, cpus_used, memory_used,
+               io_per_second, starved_by, idle_since, reclaim_at);
+}
+
+void map_fields(Fields& field, UsePoint& point) {
+  QUOIN_FIELDS(field, point, time, gpus_used, gpu_memory_used, cpus_used);
+}
+
 void map_fields(Fields& field, PodPlace& place) { QUOIN_FIELDS(field, place, pod, node, gpus); }
 
 void map_fields(Fields& field, JobDoubt& doubt) { QUOIN_FIELDS(field, doubt, since, evidence); }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "codec/codec.hpp"
+
 namespace quoin::inline api {
 namespace {
 
@@ -103,14 +105,10 @@ JobLine line_of(const JobView& job) {
 }
 
 std::vector<JobLine> largest_jobs(const std::vector<JobView>& jobs) {
-  std::vector<const JobView*> ranked;
-  ranked.reserve(jobs.size());
-  for (const JobView& job : jobs) ranked.push_back(&job);
-  std::ranges::sort(ranked, {}, [](const JobView* job) { return std::pair(-job->gpus.count(), job->id); });
-  ranked.resize(std::min(ranked.size(), kJobsInOverview));
-  std::vector<JobLine> lines;
-  lines.reserve(ranked.size());
-  for (const JobView* job : ranked) lines.push_back(line_of(*job));
+  std::vector<JobLine> lines(jobs.size());
+  std::ranges::transform(jobs, lines.begin(), line_of);
+  std::ranges::sort(lines, {}, [](const JobLine& job) { return std::pair(-job.gpus.count(), job.id); });
+  lines.resize(std::min(lines.size(), kJobsInOverview));
   return lines;
 }
 
@@ -169,6 +167,27 @@ Overview make_overview(const OverviewFacts& facts) {
     if (overview.waiting.size() < kJobsInOverview) overview.waiting.push_back(line_of(job));
   }
   return overview;
+}
+
+static void map_fields(Fields& field, MappedNode& node) {
+  QUOIN_FIELDS(field, node, name, state, reason, gpu_model, emulated, labels, held, used, job, marks, notes);
+}
+
+static void map_fields(Fields& field, JobLine& job) {
+  QUOIN_FIELDS(field, job, id, name, user, queue, gpus, since, reason, expected_start, use);
+}
+
+static void map_fields(Fields& field, IdleHolder& holder) {
+  QUOIN_FIELDS(field, holder, user, gpus, gpu_hours, jobs, foreign_gpus);
+}
+
+static void map_fields(Fields& field, OverviewTotals& totals) {
+  QUOIN_FIELDS(field, totals, gpus, gpus_emulated, gpus_out, gpus_measured, gpus_used, gpus_held, gpus_idle,
+               jobs_running, jobs_waiting, gpus_wanted);
+}
+
+void map_fields(Fields& field, Overview& overview) {
+  QUOIN_FIELDS(field, overview, time, features, levels, signals, totals, nodes, running, waiting, idle);
 }
 
 }  // namespace quoin::inline api
