@@ -5,25 +5,13 @@
 
 #include "base/parse.hpp"
 #include "base/suggest.hpp"
+#include "config/spelled_field.hpp"
 #include "config/spelling.hpp"
 
 namespace quoin::inline config {
 namespace {
 
-struct SettingKey {
-  std::string_view name;
-  Result<void> (*set)(Settings& settings, std::string_view text);
-  std::string (*get)(const Settings& settings);
-};
-
-template <auto member, typename Spelling>
-constexpr SettingKey setting_key(std::string_view name) {
-  return {name,
-          [](Settings& settings, std::string_view text) {
-            return Spelling::read(text).map([&](auto value) { settings.*member = std::move(value); });
-          },
-          [](const Settings& settings) { return Spelling::write(settings.*member); }};
-}
+using SettingKey = SpelledField<Settings>;
 
 struct PlacerSpelling : spelling::Text {
   static constexpr std::array<std::string_view, 4> kPlacers = {"quoin", "power", "fgd", "best-fit"};
@@ -36,21 +24,21 @@ struct PlacerSpelling : spelling::Text {
 };
 
 constexpr std::array kSettingKeys = {
-    setting_key<&Settings::gang, spelling::OnOff>("gang"),
-    setting_key<&Settings::topology, spelling::OnOff>("topology"),
-    setting_key<&Settings::coschedule, spelling::OnOff>("coschedule"),
-    setting_key<&Settings::preemption, spelling::OnOff>("preemption"),
-    setting_key<&Settings::health, spelling::OnOff>("health"),
-    setting_key<&Settings::probe_every, spelling::Span<parse_positive_span>>("probe_every"),
-    setting_key<&Settings::usage, spelling::Usage>("usage"),
-    setting_key<&Settings::topology_wait, spelling::Span<parse_span>>("topology_wait"),
-    setting_key<&Settings::grace, spelling::Span<parse_span>>("grace"),
-    setting_key<&Settings::lend_after, spelling::Span<parse_span>>("lend_after"),
-    setting_key<&Settings::reclaim_after, spelling::Span<parse_span>>("reclaim_after"),
-    setting_key<&Settings::reserve_after, spelling::Span<parse_span>>("reserve_after"),
-    setting_key<&Settings::fair_share_window, spelling::Span<parse_positive_span>>("fair_share_window"),
-    setting_key<&Settings::placer, PlacerSpelling>("placer"),
-    setting_key<&Settings::defragment, spelling::OnOff>("defragment"),
+    SettingKey::of<&Settings::gang, spelling::OnOff>("gang"),
+    SettingKey::of<&Settings::topology, spelling::OnOff>("topology"),
+    SettingKey::of<&Settings::coschedule, spelling::OnOff>("coschedule"),
+    SettingKey::of<&Settings::preemption, spelling::OnOff>("preemption"),
+    SettingKey::of<&Settings::health, spelling::OnOff>("health"),
+    SettingKey::of<&Settings::probe_every, spelling::Span<parse_positive_span>>("probe_every"),
+    SettingKey::of<&Settings::usage, spelling::Usage>("usage"),
+    SettingKey::of<&Settings::topology_wait, spelling::Span<parse_span>>("topology_wait"),
+    SettingKey::of<&Settings::grace, spelling::Span<parse_span>>("grace"),
+    SettingKey::of<&Settings::lend_after, spelling::Span<parse_span>>("lend_after"),
+    SettingKey::of<&Settings::reclaim_after, spelling::Span<parse_span>>("reclaim_after"),
+    SettingKey::of<&Settings::reserve_after, spelling::Span<parse_span>>("reserve_after"),
+    SettingKey::of<&Settings::fair_share_window, spelling::Span<parse_positive_span>>("fair_share_window"),
+    SettingKey::of<&Settings::placer, PlacerSpelling>("placer"),
+    SettingKey::of<&Settings::defragment, spelling::OnOff>("defragment"),
 };
 
 // Another scheduler, as settings of this one. It has none of Quoin's capabilities beyond these.
@@ -88,7 +76,7 @@ Result<void> set_setting(Settings& settings, std::string_view key, std::string_v
 std::vector<std::pair<std::string, std::string>> settings_to_fields(const Settings& settings) {
   std::vector<std::pair<std::string, std::string>> fields;
   for (const SettingKey& key : kSettingKeys) {
-    if (key.get(settings) != key.get(Settings())) fields.emplace_back(key.name, key.get(settings));
+    if (!key.get(settings).empty()) fields.emplace_back(key.name, key.get(settings));
   }
   return fields;
 }

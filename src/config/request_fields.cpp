@@ -12,18 +12,6 @@
 namespace quoin::inline config {
 namespace {
 
-template <auto member, typename Spelling>
-constexpr RequestField job_field(std::string_view name, std::string_view value_name, std::string_view help) {
-  return {name, value_name, help,
-          [](JobRequest& request, std::string_view text) {
-            return Spelling::read(text).map([&](auto value) { request.*member = std::move(value); });
-          },
-          [](const JobRequest& request) {
-            static const JobRequest defaults;
-            return request.*member == defaults.*member ? std::string() : Spelling::write(request.*member);
-          }};
-}
-
 // Fields describe a job of like pods: they set every group, and read the first.
 template <auto member, typename Spelling>
 constexpr RequestField pod_field(std::string_view name, std::string_view value_name, std::string_view help) {
@@ -68,9 +56,9 @@ struct NodeList {
 constexpr int kMostPriority = 2'000'001'000;  // Kubernetes' highest.
 
 constexpr std::array kRequestFields = {
-    job_field<&JobRequest::name, spelling::Text>("name", "NAME", "What to call the job"),
-    job_field<&JobRequest::user, spelling::Text>("user", "USER", "Whose job it is"),
-    job_field<&JobRequest::queue, spelling::QueueName>("queue", "QUEUE", "The queue that it waits in"),
+    RequestField::of<&JobRequest::name, spelling::Text>("name", "NAME", "What to call the job"),
+    RequestField::of<&JobRequest::user, spelling::Text>("user", "USER", "Whose job it is"),
+    RequestField::of<&JobRequest::queue, spelling::QueueName>("queue", "QUEUE", "The queue that it waits in"),
     RequestField{"pods", "N", "Members of the gang, which start together (default 1)", set_pods, get_pods},
     pod_field<&PodShape::gpus, spelling::Gpus>(
         "gpus", "N",
@@ -79,30 +67,30 @@ constexpr std::array kRequestFields = {
     pod_field<&PodShape::memory, spelling::Size>("memory", "SIZE", "Memory for each pod, such as 64Gi"),
     pod_field<&PodShape::gpu_memory, spelling::Size>("gpu_memory", "SIZE",
                                                      "Memory on each GPU; alone, it implies --gpus auto"),
-    job_field<&JobRequest::gpu_models, spelling::Choices>("gpu_model", "MODELS",
-                                                          "Acceptable GPU models, as A100|H100"),
-    job_field<&JobRequest::nodes, NodeList>("node", "HOSTLIST",
-                                            "The only nodes that it may use, as gpu[1-3],big"),
-    job_field<&JobRequest::priority, spelling::Integer<-kMostPriority, kMostPriority>>(
+    RequestField::of<&JobRequest::gpu_models, spelling::Choices>("gpu_model", "MODELS",
+                                                                 "Acceptable GPU models, as A100|H100"),
+    RequestField::of<&JobRequest::nodes, NodeList>("node", "HOSTLIST",
+                                                   "The only nodes that it may use, as gpu[1-3],big"),
+    RequestField::of<&JobRequest::priority, spelling::Integer<-kMostPriority, kMostPriority>>(
         "priority", "N", "Higher goes first (default 0)"),
-    job_field<&JobRequest::preemptible, spelling::Preemption>("preemptible", "yes|no",
-                                                              "Whether it may be evicted"),
-    job_field<&JobRequest::checkpoint, spelling::Span<parse_positive_span>>(
+    RequestField::of<&JobRequest::preemptible, spelling::Preemption>("preemptible", "yes|no",
+                                                                     "Whether it may be evicted"),
+    RequestField::of<&JobRequest::checkpoint, spelling::Span<parse_positive_span>>(
         "checkpoint", "SPAN", "It saves this often, and when told to stop"),
-    job_field<&JobRequest::topology, spelling::Text>("topology", "LEVEL",
-                                                     "All pods must be in one domain of this level"),
-    job_field<&JobRequest::time_limit, spelling::Span<parse_positive_span>>("time_limit", "SPAN",
-                                                                            "The most that it may run"),
-    job_field<&JobRequest::estimate, spelling::Span<parse_span>>("estimate", "SPAN",
-                                                                 "A guess at how long it will run"),
-    job_field<&JobRequest::grace, spelling::Span<parse_span>>("grace", "SPAN",
-                                                              "From the stop signal to the kill"),
-    job_field<&JobRequest::retries, spelling::Integer<0, 1000>>("retries", "N",
-                                                                "Further tries after it fails (default 0)"),
-    job_field<&JobRequest::when_idle, spelling::Usage>(
+    RequestField::of<&JobRequest::topology, spelling::Text>("topology", "LEVEL",
+                                                            "All pods must be in one domain of this level"),
+    RequestField::of<&JobRequest::time_limit, spelling::Span<parse_positive_span>>(
+        "time_limit", "SPAN", "The most that it may run"),
+    RequestField::of<&JobRequest::estimate, spelling::Span<parse_span>>("estimate", "SPAN",
+                                                                        "A guess at how long it will run"),
+    RequestField::of<&JobRequest::grace, spelling::Span<parse_span>>("grace", "SPAN",
+                                                                     "From the stop signal to the kill"),
+    RequestField::of<&JobRequest::retries, spelling::Integer<0, 1000>>(
+        "retries", "N", "Further tries after it fails (default 0)"),
+    RequestField::of<&JobRequest::when_idle, spelling::Usage>(
         "when_idle", "MODE",
         "The most that may be done with its idle GPUs: observe, lend or reclaim (the default)"),
-    job_field<&JobRequest::requeue, spelling::YesNo>(
+    RequestField::of<&JobRequest::requeue, spelling::YesNo>(
         "requeue", "yes|no", "Whether it queues again after an eviction or a node's fault (default yes)"),
 };
 

@@ -7,19 +7,13 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.hpp"
+#include "config/spelled_field.hpp"
 #include "model/request.hpp"
 
 namespace quoin::inline config {
 
 // One thing that a job can ask for. This table drives trace columns, submit flags and API fields alike.
-struct RequestField {
-  std::string_view name;        // As a column: time_limit. Its flag is --time-limit.
-  std::string_view value_name;  // For help: SPAN
-  std::string_view help;
-  Result<void> (*set)(JobRequest& request, std::string_view text);
-  std::string (*get)(const JobRequest& request);  // As `set` reads it. Empty at its default.
-};
+using RequestField = SpelledField<JobRequest>;
 
 constexpr std::string_view kNeedsPrefix = "needs.";
 

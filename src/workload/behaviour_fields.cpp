@@ -44,24 +44,12 @@ struct PhasesSpelling {
   }
 };
 
-template <auto member, typename Spelling>
-constexpr BehaviourField behaviour_field(std::string_view name) {
-  return {name,
-          [](Behaviour& behaviour, std::string_view text) {
-            return Spelling::read(text).map([&](auto value) { behaviour.*member = std::move(value); });
-          },
-          [](const Behaviour& behaviour) {
-            static const Behaviour defaults;
-            return behaviour.*member == defaults.*member ? std::string() : Spelling::write(behaviour.*member);
-          }};
-}
-
 constexpr std::array kBehaviourFields = {
-    behaviour_field<&Behaviour::usage, PhasesSpelling>("usage"),
-    behaviour_field<&Behaviour::gpu_memory_used, spelling::Size>("gpu_memory_used"),
-    behaviour_field<&Behaviour::comm, ShareSpelling>("comm"),
-    behaviour_field<&Behaviour::startup, spelling::Span<parse_span>>("startup"),
-    behaviour_field<&Behaviour::stop_time, spelling::Span<parse_span>>("stop_time"),
+    BehaviourField::of<&Behaviour::usage, PhasesSpelling>("usage"),
+    BehaviourField::of<&Behaviour::gpu_memory_used, spelling::Size>("gpu_memory_used"),
+    BehaviourField::of<&Behaviour::comm, ShareSpelling>("comm"),
+    BehaviourField::of<&Behaviour::startup, spelling::Span<parse_span>>("startup"),
+    BehaviourField::of<&Behaviour::stop_time, spelling::Span<parse_span>>("stop_time"),
 };
 
 }  // namespace

@@ -1,20 +1,15 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
 
-#include "base/error.hpp"
+#include "config/spelled_field.hpp"
 #include "workload/trace.hpp"
 
 namespace quoin::inline workload {
 
 // One column about what a job really does. Its requests are in config/request_fields.hpp.
-struct BehaviourField {
-  std::string_view name;
-  Result<void> (*set)(Behaviour& behaviour, std::string_view text);
-  std::string (*get)(const Behaviour& behaviour);  // As `set` reads it. Empty at its default.
-};
+using BehaviourField = SpelledField<Behaviour>;
 
 constexpr std::string_view kUsesPrefix = "uses.";
 
