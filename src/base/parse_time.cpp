@@ -90,20 +90,17 @@ std::optional<Duration> unsigned_span(std::string_view text) {
   return std::nullopt;
 }
 
-Result<Duration> any_span(std::string_view text, std::string_view example) {
-  const bool negative = text.starts_with('-');
-  const std::optional<Duration> span = unsigned_span(text.substr(negative ? 1 : 0));
-  if (!span) return failure("{} is not {}", in_quotes(text), example);
-  if (negative && *span > 0s) return failure("{} is negative", in_quotes(text));
-  return *span;
-}
-
 }  // namespace
 
 Result<Duration> parse_span(std::string_view text) {
-  Result<Duration> span = any_span(trim(text), "a span of time, such as 90 (seconds), 1h30m or 01:30:00");
-  if (span && *span > kLongestSpan) return failure("{} is absurdly long: over 10 years", in_quotes(text));
-  return span;
+  const std::string_view trimmed = trim(text);
+  const bool negative = trimmed.starts_with('-');
+  const std::optional<Duration> span = unsigned_span(trimmed.substr(negative ? 1 : 0));
+  if (!span)
+    return failure("{} is not a span of time, such as 90 (seconds), 1h30m or 01:30:00", in_quotes(trimmed));
+  if (negative && *span > 0s) return failure("{} is negative", in_quotes(trimmed));
+  if (*span > kLongestSpan) return failure("{} is absurdly long: over 10 years", in_quotes(text));
+  return *span;
 }
 
 Result<Duration> parse_positive_span(std::string_view text) {

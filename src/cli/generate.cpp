@@ -9,7 +9,6 @@
 #include "cli/commands.hpp"
 #include "config/cluster_file.hpp"
 #include "report/json_text.hpp"
-#include "workload/fault_generator.hpp"
 #include "workload/generator.hpp"
 #include "workload/trace_file.hpp"
 

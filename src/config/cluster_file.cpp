@@ -51,7 +51,6 @@ bool labelled_synthetic(std::string_view text) {
 }
 
 SiteFile from_file(const std::string& file, const Encoding& encoding, Cluster cluster) {
-  using Value = const YamlValue&;
   std::string text = with_plain_spaces(read_text(file, kLargestClusterFile, encoding));
   // YAML allows lines that end in CR alone, but yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');

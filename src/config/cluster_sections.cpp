@@ -38,7 +38,6 @@ DeviceSet read_link(const YamlValue& list, int gpus) {
 
 GpuWatts read_gpu_watts(const YamlValue& mapping) {
   constexpr int kMostWatts = 100'000;
-  using Value = const YamlValue&;
   const auto read = [](Value value) { return static_cast<int>(value.as(parse_integer, 0, kMostWatts)); };
   GpuWatts watts;
   mapping.read_keys({
@@ -50,7 +49,6 @@ GpuWatts read_gpu_watts(const YamlValue& mapping) {
 }
 
 void add_node_group(const YamlValue& group, UniqueNames& names, std::vector<NodeSpec>& nodes) {
-  using Value = const YamlValue&;
   NodeSpec node;
   std::vector<YamlValue> hostlists;
   std::vector<YamlValue> links;
@@ -83,7 +81,6 @@ void add_node_group(const YamlValue& group, UniqueNames& names, std::vector<Node
 }  // namespace
 
 std::vector<Level> read_levels(const YamlValue& section) {
-  using Value = const YamlValue&;
   std::vector<Level> levels;
   UniqueNames names("level");
   for (const YamlValue& item : section.items()) {
@@ -104,9 +101,7 @@ std::vector<NodeSpec> read_nodes(const YamlValue& section) {
 }
 
 std::vector<SharedResource> read_shared_resources(const YamlValue& section, const Cluster& cluster) {
-  using Value = const YamlValue&;
-  std::vector<std::string_view> levels(cluster.rules.levels.size());
-  std::ranges::transform(cluster.rules.levels, levels.begin(), &Level::name);
+  const std::vector<std::string_view> levels = names_in(cluster.rules.levels);
   std::vector<SharedResource> resources;
   UniqueNames names("shared resource");
   for (const YamlValue& item : section.items()) {
@@ -125,6 +120,21 @@ std::vector<SharedResource> read_shared_resources(const YamlValue& section, cons
     }
   }
   return resources;
+}
+
+std::map<int, XidAction> read_xids(const YamlValue& section) {
+  std::map<int, XidAction> actions;
+  for (const YamlValue& value : section.entries()) {
+    const Result<int> xid = parse_integer(value.key(), 1, 9999);
+    if (!xid) value.fail(xid.error());
+    const auto* name = std::ranges::find(kXidActionNames, value.text());
+    if (name == kXidActionNames.end()) {
+      value.fail(fmt::format("{} is none of ignore, application, suspect, gate-gpu and gate-node",
+                             in_quotes(value.text())));
+    }
+    actions[*xid] = static_cast<XidAction>(name - kXidActionNames.begin());
+  }
+  return actions;
 }
 
 Settings read_policy(const YamlValue& section, Settings settings) {

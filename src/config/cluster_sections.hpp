@@ -9,6 +9,8 @@
 // A reader for each top-level key of the cluster file.
 namespace quoin::inline config {
 
+using Value = const YamlValue&;  // For the readers of single keys.
+
 std::vector<Level> read_levels(const YamlValue& section);
 std::vector<NodeSpec> read_nodes(const YamlValue& section);
 std::vector<SharedResource> read_shared_resources(const YamlValue& section, const Cluster& cluster);

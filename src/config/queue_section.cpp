@@ -27,7 +27,6 @@ std::vector<std::string> read_queue_nodes(const YamlValue& value, std::span<cons
 }
 
 QueueSpec read_queue(const YamlValue& item, UniqueNames& names, std::span<const NodeSpec> nodes) {
-  using Value = const YamlValue&;
   QueueSpec queue;
   item.read_keys({
       {"name", [&](Value value) { queue.name = names.claim(value.text(), value); }, true},
@@ -62,9 +61,7 @@ std::optional<std::string> fault_in_tree(const QueueSpec& queue, const std::vect
     const auto parent = std::ranges::find(all, above->parent, &QueueSpec::name);
     if (parent == all.end()) {
       if (above != &queue) break;  // Reported on that queue's own line.
-      std::vector<std::string_view> names(all.size());
-      std::ranges::transform(all, names.begin(), &QueueSpec::name);
-      return unknown_name("parent", queue.parent, names);
+      return unknown_name("parent", queue.parent, names_in(all));
     }
     above = &*parent;
     path += " -> " + above->name;

@@ -1,4 +1,3 @@
-#include "workload/fault_generator.hpp"
 
 #include <fmt/core.h>
 

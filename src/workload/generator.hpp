@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <ostream>
+#include <span>
 
 #include "model/cluster.hpp"
+#include "workload/faults.hpp"
 #include "workload/trace.hpp"
 
 namespace quoin::inline workload {
@@ -26,5 +29,10 @@ Generated generate(const GeneratorOptions& options);
 Generated generate_mixed(const GeneratorOptions& options);
 // About 12 days, with more work than fits unless idle GPUs are put to use.
 constexpr GeneratorOptions kMixedDefaults{.nodes = 64, .jobs = 30'000, .load = 1.3};
+
+// Makes up the faults that strike before `end`, in order. Every node must have a GPU.
+std::vector<Fault> generate_faults(std::span<const NodeSpec> nodes, Time end, std::uint64_t seed);
+
+void write_drawn_faults(std::ostream& out, std::span<const Fault> faults, std::span<const NodeSpec> nodes);
 
 }  // namespace quoin::inline workload

@@ -18,6 +18,7 @@ RowSelector::RowSelector(const TraceSelection& selection, std::span<const std::s
 }
 
 bool RowSelector::keeps(std::span<const std::string_view> cells, Time submit) {
+  ++rows_;
   bool named = true;
   for (NameFilter& filter : filters_) {
     std::string_view name = filter.cell < cells.size() ? trim(cells[filter.cell]) : "";
@@ -34,7 +35,7 @@ bool RowSelector::keeps(std::span<const std::string_view> cells, Time submit) {
   return true;
 }
 
-Result<void> RowSelector::verdict() const {
+Result<void> RowSelector::finish(std::vector<std::string>& notes) const {
   for (const NameFilter& filter : filters_) {
     for (const std::string& name : filter.wanted) {
       if (filter.seen.contains(name)) continue;
@@ -44,9 +45,14 @@ Result<void> RowSelector::verdict() const {
     }
   }
   if (named_ == 0) return failure("none of the selected users has a job in a selected queue");
-  if (kept_ > 0) return {};
-  return failure("no job was submitted in the selected dates; submit times run from {} to {}",
-                 describe_time(earliest_), describe_time(latest_));
+  if (kept_ == 0) {
+    return failure("no job was submitted in the selected dates; submit times run from {} to {}",
+                   describe_time(earliest_), describe_time(latest_));
+  }
+  if (kept_ < rows_)
+    notes.push_back(
+        fmt::format("The selection keeps {} of {}.", describe_count(kept_), plural(rows_, "job")));
+  return {};
 }
 
 }  // namespace quoin::inline workload

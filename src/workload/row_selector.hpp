@@ -19,7 +19,8 @@ class RowSelector {
 
   bool keeps(std::span<const std::string_view> cells, Time submit);
   // After the last row. Refuses a name that no row has, which is likely a slip, and an empty result.
-  [[nodiscard]] Result<void> verdict() const;
+  // Notes how many rows it kept, if not all.
+  [[nodiscard]] Result<void> finish(std::vector<std::string>& notes) const;
 
  private:
   struct NameFilter {
@@ -35,6 +36,7 @@ class RowSelector {
   Time to_;
   Time earliest_ = kNever;
   Time latest_;
+  std::int64_t rows_ = 0;
   std::int64_t named_ = 0;  // Rows that pass every filter, whatever their dates.
   std::int64_t kept_ = 0;
 };

@@ -105,11 +105,7 @@ Trace read_trace(const std::string& path, const TraceOptions& options) {
     trace.notes.insert(trace.notes.end(), notes.begin(), notes.end());
   if (row_count == 0 && rows.never_ran() > 0) csv.fail("no job in the trace has both started and ended");
   if (row_count == 0) csv.fail("the trace has a header, but no jobs");
-  or_input_error(selector.verdict(), path);
-  if (std::ssize(trace.jobs) < row_count) {
-    trace.notes.push_back(fmt::format("The selection keeps {} of {}.", describe_count(std::ssize(trace.jobs)),
-                                      plural(row_count, "job")));
-  }
+  or_input_error(selector.finish(trace.notes), path);
   if (const std::int64_t renamed = layout->is_history ? rename_repeated_ids(trace.jobs, lines) : 0;
       renamed > 0)
     trace.notes.push_back(fmt::format("The line's number is added to {}.", plural(renamed, "repeated id")));

@@ -5,7 +5,6 @@
 
 #include "config/cluster_file.hpp"
 #include "support/program.hpp"
-#include "workload/fault_generator.hpp"
 #include "workload/generator.hpp"
 #include "workload/trace_text.hpp"
 

@@ -4,8 +4,7 @@
 
 #include "base/text.hpp"
 #include "workload/slurm/sacct_history.hpp"
-#include "workload/slurm/sacct_json.hpp"
-#include "workload/slurm/sacct_table.hpp"
+#include "workload/slurm/sacct_readers.hpp"
 
 namespace quoin::inline workload::inline slurm {
 namespace {

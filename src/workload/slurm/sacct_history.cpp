@@ -171,9 +171,8 @@ Result<Trace> SacctHistory::to_trace() && {
   Trace trace{.format = "sacct", .queues = requests_.partitions()};
   trace.jobs.reserve(sorted.size());
   std::vector<Try*> tries;
-  std::int64_t jobs = 0;
   int uses_of_id = 0;
-  for (std::size_t at = 0; at < sorted.size(); ++jobs) {
+  for (std::size_t at = 0; at < sorted.size();) {
     uses_of_id = at > 0 && sorted[at]->id == sorted[at - 1]->id ? uses_of_id + 1 : 1;
     at += take_job(std::span(sorted).subspan(at), tries);
     const SacctRequest& largest =
@@ -185,13 +184,10 @@ Result<Trace> SacctHistory::to_trace() && {
     trace.jobs.back().id += fmt::format("#{}", uses_of_id);
     ++counts_.reused_ids;
   }
-  if (const Result<void> verdict = selector.verdict(); !verdict) return tl::unexpected(verdict.error());
+  if (const Result<void> kept = selector.finish(notes_); !kept) return tl::unexpected(kept.error());
   tries_.clear();
   sort_by_submit(trace.jobs);
 
-  if (std::ssize(trace.jobs) < jobs)
-    note(fmt::format("The selection keeps {} of {}.", describe_count(std::ssize(trace.jobs)),
-                     plural(jobs, "job")));
   note_counts();
   std::ranges::move(requests_.notes(), std::back_inserter(notes_));
   trace.notes = std::move(notes_);

@@ -1,4 +1,3 @@
-#include "workload/slurm/sacct_json.hpp"
 
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
@@ -6,6 +5,8 @@
 
 #include <algorithm>
 #include <functional>
+
+#include "workload/slurm/sacct_readers.hpp"
 
 namespace quoin::inline workload::inline slurm {
 namespace {

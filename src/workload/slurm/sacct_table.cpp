@@ -1,4 +1,3 @@
-#include "workload/slurm/sacct_table.hpp"
 
 #include <fmt/ranges.h>
 
@@ -8,6 +7,7 @@
 #include "base/format.hpp"
 #include "base/parse.hpp"
 #include "base/text.hpp"
+#include "workload/slurm/sacct_readers.hpp"
 
 namespace quoin::inline workload::inline slurm {
 namespace {
