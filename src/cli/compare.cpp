@@ -78,7 +78,7 @@ void run_beside_the_past(Comparison& comparison, const ReplayInput& input, std::
   comparison.fidelity = fidelity_of(comparison.contenders);
   if (!adds_baseline || !comparison.fidelity) return;
   std::erase_if(comparison.contenders, [&](const Contender& one) {
-    return one.role == ComparisonRole::baseline && one.result.policy != comparison.fidelity->baseline;
+    return one.role == ComparisonRole::baseline && one.policy != comparison.fidelity->baseline;
   });
 }
 

@@ -70,7 +70,6 @@ std::string job_note(const JobView& job, Time now) {
 }
 
 std::string job_table(const std::vector<JobView>& jobs, bool all) {
-  constexpr auto kRight = Table::Align::right;
   Table table({{"ID", kRight},
                {"NAME"},
                {"USER"},

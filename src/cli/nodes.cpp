@@ -76,7 +76,6 @@ std::string stranding_footer(const std::vector<NodeView>& nodes) {
 }
 
 std::string node_table(const std::vector<NodeView>& nodes) {
-  constexpr auto kRight = Table::Align::right;
   Table table({{"NAME"},
                {"STATE"},
                {"MODEL"},

@@ -24,7 +24,6 @@ std::vector<std::string> queue_row(const QueueView& queue) {
 std::string queue_table(const QueuesView& view) {
   if (view.queues.empty())
     return "No queues yet: the cluster file declares none, and no job has named one.\n";
-  constexpr auto kRight = Table::Align::right;
   Table table({{"QUEUE"},
                {"GUARANTEE", kRight},
                {"LIMIT", kRight},

@@ -43,16 +43,15 @@ std::int64_t nodes_off_the_network(const Cluster& cluster) {
 
 Contender run_planned_replay(const ReplayInput& input, const ReplayPlan& plan,
                              const std::function<void(double)>& on_progress) {
-  Contender contender{.role = plan.role, .cluster = plan.cluster};
-  contender.history =
+  sim::History history =
       plan.role == ComparisonRole::recorded
           ? sim::recorded_history(input.trace, input.until)
           : sim::replay(input.trace, plan.cluster,
                         {.until = input.until, .faults = plan.faults, .on_progress = on_progress});
-  contender.result = summarize(plan.name, input.trace, plan.cluster, contender.history);
+  Contender contender = summarize(plan.name, plan.role, input.trace, plan.cluster, std::move(history));
   if (plan.is_variant && contender.history.first_misfit)
-    contender.result.notes.front().insert(0, fmt::format("Under {}, ", plan.name));
-  contender.result.notes.insert(contender.result.notes.begin(), plan.notes.begin(), plan.notes.end());
+    contender.notes.front().insert(0, fmt::format("Under {}, ", plan.name));
+  contender.notes.insert(contender.notes.begin(), plan.notes.begin(), plan.notes.end());
   on_progress(1);
   return contender;
 }
@@ -102,7 +101,9 @@ std::vector<Contender> run_planned_replays(const ReplayInput& input, const std::
       const std::size_t task = plans.size() - count;
       contenders[task] =
           run_planned_replay(input, plans[task], [&](double share) { bar.report(task, share); });
-      if (histories == Histories::dropped) contenders[task].history = {};
+      sim::History& history = contenders[task].history;
+      if (histories == Histories::dropped)
+        history = {.usage = history.usage, .gates = history.gates, .probes = history.probes};
     }
   };
   std::vector<std::future<void>> workers(

@@ -23,7 +23,7 @@ ReplayPlan replay_plan_for(const ReplayInput& input, const std::string& policy);
 // From NAME=FILE. Throws InputError.
 ReplayPlan variant_replay_plan(const ReplayInput& input, const std::string& variant);
 
-// A history is as large as the trace, so it is kept only for output that needs more than the figures.
+// A history is as large as the trace, so its jobs and attempts are kept only for output that needs them.
 enum class Histories { kept, dropped };
 
 // Runs as many at once as there are cores.

@@ -98,7 +98,7 @@ int run_reservations(const ClientOptions& options) {
   const std::vector<ReservationSummary> summaries = Client(options.server).reservations();
   if (options.json || summaries.empty())
     return print_output(options.json ? json_output(summaries) : "No reservations.\n");
-  Table table({{"ID", Table::Align::right}, {"NODES"}, {"FROM"}, {"UNTIL"}, {"FOR"}, {"REASON"}});
+  Table table({{"ID", kRight}, {"NODES"}, {"FROM"}, {"UNTIL"}, {"FOR"}, {"REASON"}});
   for (const ReservationSummary& summary : summaries) {
     const Reservation& reservation = summary.reservation;
     table.add_row({std::to_string(reservation.id.value()), reserved_nodes_text(reservation),

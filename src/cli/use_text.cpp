@@ -48,7 +48,6 @@ std::string describe_gpus_used(const NodeView& node) {
 }
 
 std::string untidy_gpus_report(const std::vector<NodeView>& nodes, Time now) {
-  constexpr auto kRight = Table::Align::right;
   Table foreign({{"NODE"}, {"GPU", kRight}, {"USER"}, {"MEMORY", kRight}, {"USED"}, {"IDLE IN ALL", kRight}});
   std::map<std::string, int> gpus_by_user;
   std::string text;

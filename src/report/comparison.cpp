@@ -24,7 +24,7 @@ bool waits_agree(double one, double other, double factor) {
   return std::abs(one - other) <= kSchedulingCycleSeconds || factor_between(one, other) <= factor;
 }
 
-Fidelity measure_fidelity(const sim::Figures& real, const PolicyResult& baseline) {
+Fidelity measure_fidelity(const sim::Figures& real, const Contender& baseline) {
   const sim::Figures& model = baseline.figures;
   Fidelity fidelity{
       .baseline = baseline.policy,
@@ -47,8 +47,7 @@ Fidelity measure_fidelity(const sim::Figures& real, const PolicyResult& baseline
   if (!fidelity.close) {
     fidelity.sentence +=
         " The site has rules, outages or nodes that these files do not show, so compare the replayed "
-        "policies "
-        "only with each other.";
+        "policies only with each other.";
   }
   return fidelity;
 }
@@ -61,31 +60,36 @@ std::pair<bool, double> distance_of(const Fidelity& fidelity) {
 
 }  // namespace
 
-PolicyResult summarize(std::string policy, const Trace& trace, const Cluster& cluster,
-                       const sim::History& history) {
-  PolicyResult result{.policy = std::move(policy),
-                      .figures = sim::compute_figures(trace, cluster, history),
-                      .findings = findings_of(trace, cluster, history)};
+Contender summarize(std::string policy, ComparisonRole role, const Trace& trace, const Cluster& cluster,
+                    sim::History history) {
+  Contender contender{.policy = std::move(policy),
+                      .role = role,
+                      .cluster = cluster,
+                      .figures = sim::compute_figures(trace, cluster, history)};
+  for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
+    if (history.jobs[job].doubted) contender.doubted_jobs.push_back(trace.jobs[job].id);
+  }
   if (history.first_misfit) {
-    result.notes.push_back(fmt::format("{} can never run on this cluster. The first is job {}: {}.",
-                                       plural(result.figures.jobs.unschedulable, "job"),
-                                       trace.jobs[history.first_misfit->job].id,
-                                       history.first_misfit->reason));
+    contender.notes.push_back(fmt::format("{} can never run on this cluster. The first is job {}: {}.",
+                                          plural(contender.figures.jobs.unschedulable, "job"),
+                                          trace.jobs[history.first_misfit->job].id,
+                                          history.first_misfit->reason));
   }
   if (cluster.rules.settings.foresight == Foresight::told) {
-    result.notes.push_back(
-        result.policy +
+    contender.notes.push_back(
+        contender.policy +
         " is told each job's true duration. It is a reference only: no real scheduler can be.");
   }
   if (history.probes > 0 && history.gates.empty()) {
-    result.notes.emplace_back(
+    contender.notes.emplace_back(
         "Time spent on health probes counts as lost to faults. --set health=off runs none.");
   }
   if (history.deadlocked) {
-    result.notes.push_back(fmt::format(
-        "The replay of {} was cut short: the jobs that were left got nowhere for a week.", result.policy));
+    contender.notes.push_back(fmt::format(
+        "The replay of {} was cut short: the jobs that were left got nowhere for a week.", contender.policy));
   }
-  return result;
+  contender.history = std::move(history);
+  return contender;
 }
 
 bool Comparison::is_synthetic() const {
@@ -98,7 +102,7 @@ std::optional<Fidelity> fidelity_of(std::span<const Contender> contenders) {
   std::optional<Fidelity> nearest;
   for (const Contender& contender : contenders) {
     if (contender.role != ComparisonRole::baseline) continue;
-    Fidelity fidelity = measure_fidelity(contenders.front().result.figures, contender.result);
+    Fidelity fidelity = measure_fidelity(contenders.front().figures, contender);
     if (!nearest || distance_of(fidelity) < distance_of(*nearest)) nearest = std::move(fidelity);
   }
   return nearest;

@@ -5,22 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "report/findings.hpp"
 #include "sim/figures.hpp"
 #include "sim/history.hpp"
+#include "sim/packing.hpp"
 
 namespace quoin::inline report {
-
-// One policy's replay of a trace.
-struct PolicyResult {
-  std::string policy;
-  sim::Figures figures;
-  Findings findings;
-  std::vector<std::string> notes;
-};
-
-PolicyResult summarize(std::string policy, const Trace& trace, const Cluster& cluster,
-                       const sim::History& history);
 
 enum class ComparisonRole {
   recorded,   // What really happened. Its pods have no seats.
@@ -31,11 +20,19 @@ enum class ComparisonRole {
 
 // One way of running the trace, and what came of it.
 struct Contender {
+  std::string policy;
   ComparisonRole role = ComparisonRole::candidate;
   Cluster cluster;  // A variant may have other nodes than the rest.
   sim::History history;
-  PolicyResult result;
+  sim::Figures figures;
+  std::vector<std::string> doubted_jobs;
+  std::vector<std::string> notes;
+
+  [[nodiscard]] std::int64_t gpus() const { return sim::gpu_capacity(cluster.nodes) / kOneGpu; }
 };
+
+Contender summarize(std::string policy, ComparisonRole role, const Trace& trace, const Cluster& cluster,
+                    sim::History history);
 
 // How closely the nearest baseline reproduces what really happened.
 struct Fidelity {

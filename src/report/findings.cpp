@@ -19,12 +19,11 @@ constexpr std::size_t kDoubtsShown = 10;
 
 std::string in_gpu_hours(double seconds) { return plural(std::llround(seconds / 3600), "GPU-hour"); }
 
-std::string render_observed(const Findings& findings) {
-  const UsageFindings& usage = findings.usage;
+std::string render_observed(UsageMode mode, const UsageFindings& usage) {
   std::string text;
-  if (findings.mode == UsageMode::observe && usage.lendable_gpu_seconds >= 3600)
+  if (mode == UsageMode::observe && usage.lendable_gpu_seconds >= 3600)
     text += fmt::format("usage=lend could have lent {}.\n", in_gpu_hours(usage.lendable_gpu_seconds));
-  if (findings.mode != UsageMode::reclaim && usage.reclaimable_jobs > 0) {
+  if (mode != UsageMode::reclaim && usage.reclaimable_jobs > 0) {
     text +=
         fmt::format("usage=reclaim would have taken back {} from {}.\n",
                     in_gpu_hours(usage.reclaimable_gpu_seconds), plural(usage.reclaimable_jobs, "idle job"));
@@ -34,7 +33,6 @@ std::string render_observed(const Findings& findings) {
 
 std::string render_oversized(const std::vector<Oversized>& oversized) {
   if (oversized.empty()) return "";
-  constexpr auto kRight = Table::Align::right;
   Table table(
       {{"User"}, {"Job"}, {"Resource"}, {"Asked", kRight}, {"Peak", kRight}, {"Unit-hours to free", kRight}});
   std::map<std::string_view, int> shown;
@@ -49,7 +47,7 @@ std::string render_oversized(const std::vector<Oversized>& oversized) {
 
 std::string render_gates(const Cluster& cluster, const std::vector<Gate>& gates) {
   if (gates.empty()) return "";
-  Table table({{"At", Table::Align::right}, {"Node"}, {"GPU"}, {"Gated"}, {"Evidence"}});
+  Table table({{"At", kRight}, {"Node"}, {"GPU"}, {"Gated"}, {"Evidence"}});
   for (const Gate& gate : gates) {
     table.add_row({format_seconds(gate.since), cluster.nodes[gate.node.value()].name, join(gate.devices, " "),
                    gate.whole_node ? "node" : "GPU", gate.evidence});
@@ -67,22 +65,15 @@ std::string render_doubts(std::span<const std::string> jobs) {
 
 }  // namespace
 
-Findings findings_of(const Trace& trace, const Cluster& cluster, const sim::History& history) {
-  Findings findings{cluster.rules.settings.usage, history.usage, history.gates, history.probes, {}};
-  for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
-    if (history.jobs[job].doubted) findings.doubted_jobs.push_back(trace.jobs[job].id);
-  }
-  return findings;
+std::string render_findings(const Contender& contender) {
+  const UsageFindings& usage = contender.history.usage;
+  return render_observed(contender.cluster.rules.settings.usage, usage) + render_oversized(usage.oversized) +
+         render_gates(contender.cluster, contender.history.gates) + render_doubts(contender.doubted_jobs);
 }
 
-std::string render_findings(const Cluster& cluster, const Findings& findings) {
-  return render_observed(findings) + render_oversized(findings.usage.oversized) +
-         render_gates(cluster, findings.gates) + render_doubts(findings.doubted_jobs);
-}
-
-boost::json::object usage_json(const Findings& findings) {
+boost::json::object usage_json(const UsageFindings& usage) {
   boost::json::array oversized;
-  for (const Oversized& one : findings.usage.oversized) {
+  for (const Oversized& one : usage.oversized) {
     oversized.push_back(boost::json::object{{"user", one.user},
                                             {"name", one.name},
                                             {"resource", one.resource},
@@ -91,26 +82,26 @@ boost::json::object usage_json(const Findings& findings) {
                                             {"unit_hours", one.unit_hours},
                                             {"share_freed", one.share_freed}});
   }
-  return {{"lendable_gpu_seconds", findings.usage.lendable_gpu_seconds},
-          {"reclaimable_jobs", findings.usage.reclaimable_jobs},
-          {"reclaimable_gpu_seconds", findings.usage.reclaimable_gpu_seconds},
+  return {{"lendable_gpu_seconds", usage.lendable_gpu_seconds},
+          {"reclaimable_jobs", usage.reclaimable_jobs},
+          {"reclaimable_gpu_seconds", usage.reclaimable_gpu_seconds},
           {"oversized", std::move(oversized)}};
 }
 
-boost::json::object health_json(const Cluster& cluster, const Findings& findings) {
+boost::json::object health_json(const Contender& contender) {
   boost::json::array gates;
-  for (const Gate& gate : findings.gates) {
+  for (const Gate& gate : contender.history.gates) {
     boost::json::array gpus;
     for (const int device : gate.devices) gpus.emplace_back(device);
     gates.push_back(boost::json::object{{"time", in_seconds(gate.since)},
-                                        {"node", cluster.nodes[gate.node.value()].name},
+                                        {"node", contender.cluster.nodes[gate.node.value()].name},
                                         {"gpus", std::move(gpus)},
                                         {"whole_node", gate.whole_node},
                                         {"evidence", gate.evidence}});
   }
-  return {{"probes", findings.probes},
+  return {{"probes", contender.history.probes},
           {"gates", std::move(gates)},
-          {"doubted_jobs", boost::json::array(findings.doubted_jobs.begin(), findings.doubted_jobs.end())}};
+          {"doubted_jobs", boost::json::array(contender.doubted_jobs.begin(), contender.doubted_jobs.end())}};
 }
 
 }  // namespace quoin::inline report

@@ -68,7 +68,7 @@ class PageData {
     std::vector<std::string> notes = trace_.notes;
     for (std::size_t place = 0; place < scores_.size(); ++place) {
       contenders.emplace_back(contender_json(place));
-      const std::vector<std::string>& own = comparison_.contenders[place].result.notes;
+      const std::vector<std::string>& own = comparison_.contenders[place].notes;
       notes.insert(notes.end(), own.begin(), own.end());
     }
     json["contenders"] = std::move(contenders);
@@ -88,15 +88,13 @@ class PageData {
 
   boost::json::object contender_json(std::size_t place) {
     const Contender& contender = comparison_.contenders[place];
-    const sim::Figures& figures = contender.result.figures;
+    const sim::Figures& figures = contender.figures;
     const Scorecard& score = scores_[place];
-    std::int64_t gpus = 0;
-    for (const NodeSpec& node : contender.cluster.nodes) gpus += node.gpus;
     boost::json::object json;
-    json["name"] = contender.result.policy;
+    json["name"] = contender.policy;
     json["standing"] = kComparisonRoleKeys.at(static_cast<std::size_t>(contender.role));
     json["nodes"] = contender.cluster.nodes.size();
-    json["gpus"] = gpus;
+    json["gpus"] = contender.gpus();
     json["finished"] = figures.jobs.finished;
     json["unschedulable"] = figures.jobs.unschedulable;
     json["evictions"] = figures.evictions;

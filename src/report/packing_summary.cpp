@@ -23,7 +23,6 @@ boost::json::object packing_figures_json(const sim::PackingFigures& figures) {
 }  // namespace
 
 std::string render_packing(const PodList& pods, const Cluster& cluster, const sim::PackingResult& result) {
-  constexpr auto kRight = Table::Align::right;
   Table table(
       {{"Arrived", kRight}, {"Allocated", kRight}, {"Unplaced", kRight}, {"Power, modelled", kRight}});
   for (const auto& [percent, figures] : result.tenths) {

@@ -9,6 +9,7 @@
 
 #include "base/format.hpp"
 #include "report/account_summary.hpp"
+#include "report/findings.hpp"
 #include "report/table.hpp"
 
 namespace quoin::inline report {
@@ -35,7 +36,6 @@ struct FigureRow {
 };
 
 // What a history of real start times tells.
-
 constexpr FigureRow kOutcomeRows[] = {
     {"Jobs finished", [](const sim::Figures& f) { return describe_count(f.jobs.finished); }},
     {"  unfinished",
@@ -82,17 +82,11 @@ void add_figure_rows(Table& table, std::span<const FigureRow> rows, std::span<co
     bool all_zero = true;
     for (const Contender& contender : contenders) {
       const bool known = known_of_the_past || contender.role != ComparisonRole::recorded;
-      cells.push_back(known ? row.cell(contender.result.figures) : "-");
+      cells.push_back(known ? row.cell(contender.figures) : "-");
       all_zero = all_zero && (!known || cells.back() == "0");
     }
     if (!row.hide_if_zero || !all_zero) table.add_row(std::move(cells));
   }
-}
-
-std::int64_t gpus_in(const Cluster& cluster) {
-  std::int64_t gpus = 0;
-  for (const NodeSpec& node : cluster.nodes) gpus += node.gpus;
-  return gpus;
 }
 
 double gpu_seconds_in(const Trace& trace) {
@@ -104,10 +98,10 @@ double gpu_seconds_in(const Trace& trace) {
 
 std::string heading(const Comparison& comparison) {
   const Trace& trace = *comparison.trace;
-  const Cluster& cluster = comparison.contenders.front().cluster;
+  const Contender& first = comparison.contenders.front();
   std::string text =
       fmt::format("{} ({} trace) on {} with {}\n", plural(std::ssize(trace.jobs), "job"), trace.format,
-                  plural(std::ssize(cluster.nodes), "node"), plural(gpus_in(cluster), "GPU"));
+                  plural(std::ssize(first.cluster.nodes), "node"), plural(first.gpus(), "GPU"));
   if (comparison.is_synthetic()) text += "Synthetic input: these figures describe no real cluster.\n";
   for (const std::string& assumption : comparison.assumptions)
     text += fmt::format("Assumed, not recorded: {}\n", printable(assumption));
@@ -118,7 +112,7 @@ std::string heading(const Comparison& comparison) {
 std::vector<std::string> all_notes(const Trace& trace, std::span<const Contender> contenders) {
   std::vector<std::string> notes = trace.notes;
   for (const Contender& contender : contenders) {
-    for (const std::string& note : contender.result.notes) {
+    for (const std::string& note : contender.notes) {
       if (std::ranges::count(notes, note) == 0) notes.push_back(note);
     }
   }
@@ -141,9 +135,9 @@ boost::json::object stranded_json(const sim::Figures& figures) {
 }
 
 void add_simulated_json(boost::json::object& json, const Contender& contender) {
-  const sim::Figures& figures = contender.result.figures;
-  json["usage"] = usage_json(contender.result.findings);
-  json["health"] = health_json(contender.cluster, contender.result.findings);
+  const sim::Figures& figures = contender.figures;
+  json["usage"] = usage_json(contender.history.usage);
+  json["health"] = health_json(contender);
   json["evictions"] = figures.evictions;
   json["failures"] = figures.failures;
   json["lost_gpu_seconds"] = figures.lost_gpu_seconds;
@@ -165,8 +159,8 @@ std::string render_results(const Comparison& comparison) {
   std::vector<Table::Column> columns(1);
   std::vector<std::string> sizes = {"GPUs"};
   for (const Contender& contender : contenders) {
-    columns.push_back({contender.result.policy, Table::Align::right});
-    sizes.push_back(describe_count(gpus_in(contender.cluster)));
+    columns.push_back({contender.policy, kRight});
+    sizes.push_back(describe_count(contender.gpus()));
   }
   Table table(columns);
   if (std::ranges::count(sizes, sizes.back()) < std::ssize(contenders)) table.add_row(std::move(sizes));
@@ -176,8 +170,7 @@ std::string render_results(const Comparison& comparison) {
   if (const std::optional<double> price = comparison.price)
     add_account_rows(table, fmt::format("Cost, at {:g} a GPU-hour", *price), contenders, *price);
   std::string text = heading(comparison) + "\n" + table.render();
-  if (contenders.size() == 1)
-    text += render_findings(contenders.front().cluster, contenders.front().result.findings);
+  if (contenders.size() == 1) text += render_findings(contenders.front());
   const std::vector<std::string> notes = all_notes(*comparison.trace, contenders);
   if (!notes.empty()) text += "\n";
   for (const std::string& note : notes) text += "Note: " + printable(note) + "\n";
@@ -186,15 +179,15 @@ std::string render_results(const Comparison& comparison) {
 
 boost::json::object result_json(const Comparison& comparison, const Contender& contender) {
   const Trace& trace = *comparison.trace;
-  const sim::Figures& figures = contender.result.figures;
+  const sim::Figures& figures = contender.figures;
   const std::vector<std::string> notes = all_notes(trace, {&contender, 1});
   boost::json::object json;
-  json["policy"] = contender.result.policy;
+  json["policy"] = contender.policy;
   json["recorded"] = contender.role == ComparisonRole::recorded;
   json["synthetic"] = comparison.is_synthetic();
   json["assumptions"] = boost::json::array(comparison.assumptions.begin(), comparison.assumptions.end());
   json["trace"] = {{"format", trace.format}, {"gpu_seconds", gpu_seconds_in(trace)}};
-  json["cluster"] = {{"nodes", contender.cluster.nodes.size()}, {"gpus", gpus_in(contender.cluster)}};
+  json["cluster"] = {{"nodes", contender.cluster.nodes.size()}, {"gpus", contender.gpus()}};
   json["jobs"] = {{"read", figures.jobs.read},
                   {"started", figures.jobs.started},
                   {"finished", figures.jobs.finished},

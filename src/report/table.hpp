@@ -25,6 +25,8 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
+constexpr Table::Align kRight = Table::Align::right;
+
 std::string span_cell(double seconds);  // "3h 51m"
 
 }  // namespace quoin::inline report

@@ -48,9 +48,7 @@ class HtmlReport : public testing::Test {
                                   .pods = {pod}});
       history.end = std::max(history.end, start + runs);
     }
-    PolicyResult result = summarize(name, trace, cluster, history);
-    comparison.contenders.push_back({role, cluster, std::move(history), std::move(result)});
-    return comparison.contenders.back();
+    return comparison.contenders.emplace_back(summarize(name, role, trace, cluster, std::move(history)));
   }
 
   Scorecard score(std::size_t place) {
@@ -168,8 +166,7 @@ TEST_F(HtmlReport, AnonymizingHidesEveryNameAndKeepsCounts) {
   trace.notes = {
       "Secret Person ran 2 jobs, job 2 too, on secret[1-2] of /secret/dir; 'secret's' isn't read."};
   schedule("fifo", ComparisonRole::baseline, {0h, 0h});
-  schedule("quoin", ComparisonRole::candidate, {1h, 0h}).result.notes = {
-      "secret-job in secret-queue, secret.csv"};
+  schedule("quoin", ComparisonRole::candidate, {1h, 0h}).notes = {"secret-job in secret-queue, secret.csv"};
 
   EXPECT_THAT(page(), HasSubstr("secret-node"));
   EXPECT_THAT(page({.anonymize = true}), Not(HasSubstr("ecret")));

@@ -70,7 +70,6 @@ FramePart nodes_part(const Overview& overview) {
 }
 
 FramePart running_part(const Overview& overview) {
-  constexpr auto kRight = Table::Align::right;
   Table table(
       {{"RUNNING"}, {"NAME"}, {"USER"}, {"GPUS", kRight}, {"USED", kRight}, {"FOR", kRight}, {"ACTIVITY"}});
   for (const JobLine& job : overview.running) {
@@ -84,7 +83,6 @@ FramePart running_part(const Overview& overview) {
 }
 
 FramePart waiting_part(const Overview& overview) {
-  constexpr auto kRight = Table::Align::right;
   Table table({{"WAITING"}, {"NAME"}, {"USER"}, {"GPUS", kRight}, {"FOR", kRight}, {"STARTS"}, {"REASON"}});
   for (const JobLine& job : overview.waiting) {
     table.add_row({std::to_string(job.id.value()), job.name, job.user, format_gpus(job.gpus),
@@ -96,7 +94,7 @@ FramePart waiting_part(const Overview& overview) {
 }
 
 FramePart idle_part(const Overview& overview) {
-  Table table({{"HELD IDLE BY"}, {"GPUS", Table::Align::right}, {"GPU-HOURS SO FAR", Table::Align::right}});
+  Table table({{"HELD IDLE BY"}, {"GPUS", kRight}, {"GPU-HOURS SO FAR", kRight}});
   for (const IdleHolder& holder : overview.idle)
     table.add_row({holder.user, format_gpus(holder.gpus), fmt::format("{:.1f}", holder.gpu_hours)});
   return part_of(table, std::ssize(overview.idle));

@@ -32,12 +32,11 @@ Matchup choose_matchup(const Comparison& comparison) {
   Matchup matchup{.subject = static_cast<std::size_t>(candidate - all.begin())};
   const std::optional<Fidelity>& fidelity = comparison.fidelity;
   for (std::size_t place = 0; place < all.size(); ++place) {
-    const PolicyResult& result = all[place].result;
     if (all[place].role == ComparisonRole::recorded && fidelity && fidelity->close)
       return {matchup.subject, place};
     if (all[place].role != ComparisonRole::baseline) continue;
-    if (fidelity && fidelity->baseline == result.policy) return {matchup.subject, place};
-    if (!matchup.rival || result.figures.wait.mean < all[*matchup.rival].result.figures.wait.mean)
+    if (fidelity && fidelity->baseline == all[place].policy) return {matchup.subject, place};
+    if (!matchup.rival || all[place].figures.wait.mean < all[*matchup.rival].figures.wait.mean)
       matchup.rival = place;
   }
   return matchup;
@@ -79,7 +78,7 @@ Scorecard score_contender(const Trace& trace, const Contender& contender, const 
   for (const sim::GpuUse use :
        {sim::GpuUse::idle, sim::GpuUse::starved, sim::GpuUse::slowed, sim::GpuUse::gang_wait,
         sim::GpuUse::lost_to_eviction, sim::GpuUse::lost_to_faults})
-    score.wasted_gpu_hours += contender.result.figures.account[use] / 3600;
+    score.wasted_gpu_hours += contender.figures.account[use] / 3600;
   for (const NodeSpec& node : contender.cluster.nodes)
     score.all_gpu_hours += node.gpus * in_seconds(cutoff - contender.history.begin) / 3600;
   return score;

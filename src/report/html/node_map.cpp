@@ -11,11 +11,9 @@ constexpr int kMostGpusDrawn = 128;
 constexpr std::size_t kMostPodsDrawn = 1500;
 
 bool can_draw_each_job(const Contender& contender) {
-  std::int64_t gpus = 0;
-  for (const NodeSpec& node : contender.cluster.nodes) gpus += node.gpus;
   std::size_t pods = 0;
   for (const sim::AttemptRecord& attempt : contender.history.attempts) pods += attempt.pods.size();
-  return gpus <= kMostGpusDrawn && pods <= kMostPodsDrawn;
+  return contender.gpus() <= kMostGpusDrawn && pods <= kMostPodsDrawn;
 }
 
 // GPUs are numbered through the whole cluster.
