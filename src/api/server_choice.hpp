@@ -20,8 +20,7 @@ struct ServerChoice {
   std::optional<std::string> ca_file;
 };
 
-// The user's own folder if it has a socket, else the first shared one that has, else the user's own after
-// all.
+// The first folder that has a socket, trying the user's own first. If none has, the user's own.
 std::optional<std::filesystem::path> choose_state_folder(const std::optional<std::filesystem::path>& own,
                                                          const std::vector<std::filesystem::path>& shared);
 

@@ -66,18 +66,18 @@ std::vector<ReplayPlan> chosen_replays(const CompareFlags& flags, const ReplayIn
 }
 
 // What really happened goes first. If no baseline was asked for, the one nearest to it is added.
-void run_beside_the_past(Comparison& comparison, const ReplayInput& input, std::vector<ReplayPlan> plans,
-                         Histories histories) {
+void run_with_recorded(Comparison& comparison, const ReplayInput& input, std::vector<ReplayPlan> plans,
+                       Histories histories) {
   const bool adds_baseline = std::ranges::count(plans, ComparisonRole::baseline, &ReplayPlan::role) == 0;
   if (adds_baseline) {
     auto at = plans.begin();
     for (const char* policy : kSiteSchedulers) at = plans.insert(at, replay_plan_for(input, policy)) + 1;
   }
   plans.insert(plans.begin(), {kRecordedName, ComparisonRole::recorded, input.cluster});
-  comparison.contenders = run_planned_replays(input, plans, histories);
-  comparison.fidelity = fidelity_of(comparison.contenders);
+  comparison.runs = run_planned_replays(input, plans, histories);
+  comparison.fidelity = fidelity_of(comparison.runs);
   if (!adds_baseline || !comparison.fidelity) return;
-  std::erase_if(comparison.contenders, [&](const Contender& one) {
+  std::erase_if(comparison.runs, [&](const PolicyRun& one) {
     return one.role == ComparisonRole::baseline && one.policy != comparison.fidelity->baseline;
   });
 }
@@ -95,9 +95,9 @@ int run_compare(const CompareFlags& flags) {
   std::optional<OutputFile> report = flags.input.open_report();
   const Histories histories = report ? Histories::kept : Histories::dropped;
   if (sim::has_recorded_runs(input.trace)) {
-    run_beside_the_past(comparison, input, std::move(plans), histories);
+    run_with_recorded(comparison, input, std::move(plans), histories);
   } else {
-    comparison.contenders = run_planned_replays(input, plans, histories);
+    comparison.runs = run_planned_replays(input, plans, histories);
   }
   if (report) write_html_report(report->stream(), comparison, {.anonymize = flags.input.anonymize});
   if (report) report->commit();

@@ -19,12 +19,12 @@ struct DoctorOptions {
   std::string patience = "30s";
 };
 
-Checkup examine_machine(const DoctorOptions& options) {
+CheckResults examine_machine(const DoctorOptions& options) {
   const Duration patience = or_input_error(parse_positive_span(options.patience), "--patience");
   std::vector<Gpu> gpus;
   std::vector<int> idle;
-  Checkup checkup = check_driver(patience, gpus);
-  const auto add = [&](Checkup more) { std::ranges::move(more, std::back_inserter(checkup)); };
+  CheckResults results = check_driver(patience, gpus);
+  const auto add = [&](CheckResults more) { std::ranges::move(more, std::back_inserter(results)); };
   add(check_sensors(gpus, patience, idle));
   if (options.exporter) add({check_exporter(*options.exporter, gpus, patience)});
   if (!options.no_probe) add(check_known_answers(gpus, idle, patience));
@@ -34,14 +34,14 @@ Checkup examine_machine(const DoctorOptions& options) {
   }
   add({check_kernel_log(options.kernel_log.value_or(agent::default_kernel_log()), gpus)});
   add({check_scopes(patience)});
-  return checkup;
+  return results;
 }
 
 [[noreturn]] void run_doctor(const DoctorOptions& options) {
-  const Checkup checkup = examine_machine(options);
-  fmt::print("{}", options.json ? checkup_json(checkup) : checkup_text(checkup));
+  const CheckResults results = examine_machine(options);
+  fmt::print("{}", options.json ? results_json(results) : results_text(results));
   // A thread may be stuck in the driver, whose own clean-up at exit would wait for it.
-  std::_Exit(std::fflush(stdout) != 0 || has_fault(checkup) ? 1 : 0);
+  std::_Exit(std::fflush(stdout) != 0 || has_fault(results) ? 1 : 0);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ JobView await_running_job(Client& client, JobId id) {
   return job;
 }
 
-std::optional<ExecConnection> knock_until(const std::string& pod_name, Time deadline) {
+std::optional<ExecConnection> connect_by(const std::string& pod_name, Time deadline) {
   while (true) {
     std::optional<ExecConnection> connection = connect_to_pod(pod_name);
     if (connection || wall_clock_now() >= deadline) return connection;
@@ -46,7 +46,7 @@ std::optional<ExecConnection> knock_until(const std::string& pod_name, Time dead
 
 int exec_here(const std::string& pod_name, const ExecOptions& options) {
   const std::optional<ExecConnection> connection =
-      knock_until(pod_name, wall_clock_now() + kSupervisorStartsWithin);
+      connect_by(pod_name, wall_clock_now() + kSupervisorStartsWithin);
   if (!connection)
     throw InputError(fmt::format("pod {} does not run on {}", pod_name, agent::own_node_name()));
   return exec_in_pod(*connection, options.command, options.directory);
@@ -82,7 +82,7 @@ int run_exec(ExecOptions options) {
   if (place->node == agent::own_node_name()) return exec_here(name, options);
   // A node's name need not be its host's, and an emulated one's says nothing of where it runs.
   const Duration patience = is_emulated(client, place->node) ? kSupervisorStartsWithin : 0s;
-  const std::optional<ExecConnection> connection = knock_until(name, wall_clock_now() + patience);
+  const std::optional<ExecConnection> connection = connect_by(name, wall_clock_now() + patience);
   if (connection) return exec_in_pod(*connection, options.command, options.directory);
   if (patience > 0s) {
     throw InputError(fmt::format(

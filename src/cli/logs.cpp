@@ -17,8 +17,7 @@ struct LogsOptions : ClientOptions {
   bool follow = false;
 };
 
-// Copies one pod's log to standard output. With a label it prints whole lines only, so that pods can share
-// it.
+// Copies one pod's log to standard output. With a label it prints only whole lines, so pods can interleave.
 class LogPrinter {
  public:
   LogPrinter(JobId job, int pod, bool labelled)

@@ -86,7 +86,7 @@ std::string node_table(const std::vector<NodeView>& nodes) {
                {"MEMORY HELD", kRight},
                {"LABELS"}});
   for (const NodeView& node : nodes) table.add_row(node_row(node));
-  return table.render() + stranding_footer(nodes) + untidy_gpus_report(nodes, wall_clock_now());
+  return table.render() + stranding_footer(nodes) + foreign_and_skipped_gpus(nodes, wall_clock_now());
 }
 
 int run_nodes(const NodesOptions& options) {

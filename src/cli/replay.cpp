@@ -32,8 +32,8 @@ int run_replay(const SingleReplayFlags& flags) {
   std::optional<OutputFile> trace_out = open_if_given(flags.trace_out);
 
   Comparison comparison = empty_comparison(flags.input, input);
-  comparison.contenders = run_planned_replays(input, {replay_plan_for(input, flags.policy)}, Histories::kept);
-  const Contender& run = comparison.contenders.front();
+  comparison.runs = run_planned_replays(input, {replay_plan_for(input, flags.policy)}, Histories::kept);
+  const PolicyRun& run = comparison.runs.front();
   if (schedule) write_schedule(schedule->stream(), input.trace, run.cluster, run.history);
   if (trace_out) write_trace(trace_out->stream(), input.trace);
   if (report) write_html_report(report->stream(), comparison, {.anonymize = flags.input.anonymize});

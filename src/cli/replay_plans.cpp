@@ -41,19 +41,19 @@ std::int64_t nodes_off_the_network(const Cluster& cluster) {
   });
 }
 
-Contender run_planned_replay(const ReplayInput& input, const ReplayPlan& plan,
+PolicyRun run_planned_replay(const ReplayInput& input, const ReplayPlan& plan,
                              const std::function<void(double)>& on_progress) {
   sim::History history =
       plan.role == ComparisonRole::recorded
           ? sim::recorded_history(input.trace, input.until)
           : sim::replay(input.trace, plan.cluster,
                         {.until = input.until, .faults = plan.faults, .on_progress = on_progress});
-  Contender contender = summarize(plan.name, plan.role, input.trace, plan.cluster, std::move(history));
-  if (plan.is_variant && contender.history.first_misfit)
-    contender.notes.front().insert(0, fmt::format("Under {}, ", plan.name));
-  contender.notes.insert(contender.notes.begin(), plan.notes.begin(), plan.notes.end());
+  PolicyRun run = summarize(plan.name, plan.role, input.trace, plan.cluster, std::move(history));
+  if (plan.is_variant && run.history.first_misfit)
+    run.notes.front().insert(0, fmt::format("Under {}, ", plan.name));
+  run.notes.insert(run.notes.begin(), plan.notes.begin(), plan.notes.end());
   on_progress(1);
-  return contender;
+  return run;
 }
 
 }  // namespace
@@ -90,18 +90,17 @@ ReplayPlan variant_replay_plan(const ReplayInput& input, const std::string& vari
   return plan;
 }
 
-std::vector<Contender> run_planned_replays(const ReplayInput& input, const std::vector<ReplayPlan>& plans,
+std::vector<PolicyRun> run_planned_replays(const ReplayInput& input, const std::vector<ReplayPlan>& plans,
                                            Histories histories) {
   ProgressBar bar(plans.size());
-  std::vector<Contender> contenders(plans.size());
+  std::vector<PolicyRun> runs(plans.size());
   std::atomic<std::size_t> taken = 0;
   const auto work = [&] {
     // From the last, since Quoin's own runs come last and take longest.
     for (std::size_t count = ++taken; count <= plans.size(); count = ++taken) {
       const std::size_t task = plans.size() - count;
-      contenders[task] =
-          run_planned_replay(input, plans[task], [&](double share) { bar.report(task, share); });
-      sim::History& history = contenders[task].history;
+      runs[task] = run_planned_replay(input, plans[task], [&](double share) { bar.report(task, share); });
+      sim::History& history = runs[task].history;
       if (histories == Histories::dropped)
         history = {.usage = history.usage, .gates = history.gates, .probes = history.probes};
     }
@@ -110,7 +109,7 @@ std::vector<Contender> run_planned_replays(const ReplayInput& input, const std::
       std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, plans.size()));
   for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
   for (std::future<void>& worker : workers) worker.get();
-  return contenders;
+  return runs;
 }
 
 Comparison empty_comparison(const ReplayFlags& flags, const ReplayInput& input) {

@@ -27,10 +27,10 @@ ReplayPlan variant_replay_plan(const ReplayInput& input, const std::string& vari
 enum class Histories { kept, dropped };
 
 // Runs as many at once as there are cores.
-std::vector<Contender> run_planned_replays(const ReplayInput& input, const std::vector<ReplayPlan>& plans,
+std::vector<PolicyRun> run_planned_replays(const ReplayInput& input, const std::vector<ReplayPlan>& plans,
                                            Histories histories);
 
-// All but its contenders.
+// All but its runs.
 Comparison empty_comparison(const ReplayFlags& flags, const ReplayInput& input);
 
 }  // namespace quoin::cli

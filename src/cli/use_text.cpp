@@ -47,7 +47,7 @@ std::string describe_gpus_used(const NodeView& node) {
   return used ? fmt::format("{:.1f}", *used) : "?";
 }
 
-std::string untidy_gpus_report(const std::vector<NodeView>& nodes, Time now) {
+std::string foreign_and_skipped_gpus(const std::vector<NodeView>& nodes, Time now) {
   Table foreign({{"NODE"}, {"GPU", kRight}, {"USER"}, {"MEMORY", kRight}, {"USED"}, {"IDLE IN ALL", kRight}});
   std::map<std::string, int> gpus_by_user;
   std::string text;

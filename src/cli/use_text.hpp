@@ -15,6 +15,6 @@ std::string describe_host_use(const JobUseView& use);
 
 std::string describe_gpus_used(const NodeView& node);
 // The GPUs that are skipped, or in use outside Quoin. Empty if there are none.
-std::string untidy_gpus_report(const std::vector<NodeView>& nodes, Time now);
+std::string foreign_and_skipped_gpus(const std::vector<NodeView>& nodes, Time now);
 
 }  // namespace quoin::cli

@@ -30,12 +30,12 @@ double worth_of(double gpu_seconds, double per_gpu_hour) { return gpu_seconds / 
 
 }  // namespace
 
-void add_account_rows(Table& table, const std::string& title, std::span<const Contender> contenders,
+void add_account_rows(Table& table, const std::string& title, std::span<const PolicyRun> runs,
                       double per_gpu_hour) {
   const auto add_row = [&](std::string name, const auto& seconds_of) {
     std::vector<std::string> cells = {std::move(name)};
-    for (const Contender& contender : contenders) {
-      const sim::Figures& figures = contender.figures;
+    for (const PolicyRun& run : runs) {
+      const sim::Figures& figures = run.figures;
       const double worth = worth_of(seconds_of(figures), per_gpu_hour);
       const bool is_small = worth_of(figures.gpu_seconds, per_gpu_hour) < 100;
       cells.push_back(is_small ? fmt::format("{:.2f}", worth) : describe_count(std::llround(worth)));

@@ -24,7 +24,7 @@ bool waits_agree(double one, double other, double factor) {
   return std::abs(one - other) <= kSchedulingCycleSeconds || factor_between(one, other) <= factor;
 }
 
-Fidelity measure_fidelity(const sim::Figures& real, const Contender& baseline) {
+Fidelity measure_fidelity(const sim::Figures& real, const PolicyRun& baseline) {
   const sim::Figures& model = baseline.figures;
   Fidelity fidelity{
       .baseline = baseline.policy,
@@ -60,49 +60,47 @@ std::pair<bool, double> distance_of(const Fidelity& fidelity) {
 
 }  // namespace
 
-Contender summarize(std::string policy, ComparisonRole role, const Trace& trace, const Cluster& cluster,
+PolicyRun summarize(std::string policy, ComparisonRole role, const Trace& trace, const Cluster& cluster,
                     sim::History history) {
-  Contender contender{.policy = std::move(policy),
-                      .role = role,
-                      .cluster = cluster,
-                      .figures = sim::compute_figures(trace, cluster, history)};
+  PolicyRun run{.policy = std::move(policy),
+                .role = role,
+                .cluster = cluster,
+                .figures = sim::compute_figures(trace, cluster, history)};
   for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
-    if (history.jobs[job].doubted) contender.doubted_jobs.push_back(trace.jobs[job].id);
+    if (history.jobs[job].doubted) run.doubted_jobs.push_back(trace.jobs[job].id);
   }
   if (history.first_misfit) {
-    contender.notes.push_back(fmt::format("{} can never run on this cluster. The first is job {}: {}.",
-                                          plural(contender.figures.jobs.unschedulable, "job"),
-                                          trace.jobs[history.first_misfit->job].id,
-                                          history.first_misfit->reason));
+    run.notes.push_back(fmt::format("{} can never run on this cluster. The first is job {}: {}.",
+                                    plural(run.figures.jobs.unschedulable, "job"),
+                                    trace.jobs[history.first_misfit->job].id, history.first_misfit->reason));
   }
   if (cluster.rules.settings.foresight == Foresight::told) {
-    contender.notes.push_back(
-        contender.policy +
-        " is told each job's true duration. It is a reference only: no real scheduler can be.");
+    run.notes.push_back(
+        run.policy + " is told each job's true duration. It is a reference only: no real scheduler can be.");
   }
   if (history.probes > 0 && history.gates.empty()) {
-    contender.notes.emplace_back(
+    run.notes.emplace_back(
         "Time spent on health probes counts as lost to faults. --set health=off runs none.");
   }
   if (history.deadlocked) {
-    contender.notes.push_back(fmt::format(
-        "The replay of {} was cut short: the jobs that were left got nowhere for a week.", contender.policy));
+    run.notes.push_back(fmt::format(
+        "The replay of {} was cut short: the jobs that were left got nowhere for a week.", run.policy));
   }
-  contender.history = std::move(history);
-  return contender;
+  run.history = std::move(history);
+  return run;
 }
 
 bool Comparison::is_synthetic() const {
   return trace->synthetic ||
-         std::ranges::any_of(contenders, [](const Contender& one) { return one.cluster.synthetic; });
+         std::ranges::any_of(runs, [](const PolicyRun& one) { return one.cluster.synthetic; });
 }
 
-std::optional<Fidelity> fidelity_of(std::span<const Contender> contenders) {
-  if (contenders.empty() || contenders.front().role != ComparisonRole::recorded) return std::nullopt;
+std::optional<Fidelity> fidelity_of(std::span<const PolicyRun> runs) {
+  if (runs.empty() || runs.front().role != ComparisonRole::recorded) return std::nullopt;
   std::optional<Fidelity> nearest;
-  for (const Contender& contender : contenders) {
-    if (contender.role != ComparisonRole::baseline) continue;
-    Fidelity fidelity = measure_fidelity(contenders.front().figures, contender);
+  for (const PolicyRun& run : runs) {
+    if (run.role != ComparisonRole::baseline) continue;
+    Fidelity fidelity = measure_fidelity(runs.front().figures, run);
     if (!nearest || distance_of(fidelity) < distance_of(*nearest)) nearest = std::move(fidelity);
   }
   return nearest;

@@ -19,7 +19,7 @@ enum class ComparisonRole {
 };
 
 // One way of running the trace, and what came of it.
-struct Contender {
+struct PolicyRun {
   std::string policy;
   ComparisonRole role = ComparisonRole::candidate;
   Cluster cluster;  // A variant may have other nodes than the rest.
@@ -31,7 +31,7 @@ struct Contender {
   [[nodiscard]] std::int64_t gpus() const { return sim::gpu_capacity(cluster.nodes) / kOneGpu; }
 };
 
-Contender summarize(std::string policy, ComparisonRole role, const Trace& trace, const Cluster& cluster,
+PolicyRun summarize(std::string policy, ComparisonRole role, const Trace& trace, const Cluster& cluster,
                     sim::History history);
 
 // How closely the nearest baseline reproduces what really happened.
@@ -47,8 +47,8 @@ struct Fidelity {
 // All that `replay` or `compare` found. The trace must outlive it.
 struct Comparison {
   const Trace* trace = nullptr;
-  std::string trace_name;             // The file's, without its folder.
-  std::vector<Contender> contenders;  // At least one. What really happened comes first, if it is known.
+  std::string trace_name;       // The file's, without its folder.
+  std::vector<PolicyRun> runs;  // At least one. What really happened comes first, if it is known.
   std::optional<Fidelity> fidelity;
   std::vector<std::string> assumptions;  // As checkpoint=30m. Results that rest on any are labelled.
   std::optional<double> price;           // Of a GPU-hour.
@@ -57,6 +57,6 @@ struct Comparison {
 };
 
 // Sets each baseline beside what really happened. Empty unless there is one of each.
-std::optional<Fidelity> fidelity_of(std::span<const Contender> contenders);
+std::optional<Fidelity> fidelity_of(std::span<const PolicyRun> runs);
 
 }  // namespace quoin::inline report

@@ -65,10 +65,10 @@ std::string render_doubts(std::span<const std::string> jobs) {
 
 }  // namespace
 
-std::string render_findings(const Contender& contender) {
-  const UsageFindings& usage = contender.history.usage;
-  return render_observed(contender.cluster.rules.settings.usage, usage) + render_oversized(usage.oversized) +
-         render_gates(contender.cluster, contender.history.gates) + render_doubts(contender.doubted_jobs);
+std::string render_findings(const PolicyRun& run) {
+  const UsageFindings& usage = run.history.usage;
+  return render_observed(run.cluster.rules.settings.usage, usage) + render_oversized(usage.oversized) +
+         render_gates(run.cluster, run.history.gates) + render_doubts(run.doubted_jobs);
 }
 
 boost::json::object usage_json(const UsageFindings& usage) {
@@ -88,20 +88,20 @@ boost::json::object usage_json(const UsageFindings& usage) {
           {"oversized", std::move(oversized)}};
 }
 
-boost::json::object health_json(const Contender& contender) {
+boost::json::object health_json(const PolicyRun& run) {
   boost::json::array gates;
-  for (const Gate& gate : contender.history.gates) {
+  for (const Gate& gate : run.history.gates) {
     boost::json::array gpus;
     for (const int device : gate.devices) gpus.emplace_back(device);
     gates.push_back(boost::json::object{{"time", in_seconds(gate.since)},
-                                        {"node", contender.cluster.nodes[gate.node.value()].name},
+                                        {"node", run.cluster.nodes[gate.node.value()].name},
                                         {"gpus", std::move(gpus)},
                                         {"whole_node", gate.whole_node},
                                         {"evidence", gate.evidence}});
   }
-  return {{"probes", contender.history.probes},
+  return {{"probes", run.history.probes},
           {"gates", std::move(gates)},
-          {"doubted_jobs", boost::json::array(contender.doubted_jobs.begin(), contender.doubted_jobs.end())}};
+          {"doubted_jobs", boost::json::array(run.doubted_jobs.begin(), run.doubted_jobs.end())}};
 }
 
 }  // namespace quoin::inline report

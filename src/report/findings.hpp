@@ -10,9 +10,9 @@
 namespace quoin::inline report {
 
 // Empty if there is nothing to tell.
-std::string render_findings(const Contender& contender);
+std::string render_findings(const PolicyRun& run);
 
 boost::json::object usage_json(const UsageFindings& usage);
-boost::json::object health_json(const Contender& contender);
+boost::json::object health_json(const PolicyRun& run);
 
 }  // namespace quoin::inline report

@@ -10,8 +10,8 @@
 
 #include "base/text.hpp"
 #include "report/account_summary.hpp"
-#include "report/html/matchup.hpp"
 #include "report/html/node_map.hpp"
+#include "report/html/verdict.hpp"
 
 namespace quoin::inline report {
 
@@ -28,12 +28,12 @@ boost::json::array steps_json(const std::vector<double>& steps) {
   return json;
 }
 
-boost::json::object edges_json(const Edges& edges) {
-  return {{"overall", edges.overall()},
-          {"meanWait", static_cast<int>(edges.mean_wait)},
-          {"waiting", static_cast<int>(edges.waiting)},
-          {"work", static_cast<int>(edges.work)},
-          {"waste", static_cast<int>(edges.waste)}};
+boost::json::object changes_json(const Changes& changes) {
+  return {{"overall", changes.overall()},
+          {"meanWait", static_cast<int>(changes.mean_wait)},
+          {"waiting", static_cast<int>(changes.waiting)},
+          {"work", static_cast<int>(changes.work)},
+          {"waste", static_cast<int>(changes.waste)}};
 }
 
 // The figures that the page draws. web/report/types.d.ts describes them.
@@ -42,7 +42,7 @@ class PageData {
   PageData(const Comparison& comparison, const ReportOptions& options)
       : comparison_(comparison), trace_(*comparison.trace), anonymize_(options.anonymize) {
     for (std::size_t place = 0; place < waits_.size(); ++place)
-      scores_.push_back(score_contender(trace_, comparison.contenders[place], waits_[place], cutoff_));
+      scores_.push_back(score_run(trace_, comparison.runs[place], waits_[place], cutoff_));
   }
 
   boost::json::object json() {
@@ -59,19 +59,19 @@ class PageData {
     json["begin"] = in_seconds(axis_.begin);
     json["end"] = in_seconds(axis_.end);
     json["cutoff"] = in_seconds(cutoff_);
-    json["subject"] = matchup_.subject;
+    json["subject"] = pair_.subject;
     json["groups"] = {{"size", groups_json(GroupBy::size)},
                       {"queue", groups_json(GroupBy::queue)},
                       {"user", groups_json(GroupBy::user)}};
-    if (matchup_.rival) json["verdict"] = verdict_json(*matchup_.rival);
-    boost::json::array contenders;
+    if (pair_.control) json["verdict"] = verdict_json(*pair_.control);
+    boost::json::array runs;
     std::vector<std::string> notes = trace_.notes;
     for (std::size_t place = 0; place < scores_.size(); ++place) {
-      contenders.emplace_back(contender_json(place));
-      const std::vector<std::string>& own = comparison_.contenders[place].notes;
+      runs.emplace_back(run_json(place));
+      const std::vector<std::string>& own = comparison_.runs[place].notes;
       notes.insert(notes.end(), own.begin(), own.end());
     }
-    json["contenders"] = std::move(contenders);
+    json["runs"] = std::move(runs);
     json["notes"] = notes_json(notes);
     return json;
   }
@@ -86,15 +86,15 @@ class PageData {
     return json;
   }
 
-  boost::json::object contender_json(std::size_t place) {
-    const Contender& contender = comparison_.contenders[place];
-    const sim::Figures& figures = contender.figures;
-    const Scorecard& score = scores_[place];
+  boost::json::object run_json(std::size_t place) {
+    const PolicyRun& run = comparison_.runs[place];
+    const sim::Figures& figures = run.figures;
+    const RunScore& score = scores_[place];
     boost::json::object json;
-    json["name"] = contender.policy;
-    json["standing"] = kComparisonRoleKeys.at(static_cast<std::size_t>(contender.role));
-    json["nodes"] = contender.cluster.nodes.size();
-    json["gpus"] = contender.gpus();
+    json["name"] = run.policy;
+    json["standing"] = kComparisonRoleKeys.at(static_cast<std::size_t>(run.role));
+    json["nodes"] = run.cluster.nodes.size();
+    json["gpus"] = run.gpus();
     json["finished"] = figures.jobs.finished;
     json["unschedulable"] = figures.jobs.unschedulable;
     json["evictions"] = figures.evictions;
@@ -103,12 +103,12 @@ class PageData {
     json["hours"] = {{"waiting", score.waits.gpu_hours},
                      {"work", score.work_gpu_hours},
                      {"wasted", score.wasted_gpu_hours}};
-    json["edges"] = edges_json(compare_scores(scores_[matchup_.subject], score));
+    json["edges"] = changes_json(compare_scores(scores_[pair_.subject], score));
     json["account"] = account_json(figures, 1);
-    json["allocated"] = steps_json(gpus_allocated(contender.history, axis_));
-    json["queued"] = steps_json(gpus_waited_for(trace_, contender, axis_));
-    if (contender.role != ComparisonRole::recorded && (place == matchup_.subject || place == matchup_.rival))
-      json["map"] = node_map_json(trace_, contender, axis_, names_);
+    json["allocated"] = steps_json(gpus_allocated(run.history, axis_));
+    json["queued"] = steps_json(gpus_waited_for(trace_, run, axis_));
+    if (run.role != ComparisonRole::recorded && (place == pair_.subject || place == pair_.control))
+      json["map"] = node_map_json(trace_, run, axis_, names_);
     return json;
   }
 
@@ -127,15 +127,15 @@ class PageData {
     return json;
   }
 
-  boost::json::object verdict_json(std::size_t rival) {
-    const Setbacks setbacks = find_setbacks(comparison_, matchup_, waits_);
+  boost::json::object verdict_json(std::size_t control) {
+    const Delays delays = find_delays(comparison_, pair_, waits_);
     boost::json::array users;
-    for (const Setbacks::LateUser& user : setbacks.worst_users) {
+    for (const Delays::LateUser& user : delays.worst_users) {
       users.emplace_back(boost::json::object{
           {"name", names_.name("user", user.name)}, {"jobs", user.jobs}, {"delay", user.mean_delay}});
     }
     boost::json::array jobs;
-    for (const Setbacks::LateJob& late : setbacks.worst_jobs) {
+    for (const Delays::LateJob& late : delays.worst_jobs) {
       const TraceJob& job = trace_.jobs[late.job];
       jobs.emplace_back(boost::json::object{{"name", names_.name("job", job.id)},
                                             {"gpus", in_gpus(job.request->gpus())},
@@ -143,10 +143,10 @@ class PageData {
                                             {"delay", late.delay}});
     }
     boost::json::object json;
-    json["rival"] = rival;
+    json["control"] = control;
     json["jobs"] = {
-        {"sooner", setbacks.jobs_sooner}, {"level", setbacks.jobs_level}, {"later", setbacks.jobs_later}};
-    json["users"] = {{"all", setbacks.users}, {"later", setbacks.users_later}};
+        {"sooner", delays.jobs_sooner}, {"level", delays.jobs_level}, {"later", delays.jobs_later}};
+    json["users"] = {{"all", delays.users}, {"later", delays.users_later}};
     json["worstUsers"] = std::move(users);
     json["worstJobs"] = std::move(jobs);
     return json;
@@ -156,11 +156,11 @@ class PageData {
   const Trace& trace_;
   bool anonymize_;
   PageNames names_{comparison_, anonymize_};
-  Matchup matchup_ = choose_matchup(comparison_);
-  std::vector<JobWaits> waits_ = comparable_waits(comparison_, matchup_);
+  RunPair pair_ = choose_pair(comparison_);
+  std::vector<JobWaits> waits_ = comparable_waits(comparison_, pair_);
   Time cutoff_ = work_cutoff(comparison_);
   TimeAxis axis_ = axis_of(comparison_);
-  std::vector<Scorecard> scores_;
+  std::vector<RunScore> scores_;
 };
 
 }  // namespace

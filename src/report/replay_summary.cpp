@@ -75,14 +75,14 @@ constexpr FigureRow kSimulatedRows[] = {
      }},
 };
 
-void add_figure_rows(Table& table, std::span<const FigureRow> rows, std::span<const Contender> contenders,
+void add_figure_rows(Table& table, std::span<const FigureRow> rows, std::span<const PolicyRun> runs,
                      bool known_of_the_past) {
   for (const FigureRow& row : rows) {
     std::vector<std::string> cells = {row.title};
     bool all_zero = true;
-    for (const Contender& contender : contenders) {
-      const bool known = known_of_the_past || contender.role != ComparisonRole::recorded;
-      cells.push_back(known ? row.cell(contender.figures) : "-");
+    for (const PolicyRun& run : runs) {
+      const bool known = known_of_the_past || run.role != ComparisonRole::recorded;
+      cells.push_back(known ? row.cell(run.figures) : "-");
       all_zero = all_zero && (!known || cells.back() == "0");
     }
     if (!row.hide_if_zero || !all_zero) table.add_row(std::move(cells));
@@ -98,7 +98,7 @@ double gpu_seconds_in(const Trace& trace) {
 
 std::string heading(const Comparison& comparison) {
   const Trace& trace = *comparison.trace;
-  const Contender& first = comparison.contenders.front();
+  const PolicyRun& first = comparison.runs.front();
   std::string text =
       fmt::format("{} ({} trace) on {} with {}\n", plural(std::ssize(trace.jobs), "job"), trace.format,
                   plural(std::ssize(first.cluster.nodes), "node"), plural(first.gpus(), "GPU"));
@@ -109,10 +109,10 @@ std::string heading(const Comparison& comparison) {
   return text;
 }
 
-std::vector<std::string> all_notes(const Trace& trace, std::span<const Contender> contenders) {
+std::vector<std::string> all_notes(const Trace& trace, std::span<const PolicyRun> runs) {
   std::vector<std::string> notes = trace.notes;
-  for (const Contender& contender : contenders) {
-    for (const std::string& note : contender.notes) {
+  for (const PolicyRun& run : runs) {
+    for (const std::string& note : run.notes) {
       if (std::ranges::count(notes, note) == 0) notes.push_back(note);
     }
   }
@@ -134,10 +134,10 @@ boost::json::object stranded_json(const sim::Figures& figures) {
   return json;
 }
 
-void add_simulated_json(boost::json::object& json, const Contender& contender) {
-  const sim::Figures& figures = contender.figures;
-  json["usage"] = usage_json(contender.history.usage);
-  json["health"] = health_json(contender);
+void add_simulated_json(boost::json::object& json, const PolicyRun& run) {
+  const sim::Figures& figures = run.figures;
+  json["usage"] = usage_json(run.history.usage);
+  json["health"] = health_json(run);
   json["evictions"] = figures.evictions;
   json["failures"] = figures.failures;
   json["lost_gpu_seconds"] = figures.lost_gpu_seconds;
@@ -155,39 +155,39 @@ void add_simulated_json(boost::json::object& json, const Contender& contender) {
 }  // namespace
 
 std::string render_results(const Comparison& comparison) {
-  const std::span<const Contender> contenders = comparison.contenders;
+  const std::span<const PolicyRun> runs = comparison.runs;
   std::vector<Table::Column> columns(1);
   std::vector<std::string> sizes = {"GPUs"};
-  for (const Contender& contender : contenders) {
-    columns.push_back({contender.policy, kRight});
-    sizes.push_back(describe_count(contender.gpus()));
+  for (const PolicyRun& run : runs) {
+    columns.push_back({run.policy, kRight});
+    sizes.push_back(describe_count(run.gpus()));
   }
   Table table(columns);
-  if (std::ranges::count(sizes, sizes.back()) < std::ssize(contenders)) table.add_row(std::move(sizes));
-  add_figure_rows(table, kOutcomeRows, contenders, true);
-  add_figure_rows(table, kSimulatedRows, contenders, false);
-  add_account_rows(table, "GPU-hours", contenders, 1);
+  if (std::ranges::count(sizes, sizes.back()) < std::ssize(runs)) table.add_row(std::move(sizes));
+  add_figure_rows(table, kOutcomeRows, runs, true);
+  add_figure_rows(table, kSimulatedRows, runs, false);
+  add_account_rows(table, "GPU-hours", runs, 1);
   if (const std::optional<double> price = comparison.price)
-    add_account_rows(table, fmt::format("Cost, at {:g} a GPU-hour", *price), contenders, *price);
+    add_account_rows(table, fmt::format("Cost, at {:g} a GPU-hour", *price), runs, *price);
   std::string text = heading(comparison) + "\n" + table.render();
-  if (contenders.size() == 1) text += render_findings(contenders.front());
-  const std::vector<std::string> notes = all_notes(*comparison.trace, contenders);
+  if (runs.size() == 1) text += render_findings(runs.front());
+  const std::vector<std::string> notes = all_notes(*comparison.trace, runs);
   if (!notes.empty()) text += "\n";
   for (const std::string& note : notes) text += "Note: " + printable(note) + "\n";
   return text;
 }
 
-boost::json::object result_json(const Comparison& comparison, const Contender& contender) {
+boost::json::object result_json(const Comparison& comparison, const PolicyRun& run) {
   const Trace& trace = *comparison.trace;
-  const sim::Figures& figures = contender.figures;
-  const std::vector<std::string> notes = all_notes(trace, {&contender, 1});
+  const sim::Figures& figures = run.figures;
+  const std::vector<std::string> notes = all_notes(trace, {&run, 1});
   boost::json::object json;
-  json["policy"] = contender.policy;
-  json["recorded"] = contender.role == ComparisonRole::recorded;
+  json["policy"] = run.policy;
+  json["recorded"] = run.role == ComparisonRole::recorded;
   json["synthetic"] = comparison.is_synthetic();
   json["assumptions"] = boost::json::array(comparison.assumptions.begin(), comparison.assumptions.end());
   json["trace"] = {{"format", trace.format}, {"gpu_seconds", gpu_seconds_in(trace)}};
-  json["cluster"] = {{"nodes", contender.cluster.nodes.size()}, {"gpus", contender.gpus()}};
+  json["cluster"] = {{"nodes", run.cluster.nodes.size()}, {"gpus", run.gpus()}};
   json["jobs"] = {{"read", figures.jobs.read},
                   {"started", figures.jobs.started},
                   {"finished", figures.jobs.finished},
@@ -200,15 +200,14 @@ boost::json::object result_json(const Comparison& comparison, const Contender& c
                          {"goodput", figures.utilization.goodput}};
   json["gpu_hours"] = account_json(figures, 1);
   if (comparison.price) json["cost"] = account_json(figures, *comparison.price);
-  if (contender.role != ComparisonRole::recorded) add_simulated_json(json, contender);
+  if (run.role != ComparisonRole::recorded) add_simulated_json(json, run);
   json["notes"] = boost::json::array(notes.begin(), notes.end());
   return json;
 }
 
 boost::json::object comparison_json(const Comparison& comparison) {
   boost::json::array results;
-  for (const Contender& contender : comparison.contenders)
-    results.emplace_back(result_json(comparison, contender));
+  for (const PolicyRun& run : comparison.runs) results.emplace_back(result_json(comparison, run));
   boost::json::object json = {{"results", std::move(results)}};
   if (const std::optional<Fidelity>& fidelity = comparison.fidelity) {
     json["fidelity"] = {{"baseline", fidelity->baseline},

@@ -42,7 +42,7 @@ CsvReader::CsvReader(std::string path, std::unique_ptr<ByteSource> text,
 
 bool CsvReader::next_row() {
   while (next_record()) {
-    if (is_furniture()) {
+    if (is_not_data()) {
       if (++passed_over_ == 1)
         first_passed_over_ = fmt::format("line {}, {}", line(), in_quotes(first_filled_cell(row_)));
       continue;
@@ -84,7 +84,7 @@ bool CsvReader::is_remark(const CsvRecord& record) const {
 }
 
 // A rule, a comment, the header again where two files were joined, or totals and remarks at the end.
-bool CsvReader::is_furniture() {
+bool CsvReader::is_not_data() {
   if (is_digit(row_.text.front()) && row_.ends.size() == header_.size() &&
       row_.ends.front() < row_.text.size())
     return false;

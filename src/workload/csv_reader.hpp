@@ -42,7 +42,7 @@ class CsvReader {
 
  private:
   bool next_record();
-  bool is_furniture();
+  bool is_not_data();
   [[nodiscard]] bool is_remark(const CsvRecord& record) const;
 
   CsvRecords records_;

@@ -230,7 +230,7 @@ DateOrder PlainCells::settle_date_order(std::size_t cell, const WrittenDate& dat
                          in_quotes(text)));
 }
 
-// They would pass for four hours' worth of seconds, but seconds are not written to so many places.
+// A spreadsheet's day numbers could pass for seconds, but have more decimal places than seconds ever do.
 void PlainCells::check_for_day_numbers(std::size_t cell) {
   Column& column = columns_[cell];
   column.unit_checked = true;

@@ -5,9 +5,9 @@
 
 #include <sstream>
 
-#include "report/html/matchup.hpp"
 #include "report/html/page_names.hpp"
 #include "report/html/timeline.hpp"
+#include "report/html/verdict.hpp"
 #include "support/builders.hpp"
 
 namespace quoin {
@@ -29,7 +29,7 @@ class HtmlReport : public testing::Test {
   }
 
   // Each job runs once, from its start. One that starts at kForever can never run.
-  Contender& schedule(const std::string& name, ComparisonRole role, const std::vector<Duration>& starts) {
+  PolicyRun& schedule(const std::string& name, ComparisonRole role, const std::vector<Duration>& starts) {
     sim::History history{.jobs = std::vector<sim::JobRecord>(starts.size())};
     for (std::size_t place = 0; place < starts.size(); ++place) {
       history.jobs[place].unschedulable = starts[place] == kForever;
@@ -48,12 +48,12 @@ class HtmlReport : public testing::Test {
                                   .pods = {pod}});
       history.end = std::max(history.end, start + runs);
     }
-    return comparison.contenders.emplace_back(summarize(name, role, trace, cluster, std::move(history)));
+    return comparison.runs.emplace_back(summarize(name, role, trace, cluster, std::move(history)));
   }
 
-  Scorecard score(std::size_t place) {
-    const std::vector<JobWaits> waits = comparable_waits(comparison, choose_matchup(comparison));
-    return score_contender(trace, comparison.contenders[place], waits[place], work_cutoff(comparison));
+  RunScore score(std::size_t place) {
+    const std::vector<JobWaits> waits = comparable_waits(comparison, choose_pair(comparison));
+    return score_run(trace, comparison.runs[place], waits[place], work_cutoff(comparison));
   }
 
   std::string page(ReportOptions options = {}) {
@@ -75,12 +75,12 @@ TEST_F(HtmlReport, MeetsThePastOnlyIfABaselineReproducesIt) {
   schedule("quoin", ComparisonRole::candidate, {0h});
   schedule("variant", ComparisonRole::candidate, {0h});
 
-  EXPECT_EQ(choose_matchup(comparison).subject, 3U);
-  EXPECT_EQ(choose_matchup(comparison).rival, 2U) << "unchecked, the toughest baseline";
+  EXPECT_EQ(choose_pair(comparison).subject, 3U);
+  EXPECT_EQ(choose_pair(comparison).control, 2U) << "unchecked, the toughest baseline";
   comparison.fidelity = {.baseline = "fifo", .close = false};
-  EXPECT_EQ(choose_matchup(comparison).rival, 1U);
+  EXPECT_EQ(choose_pair(comparison).control, 1U);
   comparison.fidelity->close = true;
-  EXPECT_EQ(choose_matchup(comparison).rival, 0U);
+  EXPECT_EQ(choose_pair(comparison).control, 0U);
 }
 
 TEST_F(HtmlReport, CountsOnlyTheWorkDoneByTheLastSubmit) {
@@ -104,13 +104,13 @@ TEST_F(HtmlReport, AShorterMeanWaitAtTheCostOfALargeJobIsMixed) {
   schedule("quoin", ComparisonRole::candidate, {1h, 0h});
 
   EXPECT_EQ(compare_scores(score(1), score(0)).overall(), "mixed");
-  const Matchup matchup = choose_matchup(comparison);
-  const Setbacks setbacks = find_setbacks(comparison, matchup, comparable_waits(comparison, matchup));
-  EXPECT_EQ(setbacks.jobs_sooner, 1);
-  EXPECT_EQ(setbacks.jobs_later, 1);
-  ASSERT_EQ(setbacks.worst_users.size(), 1U);
-  EXPECT_EQ(setbacks.worst_users[0].name, "ada");
-  EXPECT_EQ(setbacks.worst_users[0].mean_delay, 3600);
+  const RunPair pair = choose_pair(comparison);
+  const Delays delays = find_delays(comparison, pair, comparable_waits(comparison, pair));
+  EXPECT_EQ(delays.jobs_sooner, 1);
+  EXPECT_EQ(delays.jobs_later, 1);
+  ASSERT_EQ(delays.worst_users.size(), 1U);
+  EXPECT_EQ(delays.worst_users[0].name, "ada");
+  EXPECT_EQ(delays.worst_users[0].mean_delay, 3600);
 }
 
 TEST_F(HtmlReport, GainsNothingFromAJobThatItCannotRun) {
@@ -125,7 +125,7 @@ TEST_F(HtmlReport, GainsNothingFromAJobThatItCannotRun) {
 TEST_F(HtmlReport, AWaitIncludesTheTimeAfterAnEvictionAndUpToTheEnd) {
   submit(0h, 1h, job("evicted"));
   submit(2h, 1h, job("never started"));
-  Contender& run = schedule("quoin", ComparisonRole::candidate, {5h, kForever});
+  PolicyRun& run = schedule("quoin", ComparisonRole::candidate, {5h, kForever});
   run.history.jobs = {{.first_run = Time(1h), .finished = Time(6h)}, {}};
   run.history.attempts.insert(
       run.history.attempts.begin(),

@@ -27,12 +27,12 @@ function tickText(seconds, step) {
   return step < 86400 ? moment(seconds).slice(5) : moment(seconds).slice(0, 10);
 }
 
-/** @param {Contender} contender @param {string} unit @returns {import("uplot").Series} */
-function lineOf(contender, unit) {
-  const series = seriesOf(contender);
+/** @param {PolicyRun} run @param {string} unit @returns {import("uplot").Series} */
+function lineOf(run, unit) {
+  const series = seriesOf(run);
   return {
-    label: contender.name,
-    show: featured.includes(contender),
+    label: run.name,
+    show: featured.includes(run),
     stroke: themeColour(`series-${series % 6}`),
     dash: DASHES[series % DASHES.length].map((length) => length * devicePixelRatio),
     width: 1.5,
@@ -44,10 +44,10 @@ function lineOf(contender, unit) {
 /**
  * @param {string} title
  * @param {string} unit
- * @param {(contender: Contender) => number[]} valuesOf
+ * @param {(run: PolicyRun) => number[]} valuesOf
  */
 function timeChart(title, unit, valuesOf) {
-  const columns = report.contenders.map(valuesOf);
+  const columns = report.runs.map(valuesOf);
   const step = (report.end - report.begin) / columns[0].length;
   const times = columns[0].map((_, place) => report.begin + (place + 0.5) * step);
   const holder = element("div", {});
@@ -76,13 +76,12 @@ function timeChart(title, unit, valuesOf) {
       ],
       legend: {
         markers: {
-          dash: (_, place) =>
-            ["solid", "dashed", "dotted"][Math.min(2, seriesOf(report.contenders[place - 1]))],
+          dash: (_, place) => ["solid", "dashed", "dotted"][Math.min(2, seriesOf(report.runs[place - 1]))],
         },
       },
       series: [
         { label: " ", value: (_, time) => (time === null ? "" : moment(time)) },
-        ...report.contenders.map((contender) => lineOf(contender, unit)),
+        ...report.runs.map((run) => lineOf(run, unit)),
       ],
     };
     chart = new uPlot(options, [times, ...columns], holder);

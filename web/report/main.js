@@ -3,7 +3,7 @@ import { isDate, moment, plural, span } from "../shared/format.js";
 import { timelineCard } from "./charts.js";
 import { report, subject } from "./data.js";
 import { mapCard } from "./map.js";
-import { contendersCard, hoursCard, setbacksCard, waitsCard } from "./tables.js";
+import { runsCard, hoursCard, delaysCard, waitsCard } from "./tables.js";
 import { cautions, verdictCard } from "./verdict.js";
 
 function masthead() {
@@ -32,11 +32,11 @@ const sections = [
   masthead(),
   ...cautions(),
   verdictCard(),
-  contendersCard(),
+  runsCard(),
   timelineCard(),
   hoursCard(),
   waitsCard(),
-  report.verdict && setbacksCard(report.verdict),
+  report.verdict && delaysCard(report.verdict),
   mapCard(),
   notesCard(),
 ];

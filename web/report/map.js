@@ -18,20 +18,20 @@ function rowEdges({ rows, pods }) {
   return edges.map((edge) => edge / edges[rows.length]);
 }
 
-/** @param {Contender} contender @param {NodeMap} map @returns {Patch[]} */
-function patchesOf(contender, { rows, pods }) {
+/** @param {PolicyRun} run @param {NodeMap} map @returns {Patch[]} */
+function patchesOf(run, { rows, pods }) {
   const length = report.end - report.begin;
   if (pods) {
     return pods.flatMap((pod) =>
       pod.gpus.flatMap((gpu, place) => {
         if (pod.gpus[place - 1] === gpu - 1) return [];
-        let run = 1;
-        while (pod.gpus[place + run] === gpu + run) ++run;
+        let adjacent = 1;
+        while (pod.gpus[place + adjacent] === gpu + adjacent) ++adjacent;
         return {
           x: (pod.start - report.begin) / length,
-          y: gpu / contender.gpus,
+          y: gpu / run.gpus,
           width: (pod.end - pod.start) / length,
-          height: run / contender.gpus,
+          height: adjacent / run.gpus,
           colour: `series-${pod.job % 6}`,
           strength: 0.5,
           about: `${pod.name}: from ${moment(pod.start)} to ${moment(pod.end)}`,
@@ -46,7 +46,7 @@ function patchesOf(contender, { rows, pods }) {
       y: line / rows.length,
       width: 1 / row.percents.length,
       height: 1 / rows.length,
-      colour: `series-${seriesOf(contender)}`,
+      colour: `series-${seriesOf(run)}`,
       strength: full / 100,
       about: `${rowName(row)}: ${full}% allocated at ${moment(report.begin + (length * step) / row.percents.length)}`,
     })),
@@ -87,11 +87,11 @@ function paintMap(canvas, map, patches, full, height) {
   });
 }
 
-/** @param {Contender} contender @param {NodeMap} map */
-function mapFigure(contender, map) {
-  const height = Math.min(384, Math.max(48, map.pods ? contender.gpus * 16 : map.rows.length * 12));
-  const patches = patchesOf(contender, map);
-  const canvas = element("canvas", { role: "img", "aria-label": `Jobs on nodes under ${contender.name}` });
+/** @param {PolicyRun} run @param {NodeMap} map */
+function mapFigure(run, map) {
+  const height = Math.min(384, Math.max(48, map.pods ? run.gpus * 16 : map.rows.length * 12));
+  const patches = patchesOf(run, map);
+  const canvas = element("canvas", { role: "img", "aria-label": `Jobs on nodes under ${run.name}` });
   canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => {
     const [x, y] = [
       (offsetX - LABEL_WIDTH) / (canvas.clientWidth - LABEL_WIDTH),
@@ -109,7 +109,7 @@ function mapFigure(contender, map) {
   const figure = element(
     "figure",
     { class: "map" },
-    element("h3", {}, contender.name, element("span", { class: "muted small key" }, key)),
+    element("h3", {}, run.name, element("span", { class: "muted small key" }, key)),
     canvas,
     element("div", { class: "ends muted small" }, ...ends),
   );

@@ -1,6 +1,6 @@
 import { card, element, table } from "../shared/dom.js";
 import { amount, percent, plural, span } from "../shared/format.js";
-import { cutoffText, featured, report, rival, seriesOf, subject } from "./data.js";
+import { cutoffText, featured, report, control, seriesOf, subject } from "./data.js";
 
 const STANDINGS = {
   recorded: "recorded",
@@ -9,9 +9,9 @@ const STANDINGS = {
   reference: "reference only",
 };
 
-export function contendersCard() {
-  const all = report.contenders;
-  /** @param {string} title @param {(one: Contender) => string} cell */
+export function runsCard() {
+  const all = report.runs;
+  /** @param {string} title @param {(one: PolicyRun) => string} cell */
   const row = (title, cell) => [title, ...all.map(cell)];
   const rows = [
     row("Kind", (one) => STANDINGS[one.standing]),
@@ -50,7 +50,7 @@ const GPU_USES = {
 };
 
 export function hoursCard() {
-  const all = report.contenders;
+  const all = report.runs;
   const uses = Object.entries(GPU_USES).filter(([use]) => all.some((one) => one.account[use] >= 0.05));
   const most = Math.max(...all.map((one) => one.account.total));
   const bars = all.flatMap((one) => {
@@ -78,8 +78,8 @@ export function hoursCard() {
 
 /** @param {string} noun @param {WaitGroup[]} groups */
 function waitsTable(noun, groups) {
-  /** @param {WaitGroup} group @param {Contender} one */
-  const waitOf = (group, one) => group.waits[report.contenders.indexOf(one)];
+  /** @param {WaitGroup} group @param {PolicyRun} one */
+  const waitOf = (group, one) => group.waits[report.runs.indexOf(one)];
   const longest = Math.max(1, ...groups.flatMap((group) => featured.map((one) => waitOf(group, one) ?? 0)));
   const rows = groups.map((group) => {
     const cells = featured.map((one) => {
@@ -93,8 +93,8 @@ function waitsTable(noun, groups) {
     const name = group.merged
       ? `${amount(group.merged)} others`
       : element("bdi", {}, group.name || "(not named)");
-    if (!rival) return [name, amount(group.jobs), ...cells];
-    const change = (waitOf(group, subject) ?? 0) - (waitOf(group, rival) ?? 0);
+    if (!control) return [name, amount(group.jobs), ...cells];
+    const change = (waitOf(group, subject) ?? 0) - (waitOf(group, control) ?? 0);
     const words = `${span(Math.abs(change))} ${change > 0 ? "longer" : "shorter"}`;
     const edge =
       Math.abs(change) <= 60 ? "level" : element("span", { class: change > 0 ? "bad" : "good" }, words);
@@ -104,7 +104,7 @@ function waitsTable(noun, groups) {
     noun,
     "Jobs",
     ...featured.map((one) => one.name),
-    ...(rival ? [`Under ${subject.name}`] : []),
+    ...(control ? [`Under ${subject.name}`] : []),
   ];
   return element("div", { class: "waits" }, table(titles, rows));
 }
@@ -121,9 +121,9 @@ export function waitsCard() {
 }
 
 /** @param {Verdict} verdict */
-export function setbacksCard({ jobs, users, worstJobs, worstUsers }) {
+export function delaysCard({ jobs, users, worstJobs, worstUsers }) {
   const title = "Who would be worse off";
-  const than = `under ${subject.name} than under ${rival?.name}`;
+  const than = `under ${subject.name} than under ${control?.name}`;
   if (jobs.later === 0) return card(title, `Nobody. No job ends over a minute later ${than}.`);
   const share = percent(jobs.later / (jobs.later + jobs.level + jobs.sooner));
   const userRows = worstUsers.map((user) => [

@@ -11,7 +11,7 @@ interface NodeMap {
   pods?: { job: number; name: string; start: number; end: number; gpus: number[] }[];
 }
 
-interface Contender {
+interface PolicyRun {
   name: string;
   standing: "recorded" | "baseline" | "candidate" | "reference";
   nodes: number;
@@ -42,7 +42,7 @@ interface WaitGroup {
 }
 
 interface Verdict {
-  rival: number;
+  control: number;
   jobs: { sooner: number; level: number; later: number };
   users: { all: number; later: number };
   worstUsers: { name: string; jobs: number; delay: number }[];
@@ -63,7 +63,7 @@ interface ReportData {
   cutoff: number;
   subject: number;
   verdict?: Verdict;
-  contenders: Contender[];
+  runs: PolicyRun[];
   groups: Record<"size" | "queue" | "user", WaitGroup[]>;
   notes: string[];
 }

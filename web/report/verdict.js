@@ -1,6 +1,6 @@
 import { element } from "../shared/dom.js";
 import { amount, percent, plural, span } from "../shared/format.js";
-import { cutoffText, report, rival, subject } from "./data.js";
+import { cutoffText, report, control, subject } from "./data.js";
 
 const ASSUMED_PRICE = 2;
 
@@ -11,10 +11,10 @@ const KNOWN_NAMES = {
   stock: "a model of stock Kubernetes",
 };
 
-/** @param {Contender} contender */
-function spoken(contender) {
-  if (contender.standing === "recorded") return "what really happened";
-  return Object.hasOwn(KNOWN_NAMES, contender.name) ? KNOWN_NAMES[contender.name] : contender.name;
+/** @param {PolicyRun} run */
+function spoken(run) {
+  if (run.standing === "recorded") return "what really happened";
+  return Object.hasOwn(KNOWN_NAMES, run.name) ? KNOWN_NAMES[run.name] : run.name;
 }
 
 /** What the reader must know before the verdict. */
@@ -79,11 +79,11 @@ function pricing() {
     update();
     return element("span", {}, words, " ", sum, suffix);
   };
-  const control = element("p", {}, element("label", {}, label, input), " in your currency.");
-  return { worth, control };
+  const priceField = element("p", {}, element("label", {}, label, input), " in your currency.");
+  return { worth, priceField };
 }
 
-/** @param {Verdict} verdict @param {Contender} other */
+/** @param {Verdict} verdict @param {PolicyRun} other */
 function findings({ jobs }, other) {
   const { edges } = other;
   const work = subject.hours.work - other.hours.work;
@@ -113,10 +113,10 @@ function findings({ jobs }, other) {
     .join(" ");
 }
 
-/** Where a baseline or a variant beats the subject, so that the choice of rival hides nothing. */
+/** Where a baseline or a variant beats the subject, so that the choice of control hides nothing. */
 function betterElsewhere() {
-  const others = report.contenders.filter(
-    (one) => one !== rival && (one.standing === "baseline" || one.standing === "candidate"),
+  const others = report.runs.filter(
+    (one) => one !== control && (one.standing === "baseline" || one.standing === "candidate"),
   );
   const sentences = others.flatMap(({ name, edges }) => {
     const wins = [
@@ -134,7 +134,7 @@ function betterElsewhere() {
   );
 }
 
-/** Why this rival. @param {Contender} other */
+/** Why this control. @param {PolicyRun} other */
 function basis(other) {
   if (other.standing === "recorded")
     return `Measured against the recorded history. ${report.fidelity?.sentence}`;
@@ -143,9 +143,9 @@ function basis(other) {
   return `Both sides are simulated: ${other.name} is the baseline ${why}.${unchecked}`;
 }
 
-/** @param {Verdict} verdict @param {Contender} other */
+/** @param {Verdict} verdict @param {PolicyRun} other */
 function contest(verdict, other) {
-  const { worth, control } = pricing();
+  const { worth, priceField } = pricing();
   const { edges } = other;
   const [ours, theirs] = [spoken(subject), spoken(other)];
   const headline = {
@@ -154,7 +154,7 @@ function contest(verdict, other) {
     mixed: `${ours} is better than ${theirs} in some ways, and worse in others`,
     level: `${ours} is no better than ${theirs}, and no worse`,
   }[edges.overall];
-  /** @param {keyof Contender["hours"]} key @param {string} title @param {Edge} edge @param {boolean} priced */
+  /** @param {keyof PolicyRun["hours"]} key @param {string} title @param {Edge} edge @param {boolean} priced */
   const hoursTile = (key, title, edge, priced) => {
     const change = subject.hours[key] - other.hours[key];
     const gain = key === "work" ? change : -change;
@@ -183,7 +183,7 @@ function contest(verdict, other) {
       hoursTile("waiting", "GPU-hours spent waiting", edges.waiting, false),
       tile("Mean wait", signed(subject.wait.mean - other.wait.mean, span), edges.meanWait, waits, tail),
     ),
-    control,
+    priceField,
     element(
       "p",
       { class: "muted small" },
@@ -194,7 +194,7 @@ function contest(verdict, other) {
 }
 
 function lonePolicy() {
-  const { worth, control } = pricing();
+  const { worth, priceField } = pricing();
   const { hours, wait, account } = subject;
   return [
     element("h1", {}, `Under ${spoken(subject)}, the mean wait is ${span(wait.mean)}`),
@@ -212,11 +212,11 @@ function lonePolicy() {
       tile("GPU-hours spent waiting", amount(hours.waiting), undefined, "A delay, so not priced"),
       tile("Longest wait", span(wait.longest), undefined, `9 in 10 wait at most ${span(wait.p90)}`),
     ),
-    control,
+    priceField,
   ];
 }
 
 export function verdictCard() {
-  const parts = report.verdict && rival ? contest(report.verdict, rival) : lonePolicy();
+  const parts = report.verdict && control ? contest(report.verdict, control) : lonePolicy();
   return element("section", { class: "card", id: "verdict" }, ...parts);
 }

@@ -9,12 +9,12 @@
 
 namespace quoin::cli::inline doctor {
 
-// Work that may hang, on a thread that is then left behind. So it must own all that it uses.
+// Runs work that may hang on a detached thread, so the work must own all that it uses.
 template <typename Value>
-class BoundedAttempt {
+class TimedTask {
  public:
   template <typename Work>
-  BoundedAttempt(Duration patience, Work work) : deadline_(std::chrono::steady_clock::now() + patience) {
+  TimedTask(Duration patience, Work work) : deadline_(std::chrono::steady_clock::now() + patience) {
     std::packaged_task<Value()> task(std::move(work));
     value_ = task.get_future();
     std::thread(std::move(task)).detach();

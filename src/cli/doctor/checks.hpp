@@ -11,17 +11,18 @@
 namespace quoin::cli::inline doctor {
 
 // Also gives the cards, if the driver lists any.
-Checkup check_driver(Duration patience, std::vector<Gpu>& gpus);
+CheckResults check_driver(Duration patience, std::vector<Gpu>& gpus);
 // Also gives the numbers of the cards that are sound and idle.
-Checkup check_sensors(const std::vector<Gpu>& gpus, Duration patience, std::vector<int>& idle);
-Checkup check_known_answers(const std::vector<Gpu>& gpus, const std::vector<int>& devices, Duration patience);
-Checkup check_dcgmi(Duration patience);
+CheckResults check_sensors(const std::vector<Gpu>& gpus, Duration patience, std::vector<int>& idle);
+CheckResults check_known_answers(const std::vector<Gpu>& gpus, const std::vector<int>& devices,
+                                 Duration patience);
+CheckResults check_dcgmi(Duration patience);
 
-CheckupFinding check_kernel_log(const std::string& log, const std::vector<Gpu>& gpus);
+CheckResult check_kernel_log(const std::string& log, const std::vector<Gpu>& gpus);
 // Throws InputError if it is no URL.
-CheckupFinding check_exporter(const std::string& url, const std::vector<Gpu>& gpus, Duration patience);
-CheckupFinding check_pinning(const std::vector<Gpu>& gpus, Duration patience);
+CheckResult check_exporter(const std::string& url, const std::vector<Gpu>& gpus, Duration patience);
+CheckResult check_pinning(const std::vector<Gpu>& gpus, Duration patience);
 // This process may then have lost its right to open the cards.
-CheckupFinding check_scopes(Duration patience);
+CheckResult check_scopes(Duration patience);
 
 }  // namespace quoin::cli::inline doctor

@@ -10,20 +10,20 @@
 namespace quoin::cli::inline doctor {
 namespace {
 
-std::string checkup_state_name(CheckupState state) {
-  return std::string(kCheckupStateNames.at(static_cast<std::size_t>(state)));
+std::string status_name(CheckStatus state) {
+  return std::string(kStatusNames.at(static_cast<std::size_t>(state)));
 }
 
-struct CheckupLine {
-  CheckupFinding finding;
+struct Line {
+  CheckResult finding;
   std::string gpus;
 };
 
-std::vector<CheckupLine> checkup_lines(const Checkup& checkup) {
-  std::vector<CheckupLine> lines;
-  for (const CheckupFinding& finding : checkup) {
-    const auto same = std::ranges::find_if(lines, [&](const CheckupLine& line) {
-      const CheckupFinding& other = line.finding;
+std::vector<Line> lines_of(const CheckResults& results) {
+  std::vector<Line> lines;
+  for (const CheckResult& finding : results) {
+    const auto same = std::ranges::find_if(lines, [&](const Line& line) {
+      const CheckResult& other = line.finding;
       return other.check == finding.check && other.state == finding.state && other.detail == finding.detail &&
              other.gpu.has_value() == finding.gpu.has_value();
     });
@@ -38,33 +38,33 @@ std::vector<CheckupLine> checkup_lines(const Checkup& checkup) {
 
 }  // namespace
 
-bool has_fault(const Checkup& checkup) {
-  return std::ranges::count(checkup, CheckupState::fault, &CheckupFinding::state) > 0;
+bool has_fault(const CheckResults& results) {
+  return std::ranges::count(results, CheckStatus::fault, &CheckResult::state) > 0;
 }
 
-std::string checkup_text(const Checkup& checkup) {
+std::string results_text(const CheckResults& results) {
   Table table({{"CHECK"}, {"GPU"}, {"RESULT"}, {"DETAIL"}});
   std::string mends;
-  for (const auto& [finding, gpus] : checkup_lines(checkup)) {
-    table.add_row({finding.check, gpus, checkup_state_name(finding.state), finding.detail});
+  for (const auto& [finding, gpus] : lines_of(results)) {
+    table.add_row({finding.check, gpus, status_name(finding.state), finding.detail});
     if (finding.mend.empty()) continue;
     mends += fmt::format("  {}{}: {}\n", finding.check, finding.gpu ? ", GPU " + gpus : "",
                          printable(finding.mend));
   }
   return fmt::format("{}{}{}\n{}\n", table.render(), mends.empty() ? "" : "\nTo mend:\n", mends,
-                     has_fault(checkup) ? "A fault was found." : "No fault found. GPUs can be scheduled.");
+                     has_fault(results) ? "A fault was found." : "No fault found. GPUs can be scheduled.");
 }
 
-std::string checkup_json(const Checkup& checkup) {
+std::string results_json(const CheckResults& results) {
   json::array findings;
-  for (const CheckupFinding& finding : checkup) {
+  for (const CheckResult& finding : results) {
     findings.push_back(json::object{{"check", encode(finding.check)},
                                     {"gpu", encode(finding.gpu)},
-                                    {"result", encode(checkup_state_name(finding.state))},
+                                    {"result", encode(status_name(finding.state))},
                                     {"detail", encode(finding.detail)},
                                     {"mend", encode(finding.mend)}});
   }
-  return json_text(json::object{{"fault", has_fault(checkup)}, {"findings", std::move(findings)}});
+  return json_text(json::object{{"fault", has_fault(results)}, {"findings", std::move(findings)}});
 }
 
 }  // namespace quoin::cli::inline doctor

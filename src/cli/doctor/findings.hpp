@@ -8,30 +8,29 @@
 
 namespace quoin::cli::inline doctor {
 
-enum class CheckupState {
+enum class CheckStatus {
   ok,
   unsupported,  // The card or the machine does not offer it, and Quoin does without.
   skipped,
   warning,  // Quoin can do without it, but it can be mended.
   fault,    // A card is at fault, or no GPU can be scheduled.
 };
-constexpr std::array<std::string_view, 5> kCheckupStateNames = {"ok", "unsupported", "skipped", "warning",
-                                                                "fault"};
+constexpr std::array<std::string_view, 5> kStatusNames = {"ok", "unsupported", "skipped", "warning", "fault"};
 
-struct CheckupFinding {
+struct CheckResult {
   std::string check;
-  CheckupState state = CheckupState::ok;
+  CheckStatus state = CheckStatus::ok;
   std::string detail;
   std::string mend;
   std::optional<int> gpu;  // Unset for the whole machine.
 };
 
-using Checkup = std::vector<CheckupFinding>;
+using CheckResults = std::vector<CheckResult>;
 
-bool has_fault(const Checkup& checkup);
+bool has_fault(const CheckResults& results);
 
 // Cards that have the same finding share a line.
-std::string checkup_text(const Checkup& checkup);
-std::string checkup_json(const Checkup& checkup);
+std::string results_text(const CheckResults& results);
+std::string results_json(const CheckResults& results);
 
 }  // namespace quoin::cli::inline doctor

@@ -55,17 +55,17 @@ std::set<std::string> grave_errors_in(const std::string& text, const std::vector
 
 }  // namespace
 
-CheckupFinding check_kernel_log(const std::string& log, const std::vector<Gpu>& gpus) {
-  if (log.empty()) return {"kernel log", CheckupState::skipped, "none is named"};
+CheckResult check_kernel_log(const std::string& log, const std::vector<Gpu>& gpus) {
+  if (log.empty()) return {"kernel log", CheckStatus::skipped, "none is named"};
   const Result<FileDescriptor> file = agent::open_kernel_log(log);
-  if (!file) return {"kernel log", CheckupState::warning, "it cannot be read", file.error()};
+  if (!file) return {"kernel log", CheckStatus::warning, "it cannot be read", file.error()};
   const std::set<std::string> errors = grave_errors_in(tail_of_kernel_log(*file), gpus);
-  if (errors.empty()) return {"kernel log", CheckupState::ok, log + " holds no grave Xid"};
-  return {"kernel log", CheckupState::warning, fmt::format("{} holds {}", log, fmt::join(errors, ", ")),
+  if (errors.empty()) return {"kernel log", CheckStatus::ok, log + " holds no grave Xid"};
+  return {"kernel log", CheckStatus::warning, fmt::format("{} holds {}", log, fmt::join(errors, ", ")),
           "reset the card or reboot, unless that has been done since"};
 }
 
-CheckupFinding check_exporter(const std::string& url, const std::vector<Gpu>& gpus, Duration patience) {
+CheckResult check_exporter(const std::string& url, const std::vector<Gpu>& gpus, Duration patience) {
   const auto source = or_input_error(dcgm_exporter_source(url, 1s), "--dcgm-exporter");
   std::vector<CardReading> readings;
   for (Duration waited{}; readings.empty() && waited < patience; waited += 20ms) {
@@ -73,7 +73,7 @@ CheckupFinding check_exporter(const std::string& url, const std::vector<Gpu>& gp
     readings = source->take_news().readings;
   }
   if (readings.empty()) {
-    return {"dcgm-exporter", CheckupState::warning, fmt::format("no readings came from {}", url),
+    return {"dcgm-exporter", CheckStatus::warning, fmt::format("no readings came from {}", url),
             "check that it runs, and that the URL serves DCGM_FI_ metrics"};
   }
   const auto ours = std::ranges::count_if(readings, [&](const CardReading& reading) {
@@ -82,43 +82,42 @@ CheckupFinding check_exporter(const std::string& url, const std::vector<Gpu>& gp
   const std::string detail =
       fmt::format("it reads {} of this machine's {}", ours, plural(std::ssize(gpus), "GPU"));
   if (ours == 0 || ours < std::ranges::count(gpus, "", &Gpu::skipped))
-    return {"dcgm-exporter", CheckupState::warning, detail,
+    return {"dcgm-exporter", CheckStatus::warning, detail,
             "name this machine's own exporter, and let it see every card"};
   if (std::ranges::none_of(readings,
                            [](const CardReading& reading) { return reading.sm_active.has_value(); })) {
-    return {"dcgm-exporter", CheckupState::ok, detail + ", without SM activity",
+    return {"dcgm-exporter", CheckStatus::ok, detail + ", without SM activity",
             "for SM activity, add DCGM_FI_PROF_SM_ACTIVE to its counters"};
   }
-  return {"dcgm-exporter", CheckupState::ok, detail};
+  return {"dcgm-exporter", CheckStatus::ok, detail};
 }
 
-CheckupFinding check_pinning(const std::vector<Gpu>& gpus, Duration patience) {
-  const auto found = BoundedAttempt<std::vector<Neighbourhood>>(patience, [gpus] {
-                       return find_neighbourhoods(gpus);
-                     }).await();
-  if (!found) return {"hwloc", CheckupState::warning, "it did not answer", "run with --no-pinning"};
+CheckResult check_pinning(const std::vector<Gpu>& gpus, Duration patience) {
+  const auto found =
+      TimedTask<std::vector<Neighbourhood>>(patience, [gpus] { return find_neighbourhoods(gpus); }).await();
+  if (!found) return {"hwloc", CheckStatus::warning, "it did not answer", "run with --no-pinning"};
   const auto placed =
       std::ranges::count_if(*found, [](const Neighbourhood& near) { return !near.cpus.empty(); });
   if (placed == 0)
-    return {"hwloc", CheckupState::unsupported,
+    return {"hwloc", CheckStatus::unsupported,
             "no core is known to be nearer a GPU than another, so no pod is pinned"};
-  return {"hwloc", CheckupState::ok, fmt::format("pods are pinned next to {}", plural(placed, "GPU"))};
+  return {"hwloc", CheckStatus::ok, fmt::format("pods are pinned next to {}", plural(placed, "GPU"))};
 }
 
-CheckupFinding check_scopes(Duration patience) {
+CheckResult check_scopes(Duration patience) {
   if (!pods_get_scopes()) {
-    return {"systemd scopes", CheckupState::skipped,
+    return {"systemd scopes", CheckStatus::skipped,
             "only root under systemd confines pods; these can open any GPU"};
   }
   const ScopeSpec scope{.unit = fmt::format("quoin-doctor-{}.scope", getpid()),
                         .description = "Quoin's trial of a scope",
                         .devices = devices_for_gpus({}),
                         .stop_timeout = patience};
-  const Result<void> entered = BoundedAttempt<Result<void>>(patience, [scope] { return enter_scope(scope); })
+  const Result<void> entered = TimedTask<Result<void>>(patience, [scope] { return enter_scope(scope); })
                                    .await()
                                    .value_or(failure("systemd did not answer"));
-  if (entered) return {"systemd scopes", CheckupState::ok, "pods are confined to their own GPUs"};
-  return {"systemd scopes", CheckupState::fault, "no pod could start: " + entered.error(),
+  if (entered) return {"systemd scopes", CheckStatus::ok, "pods are confined to their own GPUs"};
+  return {"systemd scopes", CheckStatus::fault, "no pod could start: " + entered.error(),
           "install and start D-Bus, or set QUOIN_CONFINE=none to run pods unconfined"};
 }
 

@@ -14,20 +14,20 @@
 namespace quoin::cli::inline doctor {
 namespace {
 
-CheckupFinding finding_of_probe(const ProbeReport& report) {
+CheckResult finding_of_probe(const ProbeReport& report) {
   switch (report.outcome) {
     case ProbeResult::passed:
-      return {"probe", CheckupState::ok, report.evidence};
+      return {"probe", CheckStatus::ok, report.evidence};
     case ProbeResult::slow:
-      return {"probe", CheckupState::fault, report.evidence,
+      return {"probe", CheckStatus::fault, report.evidence,
               "check its cooling, its power limit and whether its clocks are locked"};
     case ProbeResult::wrong_answer:
-      return {"probe", CheckupState::fault, report.evidence,
+      return {"probe", CheckStatus::fault, report.evidence,
               "stop using the card, distrust what it has computed lately, and have it replaced"};
     case ProbeResult::inconclusive:
       break;
   }
-  return {"probe", CheckupState::warning, "inconclusive: " + report.evidence,
+  return {"probe", CheckStatus::warning, "inconclusive: " + report.evidence,
           "it needs the driver's libcuda.so.1 and PTX compiler, and a card that can run CUDA programs"};
 }
 
@@ -40,8 +40,8 @@ bool is_on_search_path(std::string_view program) {
 
 }  // namespace
 
-Checkup check_known_answers(const std::vector<Gpu>& gpus, const std::vector<int>& devices,
-                            Duration patience) {
+CheckResults check_known_answers(const std::vector<Gpu>& gpus, const std::vector<int>& devices,
+                                 Duration patience) {
   std::map<int, std::shared_future<ProbeReport>> reports;
   for (const int device : devices) {
     reports[device] = std::async(std::launch::async,
@@ -52,34 +52,34 @@ Checkup check_known_answers(const std::vector<Gpu>& gpus, const std::vector<int>
     return speeds.judge(gpus[device].uuid, gpus[device].model, reports[device].get());
   };
   for (const int device : devices) judge(device);  // So that even the first has peers.
-  Checkup checkup;
-  for (const int device : devices) checkup.emplace_back(finding_of_probe(judge(device))).gpu = device;
-  return checkup;
+  CheckResults results;
+  for (const int device : devices) results.emplace_back(finding_of_probe(judge(device))).gpu = device;
+  return results;
 }
 
-Checkup check_dcgmi(Duration patience) {
+CheckResults check_dcgmi(Duration patience) {
   if (!is_on_search_path("dcgmi"))
-    return {{"dcgmi", CheckupState::skipped, "it is not installed, and is optional"}};
+    return {{"dcgmi", CheckStatus::skipped, "it is not installed, and is optional"}};
   const Result<DiagReport> report =
       run_helper({.command = {"dcgmi", "diag", "-r", "1", "-j"}}, patience)
           .map_error([](const std::string& error) { return "dcgmi " + error; })
           .and_then([](const HelperOutput& output) { return parse_dcgm_diag(output.text); });
   if (!report) {
     return {
-        {"dcgmi", CheckupState::warning, report.error(), "start its engine: `systemctl start nvidia-dcgm`"}};
+        {"dcgmi", CheckStatus::warning, report.error(), "start its engine: `systemctl start nvidia-dcgm`"}};
   }
-  Checkup checkup;
+  CheckResults results;
   for (const DiagFinding& finding : report->findings) {
     if (finding.verdict <= DiagVerdict::passed) continue;
     const bool is_setup = finding.verdict == DiagVerdict::configuration;
-    checkup.push_back(
-        {"dcgmi", finding.verdict > DiagVerdict::retest ? CheckupState::fault : CheckupState::warning,
+    results.push_back(
+        {"dcgmi", finding.verdict > DiagVerdict::retest ? CheckStatus::fault : CheckStatus::warning,
          describe(finding),
          is_setup ? "change the setting that it names" : "reset the card, and run `dcgmi diag -r 3`",
          finding.gpu});
   }
-  if (checkup.empty()) checkup.push_back({"dcgmi", CheckupState::ok, "no fault found at level 1"});
-  return checkup;
+  if (results.empty()) results.push_back({"dcgmi", CheckStatus::ok, "no fault found at level 1"});
+  return results;
 }
 
 }  // namespace quoin::cli::inline doctor

@@ -47,11 +47,11 @@ Result<CardTrial> try_card(const std::string& uuid) {
       });
 }
 
-Checkup sensors_offered(const CardReading& reading) {
+CheckResults sensors_offered(const CardReading& reading) {
   const GpuCondition& condition = reading.condition;
-  std::map<CheckupState, std::vector<std::string_view>> names;
+  std::map<CheckStatus, std::vector<std::string_view>> names;
   const auto note = [&](std::string_view name, const auto& value) {
-    names[value ? CheckupState::ok : CheckupState::unsupported].push_back(name);
+    names[value ? CheckStatus::ok : CheckStatus::unsupported].push_back(name);
   };
   note("utilization", reading.utilization);
   note("memory", reading.memory_used);
@@ -62,55 +62,55 @@ Checkup sensors_offered(const CardReading& reading) {
   note("throttling", condition.throttle_reasons);
   note("ECC", condition.uncorrected_ecc_errors);
   note("row remapping", condition.remap_pending);
-  Checkup checkup;
+  CheckResults results;
   for (const auto& [state, list] : names)
-    checkup.push_back({"sensors", state, fmt::to_string(fmt::join(list, ", "))});
-  return checkup;
+    results.push_back({"sensors", state, fmt::to_string(fmt::join(list, ", "))});
+  return results;
 }
 
-CheckupFinding use_by_process(const CardReading& reading) {
-  const auto finding = [](CheckupState state, const char* detail) {
-    return CheckupFinding{"use by process", state, detail};
+CheckResult use_by_process(const CardReading& reading) {
+  const auto finding = [](CheckStatus state, const char* detail) {
+    return CheckResult{"use by process", state, detail};
   };
   if (!reading.processes)
-    return finding(CheckupState::unsupported, "processes are not listed, so it is never lent");
-  if (reading.processes->empty()) return finding(CheckupState::ok, "processes are listed, and none runs");
+    return finding(CheckStatus::unsupported, "processes are not listed, so it is never lent");
+  if (reading.processes->empty()) return finding(CheckStatus::ok, "processes are listed, and none runs");
   const bool measured = std::ranges::any_of(
       *reading.processes, [](const GpuProcess& process) { return process.utilization.has_value(); });
-  return measured ? finding(CheckupState::ok, "processes are listed, with their use")
-                  : finding(CheckupState::unsupported, "processes are listed, but not their use");
+  return measured ? finding(CheckStatus::ok, "processes are listed, with their use")
+                  : finding(CheckStatus::unsupported, "processes are listed, but not their use");
 }
 
-Checkup card_condition(const GpuCondition& condition) {
-  Checkup checkup;
+CheckResults card_condition(const GpuCondition& condition) {
+  CheckResults results;
   for (const CheckFinding& fault : faults_in(condition)) {
-    checkup.push_back(
-        {"condition", fault.action == XidAction::suspect ? CheckupState::warning : CheckupState::fault,
+    results.push_back(
+        {"condition", fault.action == XidAction::suspect ? CheckStatus::warning : CheckStatus::fault,
          fault.evidence, fault.check == "throttling" ? "check its cooling and power supply" : kMendSickCard});
   }
   if (const std::int64_t errors = condition.uncorrected_ecc_errors.value_or(0); errors > 0) {
-    checkup.push_back({"condition", CheckupState::warning,
+    results.push_back({"condition", CheckStatus::warning,
                        plural(errors, "uncorrected memory error") + " since the driver was loaded",
                        "reset the card when it is free"});
   }
-  if (checkup.empty()) checkup.push_back({"condition", CheckupState::ok, "no fault found"});
-  return checkup;
+  if (results.empty()) results.push_back({"condition", CheckStatus::ok, "no fault found"});
+  return results;
 }
 
-Checkup judge_card_trial(const CardTrial& trial) {
+CheckResults judge_card_trial(const CardTrial& trial) {
   const CardReading& reading = trial.reading;
   if (!reading.condition.fault.empty()) return card_condition(reading.condition);
-  Checkup checkup = sensors_offered(reading);
+  CheckResults results = sensors_offered(reading);
   const auto offers = [&](const char* check, bool offered, const char* with, const char* without) {
-    checkup.push_back(
-        {check, offered ? CheckupState::ok : CheckupState::unsupported, offered ? with : without});
+    results.push_back(
+        {check, offered ? CheckStatus::ok : CheckStatus::unsupported, offered ? with : without});
   };
-  checkup.push_back(use_by_process(reading));
+  results.push_back(use_by_process(reading));
   offers("GPM", reading.sm_active.has_value(), "SM, tensor and DRAM activity",
          "plain utilization stands in; dcgm-exporter may offer SM activity");
   offers("Xid events", trial.sends_xids, "NVML sends them", "only the kernel log tells of Xids");
-  std::ranges::move(card_condition(reading.condition), std::back_inserter(checkup));
-  return checkup;
+  std::ranges::move(card_condition(reading.condition), std::back_inserter(results));
+  return results;
 }
 
 bool is_known_to_be_idle(const CardReading& reading) {
@@ -119,61 +119,61 @@ bool is_known_to_be_idle(const CardReading& reading) {
 
 }  // namespace
 
-Checkup check_driver(Duration patience, std::vector<Gpu>& gpus) {
+CheckResults check_driver(Duration patience, std::vector<Gpu>& gpus) {
   const auto machine =
-      BoundedAttempt<Result<agent::Machine>>(patience, [] { return agent::discover_machine(); }).await();
+      TimedTask<Result<agent::Machine>>(patience, [] { return agent::discover_machine(); }).await();
   if (!machine) {
-    return {{"driver", CheckupState::fault, "NVML did not list the cards in " + describe_span(patience),
+    return {{"driver", CheckStatus::fault, "NVML did not list the cards in " + describe_span(patience),
              "a card may be hung: look for Xids in the kernel log, and reboot"}};
   }
   if (!*machine) {
     return {
-        {"driver", CheckupState::fault, "no GPU can be scheduled: " + machine->error(),
+        {"driver", CheckStatus::fault, "no GPU can be scheduled: " + machine->error(),
          "install NVIDIA's driver, or reboot if it was just upgraded, until `nvidia-smi` lists the cards"}};
   }
   gpus = (*machine)->nodes.front().gpus;
-  Checkup checkup;
+  CheckResults results;
   for (int device = 0; device < std::ssize(gpus); ++device) {
     const Gpu& gpu = gpus[device];
     if (gpu.skipped.empty()) {
-      checkup.push_back(
-          {"driver", CheckupState::ok, gpu.model + ", " + describe_bytes(gpu.memory), "", device});
+      results.push_back(
+          {"driver", CheckStatus::ok, gpu.model + ", " + describe_bytes(gpu.memory), "", device});
     } else if (gpu.model.empty()) {
-      checkup.push_back({"driver", CheckupState::fault, gpu.skipped, kMendSickCard, device});
+      results.push_back({"driver", CheckStatus::fault, gpu.skipped, kMendSickCard, device});
     } else {
-      checkup.push_back({"driver", CheckupState::skipped, gpu.skipped, "", device});
+      results.push_back({"driver", CheckStatus::skipped, gpu.skipped, "", device});
     }
   }
-  if (std::ranges::count(checkup, CheckupState::ok, &CheckupFinding::state) == 0) {
-    checkup.push_back({"driver", CheckupState::fault, "no GPU can be scheduled: all are skipped",
+  if (std::ranges::count(results, CheckStatus::ok, &CheckResult::state) == 0) {
+    results.push_back({"driver", CheckStatus::fault, "no GPU can be scheduled: all are skipped",
                        "if they are in MIG mode, turn it off with `nvidia-smi -mig 0`"});
   }
-  return checkup;
+  return results;
 }
 
-Checkup check_sensors(const std::vector<Gpu>& gpus, Duration patience, std::vector<int>& idle) {
-  std::map<int, BoundedAttempt<Result<CardTrial>>> attempts;
+CheckResults check_sensors(const std::vector<Gpu>& gpus, Duration patience, std::vector<int>& idle) {
+  std::map<int, TimedTask<Result<CardTrial>>> attempts;
   for (int device = 0; device < std::ssize(gpus); ++device) {
     if (!gpus[device].skipped.empty()) continue;
     attempts.try_emplace(device, patience, [uuid = gpus[device].uuid] { return try_card(uuid); });
   }
-  Checkup checkup;
+  CheckResults results;
   for (auto& [device, attempt] : attempts) {
     const Result<CardTrial> trial =
         attempt.await().value_or(failure("it did not answer in {}", describe_span(patience)));
-    Checkup found = trial ? judge_card_trial(*trial)
-                          : Checkup{{"sensors", CheckupState::fault, trial.error(), kMendSickCard}};
+    CheckResults found = trial ? judge_card_trial(*trial)
+                               : CheckResults{{"sensors", CheckStatus::fault, trial.error(), kMendSickCard}};
     if (has_fault(found)) {
-      found.push_back({"probe", CheckupState::skipped, "it already has a fault"});
+      found.push_back({"probe", CheckStatus::skipped, "it already has a fault"});
     } else if (is_known_to_be_idle(trial->reading)) {
       idle.push_back(device);
     } else {
-      found.push_back({"probe", CheckupState::skipped, "it may be in use"});
+      found.push_back({"probe", CheckStatus::skipped, "it may be in use"});
     }
-    for (CheckupFinding& finding : found) finding.gpu = device;
-    std::ranges::move(found, std::back_inserter(checkup));
+    for (CheckResult& finding : found) finding.gpu = device;
+    std::ranges::move(found, std::back_inserter(results));
   }
-  return checkup;
+  return results;
 }
 
 }  // namespace quoin::cli::inline doctor

@@ -12,16 +12,16 @@
 namespace quoin::cli::inline top {
 namespace {
 
-using FrameLines = std::vector<std::string>;
+using Lines = std::vector<std::string>;
 
 // A heading, and rows that stand for `total` things.
-struct FramePart {
-  FrameLines lines;
+struct Section {
+  Lines lines;
   std::int64_t total = 0;
 };
 
-FramePart part_of(const Table& table, std::int64_t total) {
-  FramePart part{.total = total};
+Section part_of(const Table& table, std::int64_t total) {
+  Section part{.total = total};
   const std::string text = table.render();
   for (std::size_t start = 0; start < text.size(); start += part.lines.back().size() + 1)
     part.lines.push_back(text.substr(start, text.find('\n', start) - start));
@@ -32,7 +32,7 @@ std::string span_since(Time since, Time now) {
   return describe_span(std::chrono::floor<std::chrono::seconds>(now - since));
 }
 
-FrameLines totals_lines(const OverviewTotals& totals) {
+Lines totals_lines(const OverviewTotals& totals) {
   const std::string used =
       totals.gpus_measured > 0 ? fmt::format("{:.1f} used", totals.gpus_used) : "no readings";
   const std::string emulated =
@@ -52,7 +52,7 @@ char gpu_letter(const MappedNode& node, std::size_t gpu) {
   return node.used.at(gpu) == kNoReading ? '#' : static_cast<char>('0' + std::min(9, node.used[gpu] / 10));
 }
 
-FramePart nodes_part(const Overview& overview) {
+Section nodes_part(const Overview& overview) {
   std::vector<Table::Column> columns = {{"NODE"}, {"GPUS"}};
   for (const std::string& level : overview.levels) columns.push_back({printable(level)});
   columns.push_back({"STATE"});
@@ -69,7 +69,7 @@ FramePart nodes_part(const Overview& overview) {
   return part_of(table, std::ssize(overview.nodes));
 }
 
-FramePart running_part(const Overview& overview) {
+Section running_part(const Overview& overview) {
   Table table(
       {{"RUNNING"}, {"NAME"}, {"USER"}, {"GPUS", kRight}, {"USED", kRight}, {"FOR", kRight}, {"ACTIVITY"}});
   for (const JobLine& job : overview.running) {
@@ -82,7 +82,7 @@ FramePart running_part(const Overview& overview) {
   return part_of(table, overview.totals.jobs_running);
 }
 
-FramePart waiting_part(const Overview& overview) {
+Section waiting_part(const Overview& overview) {
   Table table({{"WAITING"}, {"NAME"}, {"USER"}, {"GPUS", kRight}, {"FOR", kRight}, {"STARTS"}, {"REASON"}});
   for (const JobLine& job : overview.waiting) {
     table.add_row({std::to_string(job.id.value()), job.name, job.user, format_gpus(job.gpus),
@@ -93,7 +93,7 @@ FramePart waiting_part(const Overview& overview) {
   return part_of(table, overview.totals.jobs_waiting);
 }
 
-FramePart idle_part(const Overview& overview) {
+Section idle_part(const Overview& overview) {
   Table table({{"HELD IDLE BY"}, {"GPUS", kRight}, {"GPU-HOURS SO FAR", kRight}});
   for (const IdleHolder& holder : overview.idle)
     table.add_row({holder.user, format_gpus(holder.gpus), fmt::format("{:.1f}", holder.gpu_hours)});
@@ -101,10 +101,10 @@ FramePart idle_part(const Overview& overview) {
 }
 
 // The most rows that each part may show, if all are to fit in `room`.
-std::size_t rows_for_each(const std::vector<FramePart>& parts, std::size_t room) {
+std::size_t rows_for_each(const std::vector<Section>& parts, std::size_t room) {
   const auto height = [&](std::size_t rows) {
     std::size_t lines = 0;
-    for (const FramePart& part : parts) {
+    for (const Section& part : parts) {
       const std::size_t shown = std::min(rows, part.lines.size() - 1);
       lines += 2 + shown + (std::cmp_less(shown, part.total) ? 1 : 0);
     }
@@ -128,11 +128,11 @@ std::string_view first_characters(std::string_view line, std::size_t count) {
 std::string top_frame(const Overview& overview, ScreenSize screen) {
   std::vector parts = {nodes_part(overview), running_part(overview), waiting_part(overview),
                        idle_part(overview)};
-  std::erase_if(parts, [](const FramePart& part) { return part.total == 0; });
-  FrameLines lines = totals_lines(overview.totals);
+  std::erase_if(parts, [](const Section& part) { return part.total == 0; });
+  Lines lines = totals_lines(overview.totals);
   const bool fitted = screen.rows > 0;
   const std::size_t rows = rows_for_each(parts, screen.rows - std::min(screen.rows, lines.size()));
-  for (FramePart& part : parts) {
+  for (Section& part : parts) {
     if (fitted) part.lines.resize(std::min(part.lines.size(), 1 + rows));
     lines.emplace_back();
     lines.insert(lines.end(), part.lines.begin(), part.lines.end());

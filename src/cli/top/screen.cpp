@@ -15,7 +15,7 @@ namespace {
 constexpr const char* kEnterFullScreen = "\x1b[?1049h\x1b[?7l\x1b[?25l";
 constexpr const char* kLeaveFullScreen = "\x1b[?25h\x1b[?7h\x1b[?1049l";
 
-std::atomic<bool> full_screen_interrupted = false;
+std::atomic<bool> interrupted = false;
 
 void write_to_screen(const char* text) {
   std::fputs(text, stdout);
@@ -26,7 +26,7 @@ void write_to_screen(const char* text) {
 
 FullScreen::FullScreen() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT})
-    std::signal(signal, [](int) { full_screen_interrupted = true; });
+    std::signal(signal, [](int) { interrupted = true; });
   tcgetattr(STDIN_FILENO, &original_);
   termios keys = original_;
   keys.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
@@ -55,8 +55,7 @@ void FullScreen::show(std::string_view text) {
 
 bool FullScreen::is_told_to_quit(Duration patience) {
   pollfd keyboard{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
-  if (full_screen_interrupted || poll(&keyboard, 1, static_cast<int>(patience.count())) <= 0)
-    return full_screen_interrupted;
+  if (interrupted || poll(&keyboard, 1, static_cast<int>(patience.count())) <= 0) return interrupted;
   char key = 0;
   return read(STDIN_FILENO, &key, 1) != 1 || key == 'q' || key == 'Q';
 }

@@ -10,18 +10,18 @@ namespace {
 constexpr int kMostGpusDrawn = 128;
 constexpr std::size_t kMostPodsDrawn = 1500;
 
-bool can_draw_each_job(const Contender& contender) {
+bool can_draw_each_job(const PolicyRun& run) {
   std::size_t pods = 0;
-  for (const sim::AttemptRecord& attempt : contender.history.attempts) pods += attempt.pods.size();
-  return contender.gpus() <= kMostGpusDrawn && pods <= kMostPodsDrawn;
+  for (const sim::AttemptRecord& attempt : run.history.attempts) pods += attempt.pods.size();
+  return run.gpus() <= kMostGpusDrawn && pods <= kMostPodsDrawn;
 }
 
 // GPUs are numbered through the whole cluster.
-boost::json::array pods_json(const Trace& trace, const Contender& contender, PageNames& names) {
+boost::json::array pods_json(const Trace& trace, const PolicyRun& run, PageNames& names) {
   std::vector<int> first_gpu = {0};
-  for (const NodeSpec& node : contender.cluster.nodes) first_gpu.push_back(first_gpu.back() + node.gpus);
+  for (const NodeSpec& node : run.cluster.nodes) first_gpu.push_back(first_gpu.back() + node.gpus);
   boost::json::array pods;
-  for (const sim::AttemptRecord& attempt : contender.history.attempts) {
+  for (const sim::AttemptRecord& attempt : run.history.attempts) {
     for (const sim::PodRecord& pod : attempt.pods) {
       boost::json::array gpus;
       for (const int device : pod.seat.devices) gpus.emplace_back(first_gpu[pod.seat.node.value()] + device);
@@ -37,11 +37,10 @@ boost::json::array pods_json(const Trace& trace, const Contender& contender, Pag
 
 }  // namespace
 
-boost::json::object node_map_json(const Trace& trace, const Contender& contender, TimeAxis axis,
-                                  PageNames& names) {
-  const std::vector<NodeSpec>& nodes = contender.cluster.nodes;
+boost::json::object node_map_json(const Trace& trace, const PolicyRun& run, TimeAxis axis, PageNames& names) {
+  const std::vector<NodeSpec>& nodes = run.cluster.nodes;
   boost::json::array rows;
-  for (const MapRow& row : map_rows(contender, axis)) {
+  for (const MapRow& row : map_rows(run, axis)) {
     boost::json::array percents;
     for (const double gpus : row.allocated) percents.emplace_back(std::lround(100 * gpus / row.gpus));
     rows.emplace_back(boost::json::object{{"first", names.name("node", nodes[row.first_node].name)},
@@ -50,7 +49,7 @@ boost::json::object node_map_json(const Trace& trace, const Contender& contender
                                           {"percents", std::move(percents)}});
   }
   boost::json::object map = {{"rows", std::move(rows)}};
-  if (can_draw_each_job(contender)) map["pods"] = pods_json(trace, contender, names);
+  if (can_draw_each_job(run)) map["pods"] = pods_json(trace, run, names);
   return map;
 }
 

@@ -7,9 +7,7 @@
 
 namespace quoin::inline report::inline html {
 
-// Where a contender put the jobs: each job on each GPU if both are few, or else how full each row of nodes
-// was.
-boost::json::object node_map_json(const Trace& trace, const Contender& contender, TimeAxis axis,
-                                  PageNames& names);
+// Where a run put the jobs: each job on each GPU if both are few, or else how full each row was.
+boost::json::object node_map_json(const Trace& trace, const PolicyRun& run, TimeAxis axis, PageNames& names);
 
 }  // namespace quoin::inline report::inline html

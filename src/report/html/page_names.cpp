@@ -37,9 +37,9 @@ PageNames::PageNames(const Comparison& comparison, bool anonymize) : anonymize_(
   for (const TraceJob& job : comparison.trace->jobs)
     secrets_.insert({job.id, job.request->name, job.request->user, job.request->queue});
   for (const QueueSpec& queue : comparison.trace->queues) secrets_.insert(queue.name);
-  for (const Contender& contender : comparison.contenders) {
-    for (const QueueSpec& queue : contender.cluster.rules.queues) secrets_.insert(queue.name);
-    for (const NodeSpec& node : contender.cluster.nodes) {
+  for (const PolicyRun& run : comparison.runs) {
+    for (const QueueSpec& queue : run.cluster.rules.queues) secrets_.insert(queue.name);
+    for (const NodeSpec& node : run.cluster.nodes) {
       secrets_.insert(node.name);
       for (const auto& [key, value] : node.labels) secrets_.insert(value);
     }

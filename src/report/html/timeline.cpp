@@ -8,10 +8,10 @@
 namespace quoin::inline report::inline html {
 
 TimeAxis axis_of(const Comparison& comparison) {
-  const Time begin = comparison.contenders.front().history.begin;
+  const Time begin = comparison.runs.front().history.begin;
   TimeAxis axis{begin, begin + 1s};
-  for (const Contender& contender : comparison.contenders)
-    axis = {std::min(axis.begin, contender.history.begin), std::max(axis.end, contender.history.end)};
+  for (const PolicyRun& run : comparison.runs)
+    axis = {std::min(axis.begin, run.history.begin), std::max(axis.end, run.history.end)};
   return axis;
 }
 
@@ -45,16 +45,16 @@ std::vector<double> gpus_allocated(const sim::History& history, TimeAxis axis) {
   return load.means();
 }
 
-std::vector<double> gpus_waited_for(const Trace& trace, const Contender& contender, TimeAxis axis) {
+std::vector<double> gpus_waited_for(const Trace& trace, const PolicyRun& run, TimeAxis axis) {
   SteppedLoad load(axis);
-  for_each_wait(trace, contender, [&](std::size_t job, Time from, Time to) {
+  for_each_wait(trace, run, [&](std::size_t job, Time from, Time to) {
     load.add(from, to, in_gpus(trace.jobs[job].request->gpus()));
   });
   return load.means();
 }
 
-std::vector<MapRow> map_rows(const Contender& contender, TimeAxis axis) {
-  const std::vector<NodeSpec>& nodes = contender.cluster.nodes;
+std::vector<MapRow> map_rows(const PolicyRun& run, TimeAxis axis) {
+  const std::vector<NodeSpec>& nodes = run.cluster.nodes;
   const auto with_gpus = static_cast<std::size_t>(std::ranges::count_if(nodes, &NodeSpec::gpus));
   const std::size_t per_row = (with_gpus + kMostMapRows - 1) / kMostMapRows;
   std::vector<MapRow> rows;
@@ -67,7 +67,7 @@ std::vector<MapRow> map_rows(const Contender& contender, TimeAxis axis) {
     row_of[node] = rows.size() - 1;
   }
   std::vector<SteppedLoad> loads(rows.size(), SteppedLoad(axis));
-  for (const sim::AttemptRecord& attempt : contender.history.attempts) {
+  for (const sim::AttemptRecord& attempt : run.history.attempts) {
     for (const sim::PodRecord& pod : attempt.pods) {
       if (attempt.role == Role::owner && pod.gpus > MilliGpus())
         loads[row_of[pod.seat.node.value()]].add(pod.start, attempt.end, in_gpus(pod.gpus));

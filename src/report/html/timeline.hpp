@@ -33,7 +33,7 @@ class SteppedLoad {
 };
 
 std::vector<double> gpus_allocated(const sim::History& history, TimeAxis axis);
-std::vector<double> gpus_waited_for(const Trace& trace, const Contender& contender, TimeAxis axis);
+std::vector<double> gpus_waited_for(const Trace& trace, const PolicyRun& run, TimeAxis axis);
 
 // Neighbouring nodes with GPUs.
 struct MapRow {
@@ -42,6 +42,6 @@ struct MapRow {
   int gpus = 0;
   std::vector<double> allocated;  // GPUs, in each step.
 };
-std::vector<MapRow> map_rows(const Contender& contender, TimeAxis axis);
+std::vector<MapRow> map_rows(const PolicyRun& run, TimeAxis axis);
 
 }  // namespace quoin::inline report::inline html

@@ -60,8 +60,8 @@ std::optional<double> mean_wait_of(const std::vector<std::size_t>& jobs, const J
 
 }  // namespace
 
-void for_each_wait(const Trace& trace, const Contender& contender, const WaitVisitor& visit) {
-  const sim::History& history = contender.history;
+void for_each_wait(const Trace& trace, const PolicyRun& run, const WaitVisitor& visit) {
+  const sim::History& history = run.history;
   std::vector<Time> queued_since(trace.jobs.size(), kNever);
   for (const sim::AttemptRecord& attempt : history.attempts) {
     const Time first_run = history.jobs[attempt.job].first_run;
@@ -74,7 +74,7 @@ void for_each_wait(const Trace& trace, const Contender& contender, const WaitVis
   }
   for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
     const sim::JobRecord& record = history.jobs[job];
-    const bool unknown = contender.role == ComparisonRole::recorded && record.first_run == kNever;
+    const bool unknown = run.role == ComparisonRole::recorded && record.first_run == kNever;
     if (record.unschedulable || unknown || trace.jobs[job].submit > history.end) continue;
     visit(job, trace.jobs[job].submit,
           std::max(trace.jobs[job].submit, std::min(record.first_run, history.end)));
@@ -83,9 +83,9 @@ void for_each_wait(const Trace& trace, const Contender& contender, const WaitVis
   }
 }
 
-JobWaits waits_of(const Trace& trace, const Contender& contender) {
+JobWaits waits_of(const Trace& trace, const PolicyRun& run) {
   JobWaits waits(trace.jobs.size());
-  for_each_wait(trace, contender, [&](std::size_t job, Time from, Time to) {
+  for_each_wait(trace, run, [&](std::size_t job, Time from, Time to) {
     waits[job] = waits[job].value_or(0) + in_seconds(to - from);
   });
   return waits;

@@ -15,9 +15,9 @@ using JobWaits = std::vector<std::optional<double>>;
 // Calls `visit(job, from, to)` for each stretch that a job spent in the queue: before its first start, after
 // an eviction or a fault, and up to the end of the replay. A reclaimed job is idle, and so is not waiting.
 using WaitVisitor = std::function<void(std::size_t, Time, Time)>;
-void for_each_wait(const Trace& trace, const Contender& contender, const WaitVisitor& visit);
+void for_each_wait(const Trace& trace, const PolicyRun& run, const WaitVisitor& visit);
 
-JobWaits waits_of(const Trace& trace, const Contender& contender);
+JobWaits waits_of(const Trace& trace, const PolicyRun& run);
 
 struct WaitTotals {
   double mean = 0;  // Seconds, as are the next two.
@@ -31,7 +31,7 @@ struct WaitGroup {
   std::string_view name;
   std::int64_t merged = 0;  // If not 0, it has no name, and stands for this many small groups.
   std::int64_t jobs = 0;
-  std::vector<std::optional<double>> mean_waits;  // By contender.
+  std::vector<std::optional<double>> mean_waits;  // By run.
 };
 
 enum class GroupBy { size, queue, user };

@@ -34,15 +34,15 @@ Result<void> SacctHistory::add(const SacctRecord& record) {
   auto cluster = clusters_.find(record.cluster);
   if (cluster == clusters_.end()) cluster = clusters_.emplace(record.cluster, clusters_.size()).first;
   if (!record.qos.empty() && !qos_names_.contains(record.qos)) qos_names_.emplace(record.qos);
-  tries_.push_back({.id = std::string(record.id),
-                    .shared = *shared,
-                    .cluster = cluster->second,
-                    .state = record.state,
-                    .submit = record.submit,
-                    .arrival = std::min(record.eligible.value_or(record.submit), record.start),
-                    .start = record.start,
-                    .length = record.elapsed,
-                    .time_limit = record.time_limit});
+  attempts_.push_back({.id = std::string(record.id),
+                       .shared = *shared,
+                       .cluster = cluster->second,
+                       .state = record.state,
+                       .submit = record.submit,
+                       .arrival = std::min(record.eligible.value_or(record.submit), record.start),
+                       .start = record.start,
+                       .length = record.elapsed,
+                       .time_limit = record.time_limit});
   latest_ = std::max(latest_, record.start + record.elapsed.value_or(0s));
   counts_.with_gpus += record.held.gpus() > 0 ? 1 : 0;
   counts_.typed_only += record.held.typed_gpus > 0 && !record.held.untyped_gpus ? 1 : 0;
@@ -50,21 +50,23 @@ Result<void> SacctHistory::add(const SacctRecord& record) {
   return {};
 }
 
-std::int64_t SacctHistory::gpus_of_latest() const { return tries_.empty() ? 0 : tries_.back().shared->gpus; }
+std::int64_t SacctHistory::gpus_of_latest() const {
+  return attempts_.empty() ? 0 : attempts_.back().shared->gpus;
+}
 
 void SacctHistory::add_sample(std::string_view job_id, const SacctGpuUse& sample) {
-  if (gpus_of_latest() == 0 || tries_.back().id != job_id) return;
-  SacctGpuUse& most = tries_.back().sample;
+  if (gpus_of_latest() == 0 || attempts_.back().id != job_id) return;
+  SacctGpuUse& most = attempts_.back().sample;
   most = {std::max(most.level, sample.level), std::max(most.memory, sample.memory)};
   counts_.seen_busy += sample.level > MilliGpus() ? 1 : 0;
 }
 
 // Each id's attempts together and in order, and the ids in the order of their first rows.
-std::vector<SacctHistory::Try*> SacctHistory::by_job() {
-  std::vector<std::pair<std::size_t, std::size_t>> places(tries_.size());
-  for (std::size_t at = 0; at < tries_.size(); ++at)
-    places[at] = {std::hash<std::string>()(tries_[at].id), at};
-  const auto id_at = [&](std::size_t at) -> const std::string& { return tries_[at].id; };
+std::vector<SacctHistory::Attempt*> SacctHistory::by_job() {
+  std::vector<std::pair<std::size_t, std::size_t>> places(attempts_.size());
+  for (std::size_t at = 0; at < attempts_.size(); ++at)
+    places[at] = {std::hash<std::string>()(attempts_[at].id), at};
+  const auto id_at = [&](std::size_t at) -> const std::string& { return attempts_[at].id; };
   std::ranges::sort(places, [&](const auto& left, const auto& right) {
     if (left.first != right.first) return left.first < right.first;
     return std::tie(id_at(left.second), left.second) < std::tie(id_at(right.second), right.second);
@@ -77,31 +79,31 @@ std::vector<SacctHistory::Try*> SacctHistory::by_job() {
   }
   std::ranges::sort(places, [&](const auto& left, const auto& right) {
     if (left.first != right.first) return left.first < right.first;
-    const Try& one = tries_[left.second];
-    const Try& other = tries_[right.second];
+    const Attempt& one = attempts_[left.second];
+    const Attempt& other = attempts_[right.second];
     return std::tie(one.cluster, one.submit, one.start, one.length, left.second) <
            std::tie(other.cluster, other.submit, other.start, other.length, right.second);
   });
-  std::vector<Try*> sorted(places.size());
-  std::ranges::transform(places, sorted.begin(), [&](const auto& place) { return &tries_[place.second]; });
+  std::vector<Attempt*> sorted(places.size());
+  std::ranges::transform(places, sorted.begin(), [&](const auto& place) { return &attempts_[place.second]; });
   return sorted;
 }
 
-// Fills `tries` with those of the first job, and returns how many records that took.
-std::size_t SacctHistory::take_job(std::span<Try* const> sorted, std::vector<Try*>& tries) {
-  tries = {sorted.front()};
+// Fills `attempts` with those of the first job, and returns how many records that took.
+std::size_t SacctHistory::take_job(std::span<Attempt* const> sorted, std::vector<Attempt*>& attempts) {
+  attempts = {sorted.front()};
   std::size_t taken = 1;
   for (; taken < sorted.size(); ++taken) {
-    const Try& last = *tries.back();
-    const Try& next = *sorted[taken];
+    const Attempt& last = *attempts.back();
+    const Attempt& next = *sorted[taken];
     if (next.id != last.id || next.cluster != last.cluster) break;
     const bool goes_on = last.state == SacctState::interrupted || last.state == SacctState::resized;
     const bool was_resized = last.state == SacctState::resized && next.state != SacctState::resized;
     if (next.submit == last.submit && next.start == last.start && !was_resized) {
       ++counts_.repeats;  // Exports that overlap. The longer record is the later.
-      tries.back() = sorted[taken];
+      attempts.back() = sorted[taken];
     } else if (next.submit == last.submit || (goes_on && next.shared->user == last.shared->user)) {
-      tries.push_back(sorted[taken]);
+      attempts.push_back(sorted[taken]);
     } else {
       break;
     }
@@ -109,7 +111,7 @@ std::size_t SacctHistory::take_job(std::span<Try* const> sorted, std::vector<Try
   return taken;
 }
 
-void SacctHistory::settle_length(Try& attempt, const Try* previous) {
+void SacctHistory::settle_length(Attempt& attempt, const Attempt* previous) {
   Duration length = attempt.length.value_or(latest_ - attempt.start);
   // After a resize, the record repeats the original start and the whole run.
   if (previous != nullptr && previous->state == SacctState::resized && attempt.start < attempt.submit) {
@@ -127,12 +129,12 @@ void SacctHistory::settle_length(Try& attempt, const Try* previous) {
   attempt.length = length;
 }
 
-TraceJob SacctHistory::join(std::span<Try* const> tries, const SacctRequest& shared) {
-  TraceJob job{.id = tries.front()->id, .submit = tries.front()->arrival, .request = shared.request};
+TraceJob SacctHistory::join(std::span<Attempt* const> attempts, const SacctRequest& shared) {
+  TraceJob job{.id = attempts.front()->id, .submit = attempts.front()->arrival, .request = shared.request};
   SacctGpuUse most;
   bool reshaped = false;
-  const Try* previous = nullptr;
-  for (Try* attempt : tries) {
+  const Attempt* previous = nullptr;
+  for (Attempt* attempt : attempts) {
     settle_length(*attempt, previous);
     Duration length = *attempt->length;
     // A job has one size, so a smaller attempt is shortened to hold the same GPU-seconds.
@@ -164,28 +166,28 @@ TraceJob SacctHistory::join(std::span<Try* const> tries, const SacctRequest& sha
 }
 
 Result<Trace> SacctHistory::to_trace() && {
-  if (tries_.empty()) return tl::unexpected(with_sacct_advice("this sacct export has no job that ran"));
-  const std::vector<Try*> sorted = by_job();
+  if (attempts_.empty()) return tl::unexpected(with_sacct_advice("this sacct export has no job that ran"));
+  const std::vector<Attempt*> sorted = by_job();
   const std::array<std::string, 2> columns = {"queue", "user"};
   RowSelector selector(options_.selection, columns);
   Trace trace{.format = "sacct", .queues = requests_.partitions()};
   trace.jobs.reserve(sorted.size());
-  std::vector<Try*> tries;
+  std::vector<Attempt*> attempts;
   int uses_of_id = 0;
   for (std::size_t at = 0; at < sorted.size();) {
     uses_of_id = at > 0 && sorted[at]->id == sorted[at - 1]->id ? uses_of_id + 1 : 1;
-    at += take_job(std::span(sorted).subspan(at), tries);
+    at += take_job(std::span(sorted).subspan(at), attempts);
     const SacctRequest& largest =
-        *std::ranges::max(tries, {}, [](const Try* one) { return one->shared->gpus; })->shared;
+        *std::ranges::max(attempts, {}, [](const Attempt* one) { return one->shared->gpus; })->shared;
     const std::array<std::string_view, 2> names = {largest.queue, largest.user};
-    if (!selector.keeps(names, tries.front()->arrival)) continue;
-    trace.jobs.push_back(join(tries, largest));
+    if (!selector.keeps(names, attempts.front()->arrival)) continue;
+    trace.jobs.push_back(join(attempts, largest));
     if (uses_of_id == 1) continue;
     trace.jobs.back().id += fmt::format("#{}", uses_of_id);
     ++counts_.reused_ids;
   }
   if (const Result<void> kept = selector.finish(notes_); !kept) return tl::unexpected(kept.error());
-  tries_.clear();
+  attempts_.clear();
   sort_by_submit(trace.jobs);
 
   note_counts();

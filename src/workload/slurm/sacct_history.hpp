@@ -33,7 +33,7 @@ class SacctHistory {
   Result<Trace> to_trace() &&;
 
  private:
-  struct Try {
+  struct Attempt {
     std::string id;
     const SacctRequest* shared = nullptr;
     int cluster = 0;
@@ -64,16 +64,16 @@ class SacctHistory {
     std::int64_t seen_busy = 0;
   };
 
-  [[nodiscard]] std::vector<Try*> by_job();
-  std::size_t take_job(std::span<Try* const> sorted, std::vector<Try*>& tries);
-  void settle_length(Try& attempt, const Try* previous);
-  TraceJob join(std::span<Try* const> tries, const SacctRequest& shared);
+  [[nodiscard]] std::vector<Attempt*> by_job();
+  std::size_t take_job(std::span<Attempt* const> sorted, std::vector<Attempt*>& attempts);
+  void settle_length(Attempt& attempt, const Attempt* previous);
+  TraceJob join(std::span<Attempt* const> attempts, const SacctRequest& shared);
   void note_counts();
 
   const TraceOptions& options_;
   DateReader dates_;
   SacctRequests requests_;
-  std::deque<Try> tries_;
+  std::deque<Attempt> attempts_;
   std::map<std::string, int, std::less<>> clusters_;
   std::set<std::string, std::less<>> qos_names_;
   Time latest_;

@@ -6,49 +6,49 @@
 
 #include "report/html/waits.hpp"
 
-// The report's verdict: one contender, measured against one other.
+// The report's verdict: one run, measured against one other.
 namespace quoin::inline report::inline html {
 
-// Places in `Comparison::contenders`.
-struct Matchup {
+// Places in `Comparison::runs`.
+struct RunPair {
   std::size_t subject = 0;
-  std::optional<std::size_t> rival;
+  std::optional<std::size_t> control;
 };
 
-// The first candidate meets what really happened only if a baseline reproduces that. Otherwise it meets the
-// nearest baseline or, where nothing was recorded, the one with the shortest waits.
-Matchup choose_matchup(const Comparison& comparison);
+// The subject is the first candidate. The control is what really happened, if a baseline reproduces that, or
+// else the nearest baseline. Where nothing was recorded, it is the baseline with the shortest waits.
+RunPair choose_pair(const Comparison& comparison);
 
-// Each contender's waits, for only those jobs whose wait is known on both sides of the matchup.
-std::vector<JobWaits> comparable_waits(const Comparison& comparison, const Matchup& matchup);
+// Each run's waits, for only those jobs whose wait is known on both sides of the pair.
+std::vector<JobWaits> comparable_waits(const Comparison& comparison, const RunPair& pair);
 
 // Given time, every policy does all the work. So work is counted up to one date: the last submit.
 Time work_cutoff(const Comparison& comparison);
 
-struct Scorecard {
+struct RunScore {
   WaitTotals waits;
   double work_gpu_hours = 0;    // Kept, and done by the cutoff.
   double wasted_gpu_hours = 0;  // Neither useful nor free.
   double all_gpu_hours = 0;     // That the cluster had by the cutoff.
 };
-Scorecard score_contender(const Trace& trace, const Contender& contender, const JobWaits& waits, Time cutoff);
+RunScore score_run(const Trace& trace, const PolicyRun& run, const JobWaits& waits, Time cutoff);
 
-enum class Edge { worse = -1, level = 0, better = 1 };
+enum class Change { worse = -1, level = 0, better = 1 };
 
 // Small differences count as level.
-struct Edges {
-  Edge mean_wait = Edge::level;
-  Edge waiting = Edge::level;
-  Edge work = Edge::level;
-  Edge waste = Edge::level;
+struct Changes {
+  Change mean_wait = Change::level;
+  Change waiting = Change::level;
+  Change work = Change::level;
+  Change waste = Change::level;
 
   // "better", "worse", "mixed" or "level".
   [[nodiscard]] std::string_view overall() const;
 };
-Edges compare_scores(const Scorecard& subject, const Scorecard& rival);
+Changes compare_scores(const RunScore& subject, const RunScore& control);
 
 // Who would have results later under the subject. Delays are in seconds, and the worst come first.
-struct Setbacks {
+struct Delays {
   struct LateUser {
     std::string_view name;
     std::int64_t jobs = 0;
@@ -67,7 +67,6 @@ struct Setbacks {
   std::vector<LateUser> worst_users;
   std::vector<LateJob> worst_jobs;
 };
-Setbacks find_setbacks(const Comparison& comparison, const Matchup& matchup,
-                       const std::vector<JobWaits>& waits);
+Delays find_delays(const Comparison& comparison, const RunPair& pair, const std::vector<JobWaits>& waits);
 
 }  // namespace quoin::inline report::inline html
