@@ -57,6 +57,7 @@ class Capacity {
   void mark_stale() { stale_ = true; }
   // Leaves only foreign claims in the ledger. The other parts must make theirs again.
   void rebuild();
+  [[nodiscard]] bool has_changed_node_sets() const { return !changed_node_sets_.empty(); }
   std::set<std::string> take_changed_node_sets() { return std::exchange(changed_node_sets_, {}); }
   void forget_unused_node_sets() { inventory_.forget_unused_node_sets(); }
 

@@ -110,9 +110,22 @@ void Ledger::set_loan(ClaimId id, Loan loan) {
   Slot& slot = slots_[id.value()];
   if (slot.loan == loan) return;
   if (loan.share > slot.loan.share) ++changes_.loans_grown;
-  post(slot, -1);
+  post_loan(slot, -1);
   slot.loan = loan;
-  post(slot, +1);
+  post_loan(slot, +1);
+}
+
+void Ledger::post_loan(const Slot& slot, int sign) {
+  if (slot.loan == Loan()) return;
+  const Seat& seat = slot.claim.seat;
+  Book& book = books_[seat.node.value()];
+  for (const int number : seat.devices& DeviceSet::first(static_cast<int>(book.devices.size()))) {
+    Loan& lent = book.devices[number].lent;
+    lent = {lent.share + slot.loan.share * sign, lent.memory + slot.loan.memory * sign};
+    lent.share > MilliGpus() ? book.lent.insert(number) : book.lent.erase(number);
+  }
+  const auto id = static_cast<int>(seat.node.value());
+  book.lent.empty() ? lending_nodes_.erase(id) : lending_nodes_.insert(id);
 }
 
 void Ledger::set_gated(NodeId node, bool gated) {
@@ -146,24 +159,16 @@ void Ledger::post(const Slot& slot, int sign) {
 
   const DeviceSet located = claim.seat.devices & DeviceSet::first(spec.gpus);
   const Bytes device_memory = shape.device_memory_on(spec);
+  book.untouched = book.untouched - located;
+  book.shared = book.shared - located;
   for (const int number : located) {
     Device& device = book.devices[number];
     device.held += shape.share * sign;
     device.memory_held += device_memory * sign;
-    device.lent.share += slot.loan.share * sign;
-    device.lent.memory += slot.loan.memory * sign;
-    device.lent.share > MilliGpus() ? book.lent.insert(number) : book.lent.erase(number);
-    book.untouched.erase(number);
-    book.shared.erase(number);
-    if (device.held == MilliGpus()) {
-      book.untouched.insert(number);
-    } else if (device.held < kOneGpu) {
-      book.shared.insert(number);
-    }
+    if (device.held < kOneGpu) (device.held == MilliGpus() ? book.untouched : book.shared).insert(number);
   }
+  post_loan(slot, sign);
   book.unlocated += std::max(shape.devices - located.size(), 0) * sign;
-  const auto id = static_cast<int>(claim.seat.node.value());
-  book.lent.empty() ? lending_nodes_.erase(id) : lending_nodes_.insert(id);
   book.guests += claim.role == Role::guest ? sign : 0;
   book.gpus_held += shape.gpus() * sign;
   gpus_held_ += shape.gpus() * sign;

@@ -132,6 +132,7 @@ class Ledger {
   [[nodiscard]] int fed_by_node(NodeId node, const Shape& shape, int most) const;
   [[nodiscard]] int domain_of(const Inventory::Node& node, ResourceId shared) const;
   void post(const Slot& slot, int sign);
+  void post_loan(const Slot& slot, int sign);
   void regrade(NodeId node);
 
   const Inventory* inventory_;

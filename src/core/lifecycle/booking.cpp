@@ -135,11 +135,12 @@ void Bookkeeper::follow_node_sets(const std::set<std::string>& changed) {
 }
 
 void Bookkeeper::rebuild_if_stale() {
+  if (!view_.capacity.is_stale() && !view_.capacity.has_changed_node_sets()) return;
   const std::set<std::string> changed_sets = books_.capacity.take_changed_node_sets();
   // Reservations have made narrower copies of demands, which only a rebuild renews.
-  if (view_.capacity.is_stale() || (!changed_sets.empty() && !view_.reservations.all().empty())) {
+  if (view_.capacity.is_stale() || !view_.reservations.all().empty()) {
     rebuild();
-  } else if (!changed_sets.empty()) {
+  } else {
     follow_node_sets(changed_sets);
   }
   if (changed_sets.empty()) return;

@@ -30,7 +30,9 @@ int Distribution::bin_of(Duration run_time, Duration anchor) {
 
 void Distribution::blend(const Weights& other, float total, float share) {
   const float scale = share / total;
-  for (int bin = 0; bin < kBins; ++bin) weights_[bin] = weights_[bin] * (1 - share) + other[bin] * scale;
+  Weights blended;  // Apart from both, so that the loop can be vectorized.
+  for (int bin = 0; bin < kBins; ++bin) blended[bin] = weights_[bin] * (1 - share) + other[bin] * scale;
+  weights_ = blended;
 }
 
 void Distribution::blend(const Distribution& other, float share) {
