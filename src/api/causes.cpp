@@ -67,6 +67,7 @@ json::object shortage_json(const Shortage& shortage) {
       [](PodsDoNotFitTogether) { return of_kind("pods_do_not_fit_together"); }};
   json::object object = std::visit(lacks, shortage.lack);
   object["limited_by"] = limits_json(shortage.limits);
+  object["cordoned_nodes"] = encode(shortage.cordoned_nodes);
   return object;
 }
 
@@ -98,7 +99,7 @@ constexpr Overloaded kCauseJson{
     [](const DependencyFailed& why) { return of_kind("dependency_failed", "job", why.job); },
     [](const BackingOff& why) { return of_kind("backing_off", "refusal", why.refusal, "until", why.until); },
     [](const OverQuota& why) {
-      return of_kind("over_quota", "queue", why.queue, "rule",
+      return of_kind("over_quota", "queue", why.queue, "user", why.user, "rule",
                      name_of(why.rule, {"limit", "gpus_per_user", "guarantee"}), "needed", why.needed, "held",
                      why.held, "allowed", why.allowed);
     },
@@ -106,18 +107,20 @@ constexpr Overloaded kCauseJson{
       return of_kind("budget_spent", "queue", why.queue, "gpu_hours", why.gpu_hours);
     },
     [](const BehindJob& why) { return of_kind("behind_job", "job", why.job); },
-    [](const NoRoom& why) { return of_kind("no_room", "shortage", shortage_json(why.shortage)); },
+    [](const NoRoom& why) {
+      return of_kind("no_room", "shortage", shortage_json(why.shortage), "would_fit_on",
+                     nodes_json(why.would_fit_on));
+    },
     [](const NodesOut& why) {
-      return of_kind("nodes_out", "nodes", nodes_json(why.nodes), "would_fit_now", why.would_fit_now,
-                     "are_needed", why.are_needed);
+      return of_kind("nodes_out", "nodes", nodes_json(why.nodes), "would_fit_now", why.would_fit_now);
     },
     [](const Gated& why) { return of_kind("gated", "node", why.node, "evidence", why.evidence); },
     [](const Reserved& why) {
       return of_kind("reserved", "reservation", why.reservation.id, "until", why.reservation.until);
     },
     [](const VictimsProtected& why) {
-      if (why.refusal.empty()) return of_kind("victims_in_min_run_time", "until", why.until);
-      return of_kind("eviction_refused", "refusal", why.refusal, "until", why.until);
+      return of_kind(why.refusal.empty() ? "victims_in_min_run_time" : "eviction_refused", "shortage",
+                     shortage_json(why.shortage), "until", why.until, "refusal", why.refusal);
     },
     [](const NominatedForOther& why) { return of_kind("kept_for_job", "job", why.job); },
     [](const Nominated& why) {
@@ -125,7 +128,11 @@ constexpr Overloaded kCauseJson{
                      name_of(why.kind, {"victims", "running_jobs", "tight_block", "probes"}));
     },
     [](const PodsPending& why) { return of_kind("pods_pending", "pending", why.pending, "pods", why.pods); },
-    [](const Stopped& why) { return of_kind("stopped", "by", why.cause, "for_job", why.for_job); },
+    [](const Stopped& why) {
+      return of_kind("stopped", "by",
+                     why.cause == StopCause::reservation ? "reservation" : to_string(why.cause), "for_job",
+                     why.for_job);
+    },
     [](const GangNotReady& why) {
       return of_kind("gang_not_ready", "waits_for",
                      name_of(why.waits_for, {"earlier_pods", "head", "more_pods"}));

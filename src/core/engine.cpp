@@ -68,7 +68,7 @@ EngineParts& Engine::current(std::optional<Time> now) const {
 
 void Engine::apply(Time now, Event event) {
   parts_->context.now = now;
-  parts_->explainer.forget_estimates();
+  parts_->explainer.forget();
   dispatch(*parts_, std::move(event));
 }
 
@@ -80,7 +80,7 @@ std::vector<Decision> Engine::schedule(Time now) {
   parts.context.now = now;
   if (parts.reservations.forget_ended()) parts.capacity.mark_stale();
   current().pass.run();
-  if (!parts.decisions.empty() || parts.jobs.changes() != changes) parts.explainer.forget_estimates();
+  if (!parts.decisions.empty() || parts.jobs.changes() != changes) parts.explainer.forget();
   return std::exchange(parts.decisions, {});
 }
 

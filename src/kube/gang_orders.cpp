@@ -12,8 +12,10 @@ constexpr Duration kPauseAfterRefusedBinding = 10s;
 PodNotice notice_of_stop(StopCause cause, const std::string& for_whom) {
   switch (cause) {
     case StopCause::preempted:
-    case StopCause::moved:
+
       return {"Preempted", "Quoin evicts its gang to make room for " + for_whom};
+    case StopCause::moved:
+      return {"Preempted", "Quoin evicts its gang to move it to other nodes"};
     case StopCause::time_limit:
       return {"TimeLimitReached", "Quoin evicts it at its time limit", true};
     case StopCause::reclaimed:
@@ -185,6 +187,11 @@ Explanation Gangs::why_waiting(const std::string& uid) {
   Explanation explanation = driver_.engine().explain(driver_.now(), *gang.job);
   // The engine is not told of a pod while others of its gang are being evicted.
   if (!explanation.cause) explanation.cause = cause::GangNotReady{cause::GangNotReady::Wait::earlier_pods};
+  const auto name_cordons = [&](auto& cause) {
+    if constexpr (requires { cause.shortage.lack; })
+      cause.shortage.cordoned_nodes = cache_.cordoned_nodes_for(uid);
+  };
+  std::visit(name_cordons, *explanation.cause);
   return explanation;
 }
 

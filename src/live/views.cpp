@@ -34,7 +34,7 @@ std::string describe_stop(const JobStatus& status, const cause::Stopped& stop) {
 
 // Why the job is stopping, or did not finish.
 std::optional<Cause> cause_of_end(const Job& job) {
-  if (job.let_down_by) return cause::DependencyFailed{*job.let_down_by};
+  if (job.failed_dependency) return cause::DependencyFailed{*job.failed_dependency};
   if (job.state == JobState::failed && job.last_stop)
     return stop_of(job, *job.last_stop, job.last_stopped_for);
   if (!job.attempt || !job.attempt->stopping) return std::nullopt;
@@ -142,9 +142,10 @@ WhyView describe_why(LiveDriver& driver, const JobStatus& status) {
                .doubt = status.doubt};
 
   // A policy that goes by time limits takes a job without one to run for a year, which is no forecast.
-  if (const auto& ladder = status.job.forecast.ladder; !status.ended && ladder[0] < kLongestForecast) {
-    view.run_time_p50 = ladder[0];
-    view.run_time_p75 = ladder[1];
+  if (const auto& percentiles = status.job.forecast.percentiles;
+      !status.ended && percentiles[0] < kLongestForecast) {
+    view.run_time_p50 = percentiles[0];
+    view.run_time_p75 = percentiles[1];
   }
   return view;
 }

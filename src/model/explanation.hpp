@@ -70,6 +70,7 @@ struct Shortage {
       lack;
   std::vector<std::string> named_nodes;  // The job may use only these.
   AffinityLimits limits;
+  std::vector<std::string> cordoned_nodes;  // That it could otherwise use. Only Kubernetes' driver knows.
 };
 
 // A node that is drained, down, or gated as a whole.
@@ -143,14 +144,14 @@ struct BehindJob {
 struct NoRoom {
   Shortage shortage;
   bool has_required_level = false;
-  std::optional<int> could_evict_above;  // A priority.
-  std::optional<Time> overdue_at;        // From then on it may be nominated for seats.
+  std::optional<int> could_evict_above;        // A priority.
+  std::optional<Time> overdue_at;              // From then on it may be nominated for seats.
+  std::vector<NodeOutOfService> would_fit_on;  // Though it can do without them.
 };
+// The other nodes would be too few for it even if they were empty.
 struct NodesOut {
   std::vector<NodeOutOfService> nodes;
-  // At least one of these is true.
-  bool would_fit_now = false;
-  bool are_needed = false;  // The other nodes would be too few even if they were empty.
+  bool would_fit_now = false;  // Otherwise running jobs must end as well.
 };
 struct Gated {
   std::string node;
@@ -216,7 +217,7 @@ using Cause = std::variant<cause::NeverFits, cause::UnknownQueue, cause::QueueRe
                            cause::DependencyFailed, cause::GangNotReady, cause::DriverObstacle>;
 
 inline cause::Stopped stop_of(const Job& job, StopCause cause, std::optional<JobId> for_job) {
-  return {cause, for_job == job.id ? std::nullopt : for_job};
+  return {cause, is_eviction(cause) && for_job != job.id ? for_job : std::nullopt};
 }
 
 struct Explanation {

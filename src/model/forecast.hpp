@@ -9,10 +9,9 @@ namespace quoin::inline model {
 // How long a job is expected to run from its next start.
 struct Forecast {
   Duration mean{};
-  // The median, and then for each rung the median of the runs that outlast it: the 75th percentile,
-  // the 87.5th and so on. A job that keeps running climbs the ladder, and that is how its forecast is
-  // updated.
-  std::array<Duration, 6> ladder{};
+  // The 50th, 75th, 87.5th and so on: each is the median of the runs that outlast the one before. A running
+  // job is expected to end at the first that it has not yet passed.
+  std::array<Duration, 6> percentiles{};
   Time made;
 
   bool operator==(const Forecast&) const = default;

@@ -133,9 +133,9 @@ struct ArrayTask {
 struct Conditions {
   bool on_hold = false;             // By a person, until it is released.
   std::vector<Prerequisite> after;  // Those that have not ended yet.
-  bool awaits_turn = false;         // Under its array's limit.
+  bool throttled = false;           // Under its array's limit.
 
-  [[nodiscard]] bool are_met() const { return !on_hold && after.empty() && !awaits_turn; }
+  [[nodiscard]] bool are_met() const { return !on_hold && after.empty() && !throttled; }
   bool operator==(const Conditions&) const = default;
 };
 
@@ -164,8 +164,8 @@ struct Job {
   Forecast forecast;
   Conditions conditions;
   std::optional<ArrayTask> task;
-  std::optional<Time> eligible;      // When its conditions were met before its first attempt, if it had any.
-  std::optional<JobId> let_down_by;  // It was cancelled because this prerequisite did not finish.
+  std::optional<Time> eligible;  // When its conditions were met before its first attempt, if it had any.
+  std::optional<JobId> failed_dependency;  // It was cancelled because this prerequisite did not finish.
 };
 
 std::string_view to_string(JobState state);

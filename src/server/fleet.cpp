@@ -67,11 +67,10 @@ void Fleet::describe(NodeId id) {
     if (entry->second.gpu_watts) spec.gpu_watts = entry->second.gpu_watts;
   }
   driver_.tell(NodeReported{id, with_pod_slots(std::move(spec))});
-  if (node.drained) return driver_.tell(NodeStateChanged{id, NodeState::drained, node.drain_reason});
-  // Its pods may still run, so it is not down.
-  if (link_to(id) == nullptr)
-    return driver_.tell(NodeStateChanged{id, NodeState::drained, "its agent is not connected", true});
-  driver_.tell(NodeStateChanged{id, NodeState::ready});
+  // A node without its agent is not down, since its pods may still run.
+  const bool unreachable = link_to(id) == nullptr;
+  driver_.tell(NodeStateChanged{id, node.drained || unreachable ? NodeState::drained : NodeState::ready,
+                                unreachable ? "its agent is not connected" : node.drain_reason, unreachable});
 }
 
 Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentLink& link) {

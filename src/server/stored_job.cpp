@@ -38,12 +38,13 @@ static void map_fields(Fields& field, Nomination& nomination) {
 }
 
 static void map_fields(Fields& field, Forecast& forecast) {
-  std::vector<Duration> ladder(forecast.ladder.begin(), forecast.ladder.end());
+  std::vector<Duration> percentiles(forecast.percentiles.begin(), forecast.percentiles.end());
   field("mean", forecast.mean);
-  field("ladder", ladder);
+  field("ladder", percentiles);
   field("made", forecast.made);
-  ladder.resize(forecast.ladder.size());
-  if (!std::ranges::equal(ladder, forecast.ladder)) std::ranges::copy(ladder, forecast.ladder.begin());
+  percentiles.resize(forecast.percentiles.size());
+  if (!std::ranges::equal(percentiles, forecast.percentiles))
+    std::ranges::copy(percentiles, forecast.percentiles.begin());
 }
 
 static void map_fields(Fields& field, Prerequisite& prerequisite) {
@@ -63,8 +64,9 @@ static void map_fields(Fields& field, Job& job) {
   QUOIN_FIELDS(field, job, saved, forecast);
   field("withheld", job.conditions.on_hold);
   field("after", job.conditions.after);
-  field("awaits_turn", job.conditions.awaits_turn);
-  QUOIN_FIELDS(field, job, task, eligible, let_down_by);
+  field("awaits_turn", job.conditions.throttled);
+  QUOIN_FIELDS(field, job, task, eligible);
+  field("let_down_by", job.failed_dependency);
 }
 
 static void map_fields(Fields& field, PodFailure& failure) {

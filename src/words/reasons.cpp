@@ -56,6 +56,15 @@ std::string describe_outages(const std::vector<NodeOutOfService>& nodes) {
   return fmt::to_string(fmt::join(parts, " and "));
 }
 
+std::string describe_return_of(const std::vector<NodeOutOfService>& nodes, bool all_of_them) {
+  const bool all_drained =
+      std::ranges::all_of(nodes, [](const auto& node) { return node.state == NodeState::drained; });
+  const std::string which = nodes.size() == 1 ? nodes.front().name
+                            : all_of_them     ? "those nodes"
+                                              : "enough of those nodes";
+  return all_drained ? "resuming " + which : "bringing " + which + " back into service";
+}
+
 struct CauseWords {
   Wording operator()(const cause::NeverFits& why) const { return {describe_misfit(why.shortage)}; }
   Wording operator()(const cause::UnknownQueue& why) const {
@@ -131,19 +140,14 @@ struct CauseWords {
     if (why.could_evict_above)
       remedy += fmt::format("; above priority {} it could evict some", *why.could_evict_above);
     if (why.overdue_at) remedy += fmt::format("; in {} it can have GPUs reserved", until(*why.overdue_at));
-    return {describe_shortage(why.shortage), remedy};
+    if (why.would_fit_on.empty()) return {describe_shortage(why.shortage), remedy};
+    return {describe_shortage(why.shortage) + ", while " + describe_outages(why.would_fit_on),
+            describe_return_of(why.would_fit_on, true) + ", " + remedy};
   }
 
   Wording operator()(const cause::NodesOut& why) const {
-    const bool all_drained =
-        std::ranges::all_of(why.nodes, [](const auto& node) { return node.state == NodeState::drained; });
-    const std::string which = why.nodes.size() == 1 ? why.nodes.front().name
-                              : why.would_fit_now   ? "those nodes"
-                                                    : "enough of those nodes";
-    const std::string remedy = all_drained ? "resuming " + which : "bringing " + which + " back into service";
-    if (why.would_fit_now)
-      return {"it would fit, but " + describe_outages(why.nodes),
-              why.are_needed ? remedy : remedy + ", or running jobs ending"};
+    const std::string remedy = describe_return_of(why.nodes, why.would_fit_now);
+    if (why.would_fit_now) return {"it would fit, but " + describe_outages(why.nodes), remedy};
     return {"the nodes in service are too few for it, since " + describe_outages(why.nodes),
             remedy + ", and then running jobs ending"};
   }

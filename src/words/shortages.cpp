@@ -97,15 +97,19 @@ struct ShortageWords {
   bool even_empty = false;
 };
 
+std::string describe(const Shortage& shortage, bool even_empty) {
+  std::string words = std::visit(ShortageWords{shortage, even_empty}, shortage.lack);
+  const std::vector<std::string>& cordoned = shortage.cordoned_nodes;
+  if (cordoned.empty()) return words;
+  return fmt::format("{}, while {} {} cordoned", words, compress_hostlist(cordoned),
+                     cordoned.size() == 1 ? "is" : "are");
+}
+
 }  // namespace
 
-std::string describe_shortage(const Shortage& shortage) {
-  return std::visit(ShortageWords{shortage}, shortage.lack);
-}
+std::string describe_shortage(const Shortage& shortage) { return describe(shortage, false); }
 
-std::string describe_misfit(const Shortage& shortage) {
-  return std::visit(ShortageWords{shortage, true}, shortage.lack);
-}
+std::string describe_misfit(const Shortage& shortage) { return describe(shortage, true); }
 
 std::string describe_limits(AffinityLimits limits) {
   std::vector<std::string_view> names;

@@ -91,7 +91,7 @@ TEST(Prerequisites, MayFormAChainDeeperThanTheStack) {
 
   const std::vector<Decision> decisions = engine.schedule(Time());
   ASSERT_EQ(decisions.size(), kLength);
-  EXPECT_EQ(std::get<Close>(decisions.back()).job.let_down_by, JobId(kLength - 1));
+  EXPECT_EQ(std::get<Close>(decisions.back()).job.failed_dependency, JobId(kLength - 1));
 }
 
 TEST(Arrays, RunNoMoreTasksThanTheirLimitAcrossARestart) {

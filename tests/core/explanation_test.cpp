@@ -52,7 +52,30 @@ TEST(Why, OffersBothWaysOutWhenEitherWouldDo) {
   s.at(1s).submit(job("next").gpus(4));
 
   s.run_until(2s);
-  EXPECT_EQ(s.why("next").remedy, "resuming node1, or running jobs ending");
+  EXPECT_EQ(s.why("next").reason,
+            "a pod needs 4 GPUs, and no node has more than 0 GPUs free, while node1 is drained (reboot)");
+  EXPECT_THAT(s.why("next").remedy, StartsWith("resuming node1, running jobs ending, or asking for less"));
+}
+
+TEST(Why, ADrainedNodeDoesNotHideTheJobThatIsAhead) {
+  Scenario s{cluster_of({nodes(2).gpus(4)}, "fifo")};
+  s.at(0s).tell(drain(1, "reboot"));
+  s.at(0s).submit(job("small").gpus(2));
+  s.at(1s).submit(job("gang").pods(2).gpus(4));
+  s.at(2s).submit(job("last").gpus(4));
+
+  s.run_until(3s);
+  EXPECT_EQ(s.why("last").reason, "job 2 is ahead of it, and nothing may pass");
+}
+
+TEST(Why, AJobThatIsCancelledWhileBeingEvictedIsOnlyCancelled) {
+  Scenario s{nodes(1)};
+  s.at(0s).submit(job("low").gpus(8).preemptible().exits_within(30s));
+  s.at(600s).submit(job("urgent").gpus(8).priority(10));
+  s.at(610s).cancel("low");
+
+  s.run_until(615s);
+  EXPECT_EQ(s.why("low").reason, "it is being cancelled");
 }
 
 TEST(Why, TellsDrainedNodesFromThoseThatAreDownOrGated) {

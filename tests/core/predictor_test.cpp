@@ -41,9 +41,9 @@ TEST(Predictor, ExpectsAJobThatHasOutlastedTheShortRunsToBeALongOne) {
   teach(predictor, job("train"), 10h, 10);
   const core::Distribution runs = predictor.predict(job("train").request);
 
-  EXPECT_LT(runs.forecast_after(0s).ladder.front(), 2min);
-  EXPECT_GT(runs.forecast_after(0s).ladder[2], 8h);
-  EXPECT_GT(runs.forecast_after(5min).ladder.front(), 8h);
+  EXPECT_LT(runs.forecast_after(0s).percentiles.front(), 2min);
+  EXPECT_GT(runs.forecast_after(0s).percentiles[2], 8h);
+  EXPECT_GT(runs.forecast_after(5min).percentiles.front(), 8h);
 }
 
 TEST(Predictor, TrustsAnEstimateAsFarAsItsSourceHasEarned) {

@@ -97,6 +97,16 @@ TEST_F(KubeExplanation, AGangsExtraPodAsksTheAutoscalerForANode) {
   EXPECT_TRUE(pods("extra").at(0).unschedulable);
 }
 
+TEST_F(KubeExplanation, AGangIsToldOfTheCordonedNodeThatItNeeds) {
+  add_rack("a", 2);
+  admin().patch("/api/v1/nodes/a1", {{"spec", {{"unschedulable", true}}}});
+  start_quoin();
+
+  add(2, PodManifest("train").gpus(8).gang_of(2));
+  until("the cordon to be named",
+        [&] { return until_explained("train").find("a1 is cordoned") != std::string::npos; });
+}
+
 TEST_F(KubeExplanation, AWaitingPodSaysWhyUntilItStarts) {
   add_rack("a", 1);
   start_quoin();

@@ -38,7 +38,7 @@ TEST(Why, NamesADrainedNodeInWordsAndAsData) {
 
   EXPECT_THAT(server.run({"why", text_of(id)}).out,
               AllOf(HasSubstr("node1 is drained (reboot)"), HasSubstr("resuming node1")));
-  const json::value cause = parse_json(R"({"kind": "nodes_out", "would_fit_now": true, "are_needed": true,
+  const json::value cause = parse_json(R"({"kind": "nodes_out", "would_fit_now": true,
       "nodes": [{"name": "node1", "state": "drained", "reason": "reboot"}]})");
   EXPECT_EQ(parse_json(server.run({"why", text_of(id), "--json"}).out).at("cause"), cause);
   EXPECT_EQ(parse_json(server.run({"jobs", "--json"}).out).at(0).at("cause"), cause);

@@ -75,11 +75,11 @@ StoredJob elaborate_job(JobId id) {
       .learned_needs = {{"io", Amount(1500)}},
       .waited_for_tight_block = true,
       .saved = 90s,
-      .forecast = {.mean = 4min, .ladder = {1min, 2min, 3min, 5min, 8min, 13min}, .made = kNoon + 10ms},
-      .conditions = {.on_hold = true, .after = {{JobId(2), true}}, .awaits_turn = true},
+      .forecast = {.mean = 4min, .percentiles = {1min, 2min, 3min, 5min, 8min, 13min}, .made = kNoon + 10ms},
+      .conditions = {.on_hold = true, .after = {{JobId(2), true}}, .throttled = true},
       .task = ArrayTask{.array = JobId(3), .size = 9, .index = 20, .limit = 2},
       .eligible = kNoon + 12ms,
-      .let_down_by = JobId(1)};
+      .failed_dependency = JobId(1)};
   return {.job = job};
 }
 
@@ -117,7 +117,7 @@ TEST_F(StoreTest, GivesBackEveryFactOfAJob) {
                     job.nomination->kind, job.nomination->pods, job.nomination->since, job.nomination->until,
                     job.nomination->fallback, job.failed_on, job.futile_reclaims, job.parked,
                     job.learned_needs, job.waited_for_tight_block, job.saved, job.forecast, job.conditions,
-                    job.task, job.eligible, job.let_down_by);
+                    job.task, job.eligible, job.failed_dependency);
   };
   ASSERT_TRUE(restored.job.nomination);
   EXPECT_TRUE(facts(restored.job) == facts(added.job)) << to_json(restored);

@@ -108,7 +108,7 @@ Time latest_expected_clearing(Time now, const World& world, const core::Engine& 
     });
     if (!in_the_way || work.began > nomination.since) continue;
     const Time doubled = now + (now - work.began) + 2min;
-    latest = std::max({latest, doubled, now + engine.find(id)->forecast.ladder.back()});
+    latest = std::max({latest, doubled, now + engine.find(id)->forecast.percentiles.back()});
   }
   return latest;
 }
@@ -148,7 +148,7 @@ void NominationChecker::check(Time now, const World& world, const core::Engine& 
     const bool yields = world.rules.settings.preemption && starter.request->checkpoint &&
                         starter.request->preemptible != Preemptible::no &&
                         starter.request->priority < nominee->request->priority;
-    require(yields || now + starter.forecast.ladder.front() <=
+    require(yields || now + starter.forecast.percentiles.front() <=
                           latest_expected_clearing(now, world, engine, nomination),
             now, start->job, "is expected to delay a reservation");
   }

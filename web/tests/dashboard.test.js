@@ -54,7 +54,7 @@ describe("the dashboard", { concurrency: true }, () => {
       const [request] = await Promise.all([page.waitForRequest(/overview/), page.reload()]);
       assert.equal(request.url(), `${bare}v1/overview`);
       await see(page, "#emulated", "These GPUs are emulated");
-      await see(page, "#waiting tr", /next.*in \d+[mh].*a1 is drained/);
+      await see(page, "#waiting tr", /next.*in \d+[mh].*GPU.*a1 is drained/);
       assert.doesNotMatch(small.log(), /quoin_/);
     }));
 

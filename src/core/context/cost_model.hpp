@@ -17,8 +17,8 @@ constexpr Duration kMove = 3min;
 constexpr double kChanceSaveFails = 0.1;
 // GPUs that a job with none counts as, so that its work has a price too.
 constexpr double kLeastGpus = 0.01;
-// GPU-seconds for each GPU a node that a later job could otherwise have cleared. That is more than a job
-// which saves loses by an eviction, and less than most jobs which do not.
+// GPU-seconds, for each GPU of each node, for breaking up a domain that a later job could have cleared by
+// eviction. That is more than a job which saves loses when evicted, and less than most jobs which do not.
 constexpr double kFragmentedGpu = 400;
 // The share of a job's expected GPU time that a tighter block is taken to save.
 constexpr double kTightBlockGain = 0.05;
@@ -29,11 +29,26 @@ constexpr int kMostJobsMoved = 8;
 // Refused starts after which a job may no longer clear space, or it would evict for nothing again and again.
 constexpr int kRefusalsTolerated = 1;
 
+// A job whose eviction was refused is left alone this long, so that the next plan looks elsewhere.
+constexpr Duration kSparedAfterRefusal = 5min;
+// A stopping job's seats are counted on for this long past its grace, since a kill takes time too.
+constexpr Duration kExitAllowance = 60s;
+// Between a spread-out job's searches for a tighter block, each of which costs an eviction plan.
+constexpr Duration kBetweenLooksForABlock = 10min;
+
 // Order and backfill.
 
-// The rung of the forecast by which a job must end in time to be backfilled: the 94th percentile. Dozens of
+// The pause after a refused start, and how often it doubles: a passing fault costs little, and a lasting one
+// is tried about every 11 minutes.
+constexpr Duration kFirstBackoff = 10s;
+constexpr int kBackoffDoublings = 6;
+// A waiting job's forecast is renewed after this, and then each time its wait doubles, so that a deep queue
+// costs little to keep fresh.
+constexpr Duration kFirstReview = 10min;
+
+// Which of a forecast's percentiles a job must end by to be backfilled: the 94th. Dozens of
 // jobs may be backfilled ahead of one gang, and any one that overruns delays it.
-constexpr int kBackfillRung = 3;
+constexpr int kBackfillPercentile = 3;
 // Jobs that backfill looks at in one lane. Time limits vary within a lane, while forecasts are much alike.
 constexpr int kBackfillDepthByLimits = 100;
 constexpr int kBackfillDepthByForecasts = 16;
@@ -63,7 +78,24 @@ constexpr double kLeanNeeds = 0.85;
 constexpr int kFullPercent = 85;
 constexpr int kMostForAWatt = 10;
 
-// Probes.
+// Measured use.
+
+// The part of a GPU's memory, as a divisor, that a guest leaves free beyond its owner's peak, lest it grow.
+constexpr int kMemoryMarginDivisor = 20;
+// A user is warned this long before an idle job is reclaimed, which is time enough to wake it.
+constexpr Duration kWarningAhead = 5min;
+// A request is reported as too large below this share of it at peak. Less slack than that is prudence.
+constexpr double kOversizedBelow = 0.75;
+
+// Health.
+
+// Probes in a row that gate a slow card, since one may be chance, and passes in a row that bring it back.
+constexpr int kSlowProbesToGate = 2;
+constexpr int kPassesToReturn = 3;
+// Suspect incidents, each within a day of the last, that gate a card. Sound cards have one now and then.
+constexpr int kSuspectIncidentsToGate = 3;
+// The percent of all GPUs that one check may gate in a short time. Past that, the check is likelier at fault.
+constexpr int kBreakerPercent = 20;
 
 // Probes beyond the routine ones take at most one part in this many of the cluster's GPU time.
 constexpr int kProbeBudgetParts = 200;

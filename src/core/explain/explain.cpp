@@ -22,7 +22,7 @@ std::optional<Cause> why_not_in_line(const View& view, const JobEntry& entry) {
     return cause::Dependency{after.front(), view.jobs.dependencies().has_open_tasks(after.front().job),
                              static_cast<int>(after.size()) - 1};
   }
-  if (job.conditions.awaits_turn) return cause::ArrayLimit{job.task->array, job.task->limit};
+  if (job.conditions.throttled) return cause::ArrayLimit{job.task->array, job.task->limit};
   if (job.not_before) return cause::BackingOff{job.refusal, *job.not_before};
   return std::nullopt;
 }
@@ -37,8 +37,9 @@ std::optional<Cause> explain_by_quota(const View& view, const JobEntry& entry, M
   if (block->kind == QuotaBlock::Kind::budget)
     return cause::BudgetSpent{queue.name, *queue.budget, view.accounts.window()};
   const std::string& user = entry.request().user;
-  if (block->kind == QuotaBlock::Kind::pinned_would_borrow)
-    return cause::OverQuota{Rule::guarantee, queue.name, user, gpus, account.charge.pinned, queue.guarantee};
+  if (block->kind == QuotaBlock::Kind::would_borrow)
+    return cause::OverQuota{Rule::guarantee, queue.name, user, gpus, account.charge.non_preemptible,
+                            queue.guarantee};
   return cause::OverQuota{account.is_user ? Rule::gpus_per_user : Rule::limit, queue.name,         user, gpus,
                           account.charge.held + account.charge.promised,       *account.spec.limit};
 }
@@ -84,10 +85,10 @@ std::optional<Cause> explain_by_reservations(const View& view, const JobEntry& e
 
 // Of the jobs that this one could evict, the attempt whose protection ends first.
 const Attempt* first_protected_victim(const View& view, const JobEntry& entry) {
-  const QuotaRequest quota = quota_of(entry.ticket->lane);
+  const QuotaRequest quota = entry.quota_for(entry.demand->gpus);
   if (!view.settings().preemption || !entry.request().evicts || !might_have_victims(view, quota))
     return nullptr;
-  for (const auto& [time, id] : view.jobs.alarms()) {
+  for (const auto& [time, id] : view.jobs.deadlines()) {
     const JobEntry& other = view.jobs.at(id);
     if (other.job.attempt && other.job.attempt->spared_until == time &&
         may_evict(view.accounts, quota, other.quota_for(other.gpus_held)))
@@ -96,17 +97,17 @@ const Attempt* first_protected_victim(const View& view, const JobEntry& entry) {
   return nullptr;
 }
 
-// Lifts other jobs' nominations one by one, and returns the job whose seats then let this one fit.
+// Ignores other jobs' nominations one by one, and returns the job whose seats then let this one fit.
 const JobEntry* nominee_in_the_way(const View& view, const JobEntry& entry) {
   Transaction transaction = view.transaction();
   for (const JobId id : view.jobs.nominees()) {
-    lift_nomination(transaction, view.jobs.at(id));
+    ignore_nomination(transaction, view.jobs.at(id));
     if (view.placer().place(transaction, *entry.demand, {})) return &view.jobs.at(id);
   }
   return nullptr;
 }
 
-Cause explain_lack_of_room(const View& view, const JobEntry& entry) {
+cause::NoRoom explain_lack_of_room(const View& view, const JobEntry& entry) {
   const Settings& settings = view.settings();
   cause::NoRoom no_room{find_shortage(view.ledger(), entry.request(), *entry.demand),
                         entry.demand->required_tier.has_value()};
@@ -119,27 +120,34 @@ Cause explain_lack_of_room(const View& view, const JobEntry& entry) {
   return no_room;
 }
 
-Cause why_it_waits_in_line(const View& view, const JobEntry& entry) {
+}  // namespace
+
+Cause JobExplainer::why_it_waits_in_line(const JobEntry& entry) {
   if (const auto& nomination = entry.job.nomination)
-    return explain_by_outages(view, entry).value_or(cause::Nominated{nomination->kind, nomination->until});
-  if (const auto over_quota = explain_by_quota(view, entry, entry.demand->gpus)) return *over_quota;
-  if (const auto ahead = StarvationGuard(view).ahead_of(*entry.ticket)) return cause::BehindJob{*ahead, true};
-  if (const auto reserved = explain_by_reservations(view, entry)) return *reserved;
-  if (const auto outage = explain_by_outages(view, entry)) return *outage;
-  if (const Attempt* victim = first_protected_victim(view, entry)) {
-    return cause::VictimsProtected{find_shortage(view.ledger(), entry.request(), *entry.demand),
+    return explain_by_health(view_, entry).value_or(cause::Nominated{nomination->kind, nomination->until});
+  if (const auto over_quota = explain_by_quota(view_, entry, entry.demand->gpus)) return *over_quota;
+  if (const auto ahead = StarvationGuard(view_).ahead_of(*entry.ticket))
+    return cause::BehindJob{*ahead, true};
+  if (const auto reserved = explain_by_reservations(view_, entry)) return *reserved;
+  if (const auto unwell = explain_by_health(view_, entry)) return *unwell;
+  const auto [known, is_new] = outages_.try_emplace(entry.demand.get());
+  if (is_new) known->second = find_outages(view_, entry);
+  const Outages& outages = known->second;
+  if (outages.are_needed) return outages.out;
+  if (const Attempt* victim = first_protected_victim(view_, entry)) {
+    return cause::VictimsProtected{find_shortage(view_.ledger(), entry.request(), *entry.demand),
                                    *victim->spared_until, victim->eviction_refusal};
   }
-  if (view.settings().head_blocks) {
-    if (const JobId first = Line(view).next()->ticket.key.job; first != entry.job.id)
+  if (view_.settings().head_blocks) {
+    if (const JobId first = Line(view_).next()->ticket.key.job; first != entry.job.id)
       return cause::BehindJob{first};
   }
-  if (const JobEntry* nominee = nominee_in_the_way(view, entry))
+  if (const JobEntry* nominee = nominee_in_the_way(view_, entry))
     return cause::NominatedForOther{nominee->job.id, !nominee->has_firm_nomination()};
-  return explain_lack_of_room(view, entry);
+  cause::NoRoom no_room = explain_lack_of_room(view_, entry);
+  no_room.would_fit_on = outages.out.nodes;
+  return no_room;
 }
-
-}  // namespace
 
 Explanation JobExplainer::explain(const JobEntry& entry) {
   const Job& job = entry.job;
@@ -152,7 +160,7 @@ Explanation JobExplainer::explain(const JobEntry& entry) {
     return explanation;
   }
 
-  explanation.cause = why_it_waits_in_line(view_, entry);
+  explanation.cause = why_it_waits_in_line(entry);
   if (!starts_ || view_.jobs.running().first_due(view_.now())) starts_ = estimate_starts(view_);
   if (const auto start = starts_->find(job.id); start != starts_->end()) explanation.start = start->second;
   return explanation;

@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "core/view/view.hpp"
+#include "core/explain/outages.hpp"
 
 namespace quoin::core::inline explain {
 
@@ -13,11 +13,18 @@ class JobExplainer {
   explicit JobExplainer(const View& view) : view_(view) {}
 
   Explanation explain(const JobEntry& entry);
-  void forget_estimates() { starts_.reset(); }  // Call after any change.
+  // Call after any change.
+  void forget() {
+    starts_.reset();
+    outages_.clear();
+  }
 
  private:
+  Cause why_it_waits_in_line(const JobEntry& entry);
+
   const View& view_;
   std::optional<std::map<JobId, Time>> starts_;
+  std::map<const Demand*, Outages> outages_;
 };
 
 }  // namespace quoin::core::inline explain

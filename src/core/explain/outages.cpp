@@ -8,33 +8,12 @@
 namespace quoin::core::inline explain {
 namespace {
 
-// Lifts every gate and probe.
+// Ignores every gate and probe.
 void suppose_sound_hardware(const View& view, Transaction& transaction) {
-  for (const auto& [node, gates] : view.health.gates.all()) transaction.lift(node, &Ledger::Book::gated);
+  for (const auto& [node, gates] : view.health.gates.all()) transaction.ignore(node, &Ledger::Book::gated);
   for (const Cards::Taken& taken : view.health.cards.taken()) {
-    for (const auto& [device, claim] : taken.claims) transaction.lift(claim);
+    for (const auto& [device, claim] : taken.claims) transaction.ignore(claim);
   }
-}
-
-std::optional<Cause> explain_by_health(const View& view, const JobEntry& entry) {
-  const auto is_probed = [](const Cards::Taken& taken) { return !taken.probed.empty(); };
-  if (view.health.gates.all().empty() && std::ranges::none_of(view.health.cards.taken(), is_probed))
-    return std::nullopt;
-  Transaction transaction = view.transaction();
-  lift_nomination(transaction, entry);
-  suppose_sound_hardware(view, transaction);
-  const auto placement = entry.job.nomination
-                             ? Placer::place_on(transaction, *entry.demand, {}, entry.job.nomination->pods)
-                             : view.placer().place(transaction, *entry.demand, {});
-  if (!placement) return std::nullopt;
-  for (const PlacedPod& pod : placement->pods) {
-    for (const Gate& gate : view.health.gates.on(pod.seat.node)) {
-      if (gate.whole_node || !(gate.devices & pod.seat.devices).empty())
-        return cause::Gated{view.inventory().node(gate.node).spec.name, gate.whole_node, gate.evidence};
-    }
-  }
-  if (!view.health.probes.are_running_on(*placement)) return std::nullopt;
-  return cause::Nominated{NominationKind::probes};
 }
 
 // The nodes that could take a pod of the job, were they in service.
@@ -57,7 +36,7 @@ std::vector<NodeId> closed_nodes_it_would_take(const View& view, const Demand& d
                                                std::vector<NodeId> closed) {
   Transaction transaction = view.transaction();
   suppose_sound_hardware(view, transaction);
-  for (const NodeId node : closed) transaction.lift(node, &Ledger::Book::unready);
+  for (const NodeId node : closed) transaction.ignore(node, &Ledger::Book::unready);
   std::set<NodeId> taken;
   if (const auto placement = view.placer().place(transaction, demand, {})) {
     for (const PlacedPod& pod : placement->pods) taken.insert(pod.seat.node);
@@ -68,23 +47,44 @@ std::vector<NodeId> closed_nodes_it_would_take(const View& view, const Demand& d
 
 }  // namespace
 
-std::optional<Cause> explain_by_outages(const View& view, const JobEntry& entry) {
-  if (auto unwell = explain_by_health(view, entry); unwell || entry.job.nomination) return unwell;
+std::optional<Cause> explain_by_health(const View& view, const JobEntry& entry) {
+  const auto is_probed = [](const Cards::Taken& taken) { return !taken.probed.empty(); };
+  if (view.health.gates.all().empty() && std::ranges::none_of(view.health.cards.taken(), is_probed))
+    return std::nullopt;
+  Transaction transaction = view.transaction();
+  ignore_nomination(transaction, entry);
+  suppose_sound_hardware(view, transaction);
+  const auto placement = entry.job.nomination
+                             ? Placer::place_on(transaction, *entry.demand, {}, entry.job.nomination->pods)
+                             : view.placer().place(transaction, *entry.demand, {});
+  if (!placement) return std::nullopt;
+  for (const PlacedPod& pod : placement->pods) {
+    for (const Gate& gate : view.health.gates.on(pod.seat.node)) {
+      if (gate.whole_node || !(gate.devices & pod.seat.devices).empty())
+        return cause::Gated{view.inventory().node(gate.node).spec.name, gate.whole_node, gate.evidence};
+    }
+  }
+  if (!view.health.probes.are_running_on(*placement)) return std::nullopt;
+  return cause::Nominated{NominationKind::probes};
+}
+
+Outages find_outages(const View& view, const JobEntry& entry) {
   const Demand& demand = *entry.demand;
   const std::vector<NodeId> closed = closed_nodes_for(view, demand);
-  if (closed.empty()) return std::nullopt;
+  if (closed.empty()) return {};
   const std::vector<NodeId> enough = closed_nodes_it_would_take(view, demand, closed);
-  cause::NodesOut out{.would_fit_now = !enough.empty(),
-                      .are_needed = needs_closed_nodes(view.ledger(), view.capacity.demands().vacant(),
-                                                       entry.request(), demand)};
-  if (!out.would_fit_now && !out.are_needed) return std::nullopt;
-  for (const NodeId id : enough.empty() ? closed : enough) {
+  Outages outages{
+      {.would_fit_now = !enough.empty()},
+      needs_closed_nodes(view.ledger(), view.capacity.demands().vacant(), entry.request(), demand)};
+  for (const NodeId id : enough.empty() && outages.are_needed ? closed : enough) {
     const Inventory::Node& node = view.inventory().node(id);
-    const bool is_only_gated = node.state == NodeState::ready;
-    out.nodes.push_back({node.spec.name, node.unreachable ? NodeState::down : node.state,
-                         is_only_gated ? view.health.gates.on(id).back().evidence : node.reason});
+    const std::span<const Gate> gates = view.health.gates.on(id);
+    outages.out.nodes.push_back({node.spec.name, node.unreachable ? NodeState::down : node.state,
+                                 node.state == NodeState::ready
+                                     ? std::ranges::find_if(gates, &Gate::whole_node)->evidence
+                                     : node.reason});
   }
-  return out;
+  return outages;
 }
 
 }  // namespace quoin::core::inline explain

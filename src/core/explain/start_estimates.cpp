@@ -37,7 +37,7 @@ class DryRun {
       const Time now = releases_.begin()->first;
       for (; !releases_.empty() && releases_.begin()->first == now; releases_.erase(releases_.begin())) {
         const Release& release = releases_.begin()->second;
-        for (const ClaimId claim : release.claims) transaction_.lift(claim);
+        for (const ClaimId claim : release.claims) transaction_.ignore(claim);
         if (release.user != nullptr) transaction_.charge(*release.user, -release.charge);
       }
       start_what_fits(now);
@@ -75,7 +75,7 @@ class DryRun {
     quota.gpus -= entry.charge.promised;
     if (quota_block(view_.accounts, quota, view_.now())) return false;
     const Transaction::Savepoint before = transaction_.savepoint();
-    lift_nomination(transaction_, entry);
+    ignore_nomination(transaction_, entry);
     const auto placement = view_.placer().place(transaction_, demand, {entry.job.id});
     if (!placement) {
       transaction_.roll_back_to(before);
@@ -83,12 +83,13 @@ class DryRun {
       return false;
     }
     const MilliGpus gpus = entry.demand->gpus;
-    Release release{
-        .user = entry.user,
-        .charge = {.held = gpus, .pinned = quota.preemptible == Preemptible::no ? gpus : MilliGpus()}};
+    Release release{.user = entry.user,
+                    .charge = {.held = gpus,
+                               .non_preemptible = quota.preemptible == Preemptible::no ? gpus : MilliGpus()}};
     for (const PlacedPod& pod : placement->pods) release.claims.push_back(pod.claim);
     transaction_.charge(*entry.user, release.charge + -entry.charge);
-    releases_.emplace(now + std::max(entry.job.forecast.ladder.front(), Duration(1)), std::move(release));
+    releases_.emplace(now + std::max(entry.job.forecast.percentiles.front(), Duration(1)),
+                      std::move(release));
     starts_[entry.job.id] = now;
     return true;
   }

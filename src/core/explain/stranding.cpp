@@ -16,7 +16,7 @@ constexpr std::size_t kMostContenders = 32;
 // Unset: nothing does.
 using Obstacle = std::optional<StrandCause>;
 
-struct Opening {
+struct FreeGpus {
   NodeId node;
   MilliGpus free;
 };
@@ -35,17 +35,17 @@ MilliGpus sliver_of(const NodeSpec& node, const Ledger::Device& device) {
   return std::min(unheld, MilliGpus(memory_left * kOneGpu.count() / *node.gpu_memory));
 }
 
-std::vector<Opening> find_openings(const Ledger& ledger) {
-  std::vector<Opening> openings;
+std::vector<FreeGpus> find_free_gpus(const Ledger& ledger) {
+  std::vector<FreeGpus> all_free;
   for (int position = 0; position < ledger.topology().size(); ++position) {
     const NodeId node = ledger.topology().node_at(position);
     const Ledger::Book& book = ledger.book(node);
     MilliGpus free = whole_gpus(book.free_gpus());
     for (const int device : book.shared)
       free += sliver_of(ledger.inventory().node(node).spec, book.devices[device]);
-    if (book.open && free > MilliGpus()) openings.push_back({node, free});
+    if (book.open && free > MilliGpus()) all_free.push_back({node, free});
   }
-  return openings;
+  return all_free;
 }
 
 std::vector<const Demand*> smallest_waiting_demands(const WaitingJobs& waiting) {
@@ -71,13 +71,13 @@ bool could_ever_use(const Demand& demand, const Inventory::Node& node) {
 }
 
 std::vector<Contender> find_contenders(Transaction& transaction, const WaitingJobs& waiting,
-                                       const std::vector<Opening>& openings) {
+                                       const std::vector<FreeGpus>& all_free) {
   Placer placer(std::make_unique<FewestFree>(), false);
   std::vector<Contender> contenders;
   for (const Demand* demand : smallest_waiting_demands(waiting)) {
     MilliGpus free;
-    for (const Opening& opening : openings) {
-      if (could_ever_use(*demand, transaction.ledger().inventory().node(opening.node))) free += opening.free;
+    for (const FreeGpus& on_node : all_free) {
+      if (could_ever_use(*demand, transaction.ledger().inventory().node(on_node.node))) free += on_node.free;
     }
     if (free < demand->gpus) continue;
     const Transaction::Savepoint before = transaction.savepoint();
@@ -135,17 +135,17 @@ ByStrandCause<MilliGpus> stranded_on(const Ledger& ledger, NodeId id,
 
 Stranding find_stranding(const View& view) {
   Transaction transaction = view.transaction();
-  for (const JobId nominee : view.jobs.nominees()) lift_nomination(transaction, view.jobs.at(nominee));
+  for (const JobId nominee : view.jobs.nominees()) ignore_nomination(transaction, view.jobs.at(nominee));
   const Ledger& ledger = transaction.ledger();
   Stranding stranding{.nodes = std::vector<NodeStranding>(view.inventory().nodes().size()),
                       .jobs_wait = !view.jobs.waiting().lanes().empty()};
   for (const NodeId node : fragmented_nodes(ledger)) stranding.nodes[node.value()].fragmented = true;
   if (!stranding.jobs_wait) return stranding;
 
-  const std::vector<Opening> openings = find_openings(ledger);
-  const std::vector<Contender> contenders = find_contenders(transaction, view.jobs.waiting(), openings);
-  for (const Opening& opening : openings)
-    stranding.nodes[opening.node.value()].gpus = stranded_on(ledger, opening.node, contenders);
+  const std::vector<FreeGpus> all_free = find_free_gpus(ledger);
+  const std::vector<Contender> contenders = find_contenders(transaction, view.jobs.waiting(), all_free);
+  for (const FreeGpus& on_node : all_free)
+    stranding.nodes[on_node.node.value()].gpus = stranded_on(ledger, on_node.node, contenders);
   return stranding;
 }
 

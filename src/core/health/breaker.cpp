@@ -4,10 +4,10 @@
 
 #include <set>
 
+#include "core/context/cost_model.hpp"
+
 namespace quoin::core::inline health {
 namespace {
-
-constexpr int kBreakerPercent = 20;
 
 // A storm of Xids comes at once, but a bad probe takes a day to go round.
 Duration breaker_window(int source) { return source == RecentGate::kByProbe ? 24h : 1h; }
@@ -22,7 +22,7 @@ int gpus_gated_by(const Cards& cards, Time now, int source) {
 }
 
 bool is_too_many(const Cards& cards, int gated) {
-  return gated > 0 && gated * 100 >= cards.count() * kBreakerPercent;
+  return gated > 0 && gated * 100 >= cards.count() * cost::kBreakerPercent;
 }
 
 }  // namespace

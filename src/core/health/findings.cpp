@@ -6,13 +6,12 @@
 #include <map>
 #include <utility>
 
+#include "core/context/cost_model.hpp"
 #include "core/health/probes.hpp"
 
 namespace quoin::core::inline health {
 namespace {
 
-constexpr int kSlowProbesToGate = 2;
-constexpr int kPassesToReturn = 3;
 constexpr int kRechecksPerPeriod = 8;
 
 }  // namespace
@@ -54,7 +53,7 @@ void Probes::apply(const ProbeEnded& event) {
   card->due = now + std::max<Duration>(context_.settings().probe_every / kRechecksPerPeriod, 1min);
   if (result == ProbeResult::slow) {
     card->passes_in_a_row = 0;
-    if (++card->slow_in_a_row < kSlowProbesToGate) {
+    if (++card->slow_in_a_row < cost::kSlowProbesToGate) {
       card->due = now;
     } else {
       const std::string evidence =
@@ -65,7 +64,7 @@ void Probes::apply(const ProbeEnded& event) {
     std::shift_left(card->passes.begin(), card->passes.end(), 1);
     card->passes.back() = now;
     card->slow_in_a_row = 0;
-    if (++card->passes_in_a_row >= kPassesToReturn) gates_.lift_slow(node, device);
+    if (++card->passes_in_a_row >= cost::kPassesToReturn) gates_.lift_slow(node, device);
     if (!cards_.taken_on(node).gated.contains(device))
       card->due = cards_.next_routine_probe(cards_.history_of(node));
   }

@@ -30,7 +30,7 @@ void pay_for_extra_probe(Cards& cards, Time now) {
 }  // namespace
 
 int Probes::rounds_before_start(const JobEntry& entry) const {
-  return has_budget(cards_, context_.now) ? rounds_earned(entry, entry.job.forecast.ladder.front()) : 0;
+  return has_budget(cards_, context_.now) ? rounds_earned(entry, entry.job.forecast.percentiles.front()) : 0;
 }
 
 // The cards that a probe could have now. The tentative claims of a job that is being placed do not count.
@@ -180,12 +180,12 @@ bool Probes::are_due_on(const Placement& placement, const JobEntry& entry) {
   });
 }
 
-void Probes::lift(Transaction& transaction, std::span<const Pod> pods) const {
+void Probes::ignore(Transaction& transaction, std::span<const Pod> pods) const {
   for (const Pod& pod : pods) {
     const Cards::Taken& taken = cards_.taken_on(pod.seat.node);
     for (const int device : (taken.probed - taken.gated) & pod.seat.devices) {
       if (!transaction.ledger().is_suspended(taken.claims.at(device)))
-        transaction.lift(taken.claims.at(device));
+        transaction.ignore(taken.claims.at(device));
     }
   }
 }

@@ -41,7 +41,7 @@ class Probes {
   [[nodiscard]] bool are_due_on(const Placement& placement, const JobEntry& entry);
   void probe_nominated_seats(const JobEntry& nominee);
   // Supposes that the probes on these seats had ended.
-  void lift(Transaction& transaction, std::span<const Pod> pods) const;
+  void ignore(Transaction& transaction, std::span<const Pod> pods) const;
 
  private:
   void convict(const ProbeEnded& event, const CardHistory& card);

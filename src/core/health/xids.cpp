@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/context/cost_model.hpp"
 #include "core/health/breaker.hpp"
 
 namespace quoin::core::inline health {
@@ -11,7 +12,6 @@ namespace {
 
 constexpr Duration kQuietEndsIncident = 1min;
 constexpr Duration kIncidentsForgottenAfter = 24h;
-constexpr int kSuspectIncidentsToGate = 3;
 
 struct XidRule {
   int xid = 0;
@@ -101,7 +101,7 @@ std::optional<std::string> FaultReports::note_suspicion(NodeId node, CardHistory
   if (quiet < kQuietEndsIncident) return std::nullopt;
   card.suspect_incidents = quiet < kIncidentsForgottenAfter ? card.suspect_incidents + 1 : 1;
   probe_when_free(node, card);
-  if (card.suspect_incidents < kSuspectIncidentsToGate) return std::nullopt;
+  if (card.suspect_incidents < cost::kSuspectIncidentsToGate) return std::nullopt;
   return fmt::format(", the last of {} incidents", card.suspect_incidents);
 }
 

@@ -4,30 +4,30 @@ namespace quoin::core::inline jobs {
 
 void Dependencies::add(const Job& job) {
   const Conditions& conditions = job.conditions;
-  for (const Prerequisite& prerequisite : conditions.after) followers_[prerequisite.job].insert(job.id);
+  for (const Prerequisite& prerequisite : conditions.after) dependents_[prerequisite.job].insert(job.id);
   if (!job.task) return;
   Array& array = arrays_[job.task->array];
   ++array.open;
-  if (!conditions.awaits_turn) ++array.turns_taken;
-  if (conditions == Conditions{.awaits_turn = true}) array.ready.insert(job.id);
+  if (!conditions.throttled) ++array.turns_taken;
+  if (conditions == Conditions{.throttled = true}) array.ready.insert(job.id);
 }
 
 void Dependencies::remove(const Job& job) {
   for (const Prerequisite& prerequisite : job.conditions.after) {
-    std::set<JobId>& followers = followers_[prerequisite.job];
-    followers.erase(job.id);
-    if (followers.empty()) followers_.erase(prerequisite.job);
+    std::set<JobId>& dependents = dependents_[prerequisite.job];
+    dependents.erase(job.id);
+    if (dependents.empty()) dependents_.erase(prerequisite.job);
   }
   if (!job.task) return;
   Array& array = arrays_.at(job.task->array);
-  if (!job.conditions.awaits_turn) --array.turns_taken;
+  if (!job.conditions.throttled) --array.turns_taken;
   array.ready.erase(job.id);
   if (--array.open == 0) arrays_.erase(job.task->array);
 }
 
-std::vector<JobId> Dependencies::followers_of(JobId prerequisite) const {
-  const auto known = followers_.find(prerequisite);
-  if (known == followers_.end()) return {};
+std::vector<JobId> Dependencies::dependents_of(JobId prerequisite) const {
+  const auto known = dependents_.find(prerequisite);
+  if (known == dependents_.end()) return {};
   return {known->second.begin(), known->second.end()};
 }
 

@@ -16,7 +16,7 @@ class Dependencies {
   void add(const Job& job);
   void remove(const Job& job);
 
-  [[nodiscard]] std::vector<JobId> followers_of(JobId prerequisite) const;
+  [[nodiscard]] std::vector<JobId> dependents_of(JobId prerequisite) const;
   [[nodiscard]] bool has_open_tasks(JobId array) const { return arrays_.contains(array); }
   // The task that is next in its array, if a turn is free.
   [[nodiscard]] std::optional<JobId> due_a_turn(const ArrayTask& task) const;
@@ -28,7 +28,7 @@ class Dependencies {
     std::set<JobId> ready;  // They wait for nothing but a turn.
   };
 
-  std::map<JobId, std::set<JobId>> followers_;
+  std::map<JobId, std::set<JobId>> dependents_;
   std::map<JobId, Array> arrays_;
 };
 

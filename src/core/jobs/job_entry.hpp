@@ -33,7 +33,7 @@ struct JobEntry {
   // Where JobTable::file() has put it.
   std::optional<Ticket> ticket;
   bool counted_as_evictable = false;
-  Time alarm = kNever;
+  Time deadline = kNever;
   Time review = kNever;
   Time reservation_edge = kNever;
   mutable Time expected_end = kNever;
@@ -58,12 +58,12 @@ void for_each_claim(const JobEntry& entry, Visit&& visit) {
   }
 }
 
-inline void lift_pods(Transaction& transaction, const JobEntry& entry) {
-  for_each_claim(entry, [&](ClaimId claim) { transaction.lift(claim); });
+inline void ignore_pods(Transaction& transaction, const JobEntry& entry) {
+  for_each_claim(entry, [&](ClaimId claim) { transaction.ignore(claim); });
 }
 
-inline void lift_nomination(Transaction& transaction, const JobEntry& entry) {
-  for (const ClaimId claim : entry.nominated_claims) transaction.lift(claim);
+inline void ignore_nomination(Transaction& transaction, const JobEntry& entry) {
+  for (const ClaimId claim : entry.nominated_claims) transaction.ignore(claim);
 }
 
 }  // namespace quoin::core::inline jobs

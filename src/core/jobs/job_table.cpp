@@ -48,7 +48,7 @@ void JobTable::file(JobEntry& entry, const Filing& filing) {
   }
   if (filing.nominated) nominees_.insert(id);
   if (!filing.nominated) nominees_.erase(id);
-  alarms_.move(id, entry.alarm, filing.alarm);
+  deadlines_.move(id, entry.deadline, filing.deadline);
   reviews_.move(id, entry.review, filing.review);
   reservation_edges_.move(id, entry.reservation_edge, filing.reservation_edge);
   running_.move(id, entry.expected_end, filing.expected_end);

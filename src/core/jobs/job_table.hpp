@@ -19,8 +19,8 @@ struct Filing {
   std::optional<Ticket> ticket;
   bool nominated = false;
   bool evictable = false;
-  Time alarm = kNever;   // When it next needs attention without any event.
-  Time review = kNever;  // When it is next worth another look. That waits for a pass, and wakes no driver.
+  Time deadline = kNever;  // When it next needs attention without any event.
+  Time review = kNever;    // When it is next worth another look. That waits for a pass, and wakes no driver.
   Time reservation_edge = kNever;  // When a reservation next changes anything for it.
   Time expected_end = kNever;
 };
@@ -44,7 +44,7 @@ class JobTable {
   [[nodiscard]] const WaitingJobs& waiting() const { return waiting_; }
   [[nodiscard]] const Dependencies& dependencies() const { return dependencies_; }
   [[nodiscard]] const std::set<JobId>& nominees() const { return nominees_; }
-  [[nodiscard]] const Timeline& alarms() const { return alarms_; }
+  [[nodiscard]] const Timeline& deadlines() const { return deadlines_; }
   [[nodiscard]] const Timeline& reviews() const { return reviews_; }
   [[nodiscard]] const Timeline& reservation_edges() const { return reservation_edges_; }
   // The running jobs, by when they were last expected to end.
@@ -60,7 +60,7 @@ class JobTable {
   WaitingJobs waiting_;
   Dependencies dependencies_;
   std::set<JobId> nominees_;
-  Timeline alarms_;
+  Timeline deadlines_;
   Timeline reviews_;
   Timeline reservation_edges_;
   mutable Timeline running_;

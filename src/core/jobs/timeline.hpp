@@ -25,6 +25,7 @@ class Timeline {
   [[nodiscard]] std::optional<JobId> first_due(Time now) const {
     return first_time() <= now ? std::optional(entries_.begin()->second) : std::nullopt;
   }
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
   [[nodiscard]] auto begin() const { return entries_.begin(); }
   [[nodiscard]] auto end() const { return entries_.end(); }
 

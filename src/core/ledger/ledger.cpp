@@ -195,7 +195,11 @@ void Ledger::regrade(NodeId node) {
   const Book& book = books_[node.value()];
   const int grade = book.open ? FreeIndex::grade(book.free_gpus(), !book.shared.empty()) : Buckets::kUnfiled;
   indexes_[entry.pool.value()].set_grade(entry.position, grade);
-  states_[node.value()] = state_of_book(entry.hardware, book);
+  states_[node.value()] = 0;
+}
+
+std::uint64_t Ledger::hash_state(NodeId node) const {
+  return states_[node.value()] = state_of_book(inventory_->node(node).hardware, book(node));
 }
 
 int Ledger::domain_of(const Inventory::Node& node, ResourceId shared) const {

@@ -18,7 +18,7 @@ struct Claim {
   const Shape* shape = nullptr;  // Outlives the claim.
   Role role = Role::owner;
   JobId job;             // Unless it is foreign or a probe. A gated card is held as if by a probe.
-  bool planned = false;  // Made in a transaction, where even the pods of a nomination must find each other.
+  bool planned = false;  // Made in a transaction. It then counts for pod affinity even if only nominated.
 
   [[nodiscard]] bool runs() const { return role == Role::owner || role == Role::guest; }
 };
@@ -81,7 +81,7 @@ class Ledger {
   // A pod has come that the affinity of others requires.
   void required_pod_arrived();
 
-  // Counts of the changes after which a job that did not fit may. A refusal stands until they move.
+  // Counts of the changes that may let a waiting job fit. A cached refusal holds until one of them grows.
   struct Changes {
     std::uint64_t openings = 1;
     std::uint64_t required_pods = 0;  // Those of the openings that were the coming of such a pod.
@@ -114,7 +114,10 @@ class Ledger {
   [[nodiscard]] const Bitset& lending_nodes() const { return lending_nodes_; }  // By id.
   [[nodiscard]] MilliGpus gpus_held() const { return gpus_held_; }
   // Equal for nodes with the same hardware and the same room, on whichever devices.
-  [[nodiscard]] std::uint64_t state_of(NodeId node) const { return states_[node.value()]; }
+  [[nodiscard]] std::uint64_t state_of(NodeId node) const {
+    const std::uint64_t state = states_[node.value()];
+    return state != 0 ? state : hash_state(node);
+  }
 
  private:
   friend class Transaction;
@@ -133,13 +136,15 @@ class Ledger {
   [[nodiscard]] int domain_of(const Inventory::Node& node, ResourceId shared) const;
   void post(const Slot& slot, int sign);
   void post_loan(const Slot& slot, int sign);
+  std::uint64_t hash_state(NodeId node) const;
   void regrade(NodeId node);
 
   const Inventory* inventory_;
   Outages outages_;
   Changes changes_;
   std::vector<Book> books_;
-  std::vector<std::uint64_t> states_;  // Apart from the books, since a scan of many nodes reads little else.
+  // Apart from the books, since a scan of many nodes reads little else. 0 from a change until the next read.
+  mutable std::vector<std::uint64_t> states_;
   Bitset lending_nodes_;
   AffinityIndex affinities_;
   MilliGpus gpus_held_;

@@ -28,13 +28,13 @@ class Transaction {
   }
 
   // Supposes that a claim were gone.
-  void lift(ClaimId claim) {
+  void ignore(ClaimId claim) {
     ledger_.suspend(claim);
-    steps_.emplace_back(Lifted{claim});
+    steps_.emplace_back(Ignored{claim});
   }
 
   // Supposes that the node were not out of service for this reason.
-  void lift(NodeId node, Ledger::Outage outage) {
+  void ignore(NodeId node, Ledger::Outage outage) {
     if (ledger_.mark_outage(node, outage, false)) steps_.emplace_back(Reopened{node, outage});
   }
 
@@ -48,7 +48,7 @@ class Transaction {
 
   void roll_back_to(Savepoint savepoint) {
     const Overloaded undo{[&](Added step) { ledger_.remove(step.claim); },
-                          [&](Lifted step) { ledger_.resume(step.claim); },
+                          [&](Ignored step) { ledger_.resume(step.claim); },
                           [&](Reopened step) { ledger_.mark_outage(step.node, step.outage, true); },
                           [](const Charged& step) { add_charge(*step.account, -step.change); }};
     for (; steps_.size() > savepoint; steps_.pop_back()) std::visit(undo, steps_.back());
@@ -65,7 +65,7 @@ class Transaction {
   struct Added {
     ClaimId claim;
   };
-  struct Lifted {
+  struct Ignored {
     ClaimId claim;
   };
   struct Reopened {
@@ -76,7 +76,7 @@ class Transaction {
     Account* account;
     Charge change;
   };
-  using Step = std::variant<Added, Lifted, Reopened, Charged>;
+  using Step = std::variant<Added, Ignored, Reopened, Charged>;
 
   Ledger& ledger_;
   std::vector<Step> steps_;

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "core/context/cost_model.hpp"
 #include "core/lifecycle/lifecycle.hpp"
 
 namespace quoin::core::inline lifecycle {
 namespace {
 
-constexpr Duration kFirstBackoff = 10s;
-constexpr int kBackoffDoublings = 6;
 constexpr Duration kStopRetry = 10s;
-constexpr Duration kSparedAfterRefusal = 5min;
 
 // What becomes of a job whose attempt was stopped. `waiting` queues it again.
 JobState state_after(const Job& job, StopCause cause) {
@@ -104,9 +102,11 @@ void Lifecycle::reprieve(JobEntry& entry) {
 
 void Lifecycle::take_back_evictions_for(JobId id) {
   std::vector<Decision>& decisions = books_.decisions;
-  const auto evicts = [](const Decision& decision) {
+  // A stop that is only being asked for again may be half done, and so stands.
+  const auto evicts = [&](const Decision& decision) {
     const Stop* stop = std::get_if<Stop>(&decision);
-    return stop != nullptr && is_eviction(stop->cause);
+    if (stop == nullptr || !is_eviction(stop->cause)) return false;
+    return view_.jobs.at(stop->job).job.attempt->stopping->since == view_.now();
   };
   const auto first = std::ranges::find_if(decisions, [&](const Decision& decision) {
     return evicts(decision) && view_.jobs.at(*job_of(decision)).job.attempt->stopping->for_job == id;
@@ -153,7 +153,7 @@ void Lifecycle::apply(const StopRefused& event) {
   const JobEntry* preemptor = books_.jobs.find(attempt.stopping->for_job.value());
   if (preemptor != nullptr && preemptor->job.nomination) nominate(preemptor->job.id, std::nullopt);
 
-  attempt.spared_until = view_.now() + kSparedAfterRefusal;
+  attempt.spared_until = view_.now() + cost::kSparedAfterRefusal;
   attempt.eviction_refusal = event.reason.empty() ? "no reason was given" : event.reason;
   reprieve(*entry);
 }
@@ -218,7 +218,8 @@ void Lifecycle::settle(JobEntry& entry) {
   job.last_stopped_for = stopping ? stopping->for_job : std::nullopt;
   if (job.last_stop == StopCause::pod_failed) ++job.failures;
   if (job.last_stop == StopCause::start_refused) {
-    job.not_before = view_.now() + kFirstBackoff * (1 << std::min(job.refusals++, kBackoffDoublings));
+    job.not_before =
+        view_.now() + cost::kFirstBackoff * (1 << std::min(job.refusals++, cost::kBackoffDoublings));
   } else {
     job.refusals = 0;
     job.refusal.clear();
@@ -236,7 +237,7 @@ void Lifecycle::end_attempt(JobEntry& entry, JobState next) {
     if (next == JobState::waiting) {
       if (job.request->checkpoint) job.saved += ran;
     } else if (view_.settings().foresight == Foresight::learned) {
-      predictor_.learn(*job.request, job.saved + ran, job.saved + job.forecast.ladder.front());
+      predictor_.learn(*job.request, job.saved + ran, job.saved + job.forecast.percentiles.front());
     }
   }
   job.attempt.reset();

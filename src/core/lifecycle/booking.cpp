@@ -49,10 +49,12 @@ void Bookkeeper::book(JobEntry& entry) {
     books_.usage.check_guests_on(entry.job.attempt->pods.front().seat.node);
 }
 
-void Bookkeeper::unbook(JobEntry& entry, void (Ledger::*drop)(ClaimId)) {
+void Bookkeeper::unbook(JobEntry& entry, Unbooking kind) {
   unfile(entry);
   release_nomination(entry);
-  for_each_claim(entry, [&](ClaimId claim) { (books_.capacity.ledger().*drop)(claim); });
+  Ledger& ledger = books_.capacity.ledger();
+  for_each_claim(entry,
+                 [&](ClaimId id) { kind == Unbooking::frees_room ? ledger.release(id) : ledger.remove(id); });
 }
 
 void Bookkeeper::set_nomination(JobEntry& entry, std::optional<Nomination> nomination) {

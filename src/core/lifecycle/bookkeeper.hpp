@@ -37,8 +37,9 @@ class Bookkeeper {
 
   // Gives the job its demand and its account, claims the seats of its pods and its nomination, and files it.
   void book(JobEntry& entry);
-  // Its pods' claims are removed as if to be made again, unless they are to be released.
-  void unbook(JobEntry& entry, void (Ledger::*drop)(ClaimId) = &Ledger::remove);
+  // Drops its claims. Only `frees_room` tells waiting jobs to try again.
+  enum class Unbooking { to_book_again, frees_room };
+  void unbook(JobEntry& entry, Unbooking kind = Unbooking::to_book_again);
   void set_nomination(JobEntry& entry, std::optional<Nomination> nomination);
   // Takes the nodes of the reservations that now bar the job out of its demand.
   void narrow_demand(JobEntry& entry) const;

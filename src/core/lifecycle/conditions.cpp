@@ -15,8 +15,8 @@ bool is_still_open(JobTable& jobs, JobId job_or_array) {
 }
 
 // A prerequisite that has closed without finishing since the last pass, which the driver cannot know yet.
-std::optional<JobId> just_let_down_by(const std::vector<Decision>& decisions,
-                                      const std::vector<Prerequisite>& after) {
+std::optional<JobId> just_failed_dependency(const std::vector<Decision>& decisions,
+                                            const std::vector<Prerequisite>& after) {
   if (after.empty()) return std::nullopt;
   const auto needs = [&](JobId name) { return std::ranges::count(after, Prerequisite{name}) > 0; };
   for (const Decision& decision : decisions) {
@@ -32,7 +32,7 @@ std::optional<JobId> just_let_down_by(const std::vector<Decision>& decisions,
 
 void Lifecycle::apply(JobSubmitted event) {
   keeper_.rebuild_if_stale();
-  Conditions conditions{.on_hold = event.on_hold, .awaits_turn = has_turns(event.task)};
+  Conditions conditions{.on_hold = event.on_hold, .throttled = has_turns(event.task)};
   for (const Prerequisite& prerequisite : event.after) {
     if (is_still_open(books_.jobs, prerequisite.job)) conditions.after.push_back(prerequisite);
   }
@@ -45,9 +45,9 @@ void Lifecycle::apply(JobSubmitted event) {
   if (entry == nullptr) return;
   entry->job.learned_needs = needs_.expected_of(entry->request());
   keeper_.book(*entry);
-  entry->job.let_down_by = just_let_down_by(books_.decisions, event.after);
-  if (entry->job.let_down_by) return close(event.job, JobState::cancelled);
-  pass_turns(entry->job);
+  entry->job.failed_dependency = just_failed_dependency(books_.decisions, event.after);
+  if (entry->job.failed_dependency) return close(event.job, JobState::cancelled);
+  release_array_tasks(entry->job);
   books_.capacity.note_request(entry->request());
 }
 
@@ -72,10 +72,10 @@ void Lifecycle::apply(const JobReleased& event) {
 
 void Lifecycle::set_conditions(JobEntry& entry, Conditions conditions) {
   // A task that cannot use its turn must not keep it from the rest.
-  if (conditions.on_hold && has_turns(entry.job.task)) conditions.awaits_turn = true;
+  if (conditions.on_hold && has_turns(entry.job.task)) conditions.throttled = true;
   if (conditions == entry.job.conditions) return;
   change_conditions(entry, std::move(conditions));
-  pass_turns(entry.job);
+  release_array_tasks(entry.job);
 }
 
 // A job whose conditions are now met begins its wait in line, and one whose are not gives up its seats.
@@ -89,36 +89,36 @@ void Lifecycle::change_conditions(JobEntry& entry, Conditions conditions) {
 }
 
 // Gives the turns that are free in the job's array, if it has one, to the tasks that are next.
-void Lifecycle::pass_turns(const Job& job) {
+void Lifecycle::release_array_tasks(const Job& job) {
   if (!has_turns(job.task)) return;
   while (const std::optional<JobId> next = view_.jobs.dependencies().due_a_turn(*job.task))
     change_conditions(books_.jobs.at(*next), {});
 }
 
 // Tells the jobs that wait for one that has left the table. Returns those that must now be cancelled.
-std::vector<JobId> Lifecycle::tell_followers(const Job& ended) {
-  pass_turns(ended);
+std::vector<JobId> Lifecycle::notify_dependents(const Job& ended) {
+  release_array_tasks(ended);
   const bool finished = ended.state == JobState::finished;
-  std::vector<JobId> let_down;
-  const auto tell_followers_of = [&](JobId name) {
+  std::vector<JobId> to_cancel;
+  const auto notify_dependents_of = [&](JobId name) {
     const bool over = !is_still_open(books_.jobs, name);
     if (finished && !over) return;
-    for (const JobId id : view_.jobs.dependencies().followers_of(name)) {
-      JobEntry& follower = books_.jobs.at(id);
-      Conditions conditions = follower.job.conditions;
-      if (follower.job.let_down_by) continue;
+    for (const JobId id : view_.jobs.dependencies().dependents_of(name)) {
+      JobEntry& dependent = books_.jobs.at(id);
+      Conditions conditions = dependent.job.conditions;
+      if (dependent.job.failed_dependency) continue;
       if (!finished && std::ranges::count(conditions.after, Prerequisite{name}) > 0) {
-        follower.job.let_down_by = ended.id;
-        let_down.push_back(id);
+        dependent.job.failed_dependency = ended.id;
+        to_cancel.push_back(id);
       } else if (over) {
         std::erase_if(conditions.after, [&](const Prerequisite& one) { return one.job == name; });
-        set_conditions(follower, std::move(conditions));
+        set_conditions(dependent, std::move(conditions));
       }
     }
   };
-  tell_followers_of(ended.id);
-  if (ended.task && ended.task->array != ended.id) tell_followers_of(ended.task->array);
-  return let_down;
+  notify_dependents_of(ended.id);
+  if (ended.task && ended.task->array != ended.id) notify_dependents_of(ended.task->array);
+  return to_cancel;
 }
 
 // A loop, since a chain of jobs may be longer than the stack is deep.
@@ -130,7 +130,7 @@ void Lifecycle::close(JobId id, JobState outcome) {
     keeper_.unfile(entry);
     Job job = books_.jobs.extract(closing[next]);
     job.state = next == 0 ? outcome : JobState::cancelled;
-    std::ranges::copy(tell_followers(job), std::back_inserter(closing));
+    std::ranges::copy(notify_dependents(job), std::back_inserter(closing));
     books_.decisions.emplace_back(Close{std::move(job)});
   }
 }

@@ -11,7 +11,6 @@ namespace {
 
 // How long a gang may hold some of its seats without getting the rest.
 constexpr Duration kPartialGangTimeout = 30min;
-constexpr Duration kFirstReview = 10min;
 
 bool wants_seats(const JobEntry& entry) {
   const Job& job = entry.job;
@@ -39,7 +38,7 @@ Ticket ticket_for(const Context& context, const Order& order, const JobEntry& en
                 .key = {.cost = overdue ? -entry.demand->gpus.count() : order.cost(job),
                         .submitted = job.submitted,
                         .job = job.id,
-                        .length = job.forecast.ladder[cost::kBackfillRung]}};
+                        .length = job.forecast.percentiles[cost::kBackfillPercentile]}};
   ticket.lane.resumes = request.resumes();
   ticket.lane.evicts = request.evicts;
   if (job.attempt || job.nomination || job.refusals > 0) ticket.lane.alone = job.id;
@@ -57,11 +56,11 @@ Charge charge_for(const JobEntry& entry) {
   Charge charge{.held = entry.gpus_held};
   if (job.attempt && job.attempt->stopping) charge.leaving = charge.held;
   if (entry.has_firm_nomination()) charge.promised = entry.demand->gpus;
-  if (job.request->preemptible == Preemptible::no) charge.pinned = charge.held + charge.promised;
+  if (job.request->preemptible == Preemptible::no) charge.non_preemptible = charge.held + charge.promised;
   return charge;
 }
 
-Time alarm_for(const Context& context, const JobEntry& entry) {
+Time deadline_for(const Context& context, const JobEntry& entry) {
   const Job& job = entry.job;
   if (job.nomination) return job.nomination->until.value_or(kNever);
   if (!job.attempt) return job.not_before.value_or(kNever);
@@ -76,14 +75,13 @@ Time alarm_for(const Context& context, const JobEntry& entry) {
   return std::min(deadline, attempt.spared_until.value_or(kNever));
 }
 
-// Each review comes after twice the wait of the last, so a deep queue costs little to keep fresh.
 Time review_for(const Context& context, const Job& job) {
   if (job.attempt) return job.attempt->tighten_at.value_or(kNever);
   if (job.parked || !job.conditions.are_met()) return kNever;
   const Time made = job.forecast.made;
   const Time due = overdue_from(context, job);
   const bool learns = context.settings().foresight == Foresight::learned;
-  return std::min(learns ? made + std::max(made - job.queued, kFirstReview) : kNever,
+  return std::min(learns ? made + std::max(made - job.queued, cost::kFirstReview) : kNever,
                   made < due ? due : kNever);
 }
 
@@ -103,7 +101,7 @@ void Bookkeeper::refile(JobEntry& entry) {
       {.ticket = wants_seats(entry) ? std::optional(ticket_for(context, view_.order, entry)) : std::nullopt,
        .nominated = job.nomination.has_value(),
        .evictable = job.attempt && job.request->effective_preemptible() == Preemptible::yes,
-       .alarm = alarm_for(context, entry),
+       .deadline = deadline_for(context, entry),
        .review = review_for(context, job),
        .reservation_edge = view_.reservations.next_edge(entry),
        .expected_end = job.attempt ? expected_end(context, job) : kNever});

@@ -1,9 +1,9 @@
 #include "core/lifecycle/lifecycle.hpp"
 
+#include "core/context/cost_model.hpp"
+
 namespace quoin::core::inline lifecycle {
 namespace {
-
-constexpr Duration kBetweenLooksForABlock = 10min;
 
 bool is_plausible(const Reading& reading) {
   return reading.level >= MilliGpus() && reading.level <= kOneGpu &&
@@ -84,11 +84,11 @@ void Lifecycle::nominate(JobId id, std::optional<Nomination> nomination) {
 
 void Lifecycle::look_for_tighter_block_later(JobId id) {
   JobEntry& entry = books_.jobs.at(id);
-  entry.job.attempt->tighten_at = view_.now() + kBetweenLooksForABlock;
+  entry.job.attempt->tighten_at = view_.now() + cost::kBetweenLooksForABlock;
   amend(entry);
 }
 
-void Lifecycle::ring_alarm(JobId id) {
+void Lifecycle::handle_deadline(JobId id) {
   JobEntry& entry = books_.jobs.at(id);
   Job& job = entry.job;
   if (job.nomination && !job.nomination->fallback.empty())

@@ -48,7 +48,7 @@ class Lifecycle {
   void look_for_tighter_block_later(JobId id);
 
   // What falls due.
-  void ring_alarm(JobId id);
+  void handle_deadline(JobId id);
   // Gives a waiting job a fresh forecast, and the place in line that its wait has earned.
   void review(JobId id);
   // Narrows the demand of a job that is newly barred, drops its nomination there, and stops it if it resumes.
@@ -74,8 +74,8 @@ class Lifecycle {
   // In conditions.cpp.
   void set_conditions(JobEntry& entry, Conditions conditions);
   void change_conditions(JobEntry& entry, Conditions conditions);
-  void pass_turns(const Job& job);
-  std::vector<JobId> tell_followers(const Job& ended);
+  void release_array_tasks(const Job& job);
+  std::vector<JobId> notify_dependents(const Job& ended);
   void close(JobId id, JobState outcome);
 
   // In restating.cpp.

@@ -21,7 +21,7 @@ class EvictionProspects {
                         (context.settings().preemption || attempt.role == Role::guest);
     ++(yields ? up_to_priority_[job.request->priority] : for_all_);
   }
-  // The ledger counts a pod's end as an opening for all, which note_leaving() judges better.
+  // Cancels the ledger's opening for a pod's end, since note_leaving() counts that by priority.
   void discount_opening() { ++discounted_; }
   void note_new_victim() { ++for_all_; }
 

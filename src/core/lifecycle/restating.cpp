@@ -53,7 +53,8 @@ void Lifecycle::withdraw(JobEntry& entry, const Job& next) {
   if (job.attempt && next.attempt && exposure_of(job) != exposure_of(next)) prospects_.note_new_victim();
   books_.usage.discard(entry, leaving);
   const bool frees_room = !leaving.empty() || job.learned_needs != next.learned_needs;
-  keeper_.unbook(entry, frees_room ? &Ledger::release : &Ledger::remove);
+  keeper_.unbook(entry,
+                 frees_room ? Bookkeeper::Unbooking::frees_room : Bookkeeper::Unbooking::to_book_again);
 }
 
 void Lifecycle::apply(JobRestated event) {
@@ -104,7 +105,7 @@ void Lifecycle::apply(const JobForgotten& event) {
   withdraw(*open_job(event.job), {});
   Job gone = books_.jobs.extract(event.job);
   gone.state = JobState::finished;  // Like any prerequisite that the engine does not know, it counts as met.
-  tell_followers(gone);
+  notify_dependents(gone);
 }
 
 }  // namespace quoin::core::inline lifecycle

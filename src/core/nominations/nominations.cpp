@@ -49,7 +49,7 @@ bool has_nominated_rival(const View& view, const JobEntry& entry, Precedence pre
 bool nominate_for_earliest(const View& view, Lifecycle& lifecycle, const JobEntry& entry,
                            Precedence precedence, Nomination nomination) {
   Transaction transaction = view.transaction();
-  const std::vector<JobId> outranked = lift_outranked(view, transaction, precedence);
+  const std::vector<JobId> outranked = ignore_outranked(view, transaction, precedence);
   const Spread spread =
       nomination.kind == NominationKind::tight_block ? Spread::tightest_only : Spread::as_needed;
   const auto room = earliest_room(view, transaction, entry, spread, nomination.until.value_or(kNever));
@@ -60,7 +60,7 @@ bool nominate_for_earliest(const View& view, Lifecycle& lifecycle, const JobEntr
   return true;
 }
 
-// How many of the nomination's pods could be seated now. The nominee's own claims must be lifted.
+// How many of the nomination's pods could be seated now. The nominee's own claims must be ignored.
 std::int64_t clear_seats(const Ledger& ledger, const Demand& demand, const Nomination& nomination) {
   return std::ranges::count_if(
       nomination.pods, [&](const Pod& pod) { return ledger.fits(pod.seat, demand.groups[pod.group].shape); });
@@ -76,11 +76,11 @@ std::optional<Nomination> better_nomination(const View& view, const JobEntry& en
     return std::nullopt;
   transaction.roll_back_to(0);
 
-  lift_nomination(transaction, entry);
-  const Transaction::Savepoint own_nomination_lifted = transaction.savepoint();
+  ignore_nomination(transaction, entry);
+  const Transaction::Savepoint without_own_nomination = transaction.savepoint();
   const auto opening = earliest_room(view, transaction, entry);
   if (!opening) return std::nullopt;
-  transaction.roll_back_to(own_nomination_lifted);
+  transaction.roll_back_to(without_own_nomination);
   Nomination moved{.pods = pods_of(opening->placement), .since = entry.job.nomination->since};
   // Only a move that gains ground is made, or a nominee could be kept moving for ever.
   const bool gains =
@@ -92,7 +92,7 @@ std::optional<ExpectedRoom> earliest_room(const View& view, Transaction& transac
                                           Spread spread, Time horizon) {
   for (const auto& [time, job] : view.jobs.expected_ends()) {
     if (time > horizon) break;
-    lift_pods(transaction, view.jobs.at(job));
+    ignore_pods(transaction, view.jobs.at(job));
     const Demand& demand = view.reservations.demand_until(entry, time);
     if (auto placement = view.placer().place(transaction, demand, {entry.job.id, Role::nominated}, spread))
       return ExpectedRoom{time, std::move(*placement)};
@@ -107,14 +107,14 @@ Time backfill_deadline(const View& view, const JobEntry& nominee) {
   return nominee.backfill_until;
 }
 
-std::vector<JobId> lift_outranked(const View& view, Transaction& transaction, Precedence precedence) {
+std::vector<JobId> ignore_outranked(const View& view, Transaction& transaction, Precedence precedence) {
   std::vector<JobId> outranked;
   for (const JobId id : view.jobs.nominees()) {
     const JobEntry& nominee = view.jobs.at(id);
     if (is_firm(nominee.job.nomination->kind) ||
         !outranks(precedence, precedence_of(view, nominee.ticket->lane)))
       continue;
-    lift_nomination(transaction, nominee);
+    ignore_nomination(transaction, nominee);
     outranked.push_back(id);
   }
   return outranked;

@@ -17,7 +17,7 @@ struct ExpectedRoom {
   Placement placement;
 };
 
-// Lifts running jobs as they are expected to end, up to `horizon`, until the job can be placed.
+// Ignores running jobs as they are expected to end, up to `horizon`, until the job can be placed.
 std::optional<ExpectedRoom> earliest_room(const View& view, Transaction& transaction, const JobEntry& entry,
                                           Spread spread = Spread::as_needed, Time horizon = kNever);
 
@@ -25,8 +25,8 @@ std::optional<ExpectedRoom> earliest_room(const View& view, Transaction& transac
 // have ended. After that none may, so however wrong their forecasts, it waits for one round of them at most.
 Time backfill_deadline(const View& view, const JobEntry& nominee);
 
-// Lifts the nominations that are not firm, of all the jobs that `precedence` outranks. Returns those jobs.
-std::vector<JobId> lift_outranked(const View& view, Transaction& transaction, Precedence precedence);
+// Ignores the nominations that are not firm, of all the jobs that `precedence` outranks. Returns those jobs.
+std::vector<JobId> ignore_outranked(const View& view, Transaction& transaction, Precedence precedence);
 
 // Nominates the job. Any of `outranked` that is nominated for one of the same nodes loses its nomination.
 void nominate_in_place_of(const View& view, Lifecycle& lifecycle, JobId job, Nomination nomination,

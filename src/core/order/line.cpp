@@ -12,7 +12,7 @@ bool goes_later(const Line::Turn& one, const Line::Turn& other) { return one.ord
 }  // namespace
 
 Precedence precedence_of(const View& view, const LaneKey& lane) {
-  Precedence precedence{.demotion = view.order.by_priority ? -std::int64_t{lane.priority} : 0,
+  Precedence precedence{.negated_priority = view.order.by_priority ? -std::int64_t{lane.priority} : 0,
                         .queue = lane.user->parent};
   if (!view.accounts.has_quotas()) return precedence;
   QuotaRequest quota = quota_of(lane);

@@ -87,7 +87,7 @@ class Admission {
 
   bool try_to_start(const JobEntry& entry, Precedence precedence, Duration& longest_backfill) {
     Transaction transaction = view_.transaction();
-    Backfilling found{place_in_own_right(view_, transaction, entry)};
+    Backfilling found{place_without_backfill(view_, transaction, entry)};
     const bool is_backfilled = !found.placement;
     if (is_backfilled) found = place_by_backfill(view_, transaction, entry, precedence);
     longest_backfill = found.longest;

@@ -67,7 +67,7 @@ bool try_to_complete_gang(const View& view, Lifecycle& lifecycle, const JobEntry
   // A nominee may be waiting for this very gang to end, which it cannot before it has begun.
   if (pods.empty() && !entry.job.attempt->whole_since && !view.jobs.nominees().empty()) {
     for (const JobId id : view.jobs.nominees()) {
-      if (!view.jobs.at(id).has_firm_nomination()) lift_nomination(transaction, view.jobs.at(id));
+      if (!view.jobs.at(id).has_firm_nomination()) ignore_nomination(transaction, view.jobs.at(id));
     }
     pods = place_missing(view, transaction, entry, missing);
   }

@@ -26,32 +26,32 @@ void Pass::run() {
 }
 
 Time Pass::next_wakeup() const {
-  return std::min({view_.jobs.alarms().first_time(), view_.jobs.reservation_edges().first_time(),
+  return std::min({view_.jobs.deadlines().first_time(), view_.jobs.reservation_edges().first_time(),
                    view_.reservations.next_end(), health_.probes.next_wakeup(), usage_.next_wakeup(),
                    retry_at_});
 }
 
 // Stops the jobs on nodes that went down, and gives up the nominations for nodes that changed in any way.
 void Pass::react_to_changed_nodes() {
-  std::set<JobId> struck;
+  std::set<JobId> on_down_nodes;
   std::set<JobId> nominees;
   for (const NodeId node : capacity_.take_changed_nodes()) {
     const bool down = view_.inventory().node(node).state == NodeState::down;
     for (const ClaimId id : view_.ledger().book(node).claims) {
       const Claim& claim = view_.ledger().claim(id);
       if (claim.role == Role::nominated) nominees.insert(claim.job);
-      if (down && claim.runs()) struck.insert(claim.job);
+      if (down && claim.runs()) on_down_nodes.insert(claim.job);
     }
   }
   for (const JobId job : nominees) lifecycle_.nominate(job, std::nullopt);
-  for (const JobId job : struck) lifecycle_.stop(job, StopCause::node_fault);
+  for (const JobId job : on_down_nodes) lifecycle_.stop(job, StopCause::node_fault);
 }
 
 void Pass::attend_to_due_jobs() {
   const JobTable& jobs = view_.jobs;
   while (const auto job = jobs.reservation_edges().first_due(view_.now()))
     lifecycle_.cross_reservation_edge(*job);
-  while (const auto job = jobs.alarms().first_due(view_.now())) lifecycle_.ring_alarm(*job);
+  while (const auto job = jobs.deadlines().first_due(view_.now())) lifecycle_.handle_deadline(*job);
   while (const auto job = jobs.reviews().first_due(view_.now())) {
     if (jobs.at(*job).job.attempt) {
       lifecycle_.look_for_tighter_block_later(*job);
@@ -77,8 +77,8 @@ void Pass::admit() {
         admit_waiting_jobs(view_, lifecycle_, preemptor_, starter_, before.openings != openings_seen_);
     openings_seen_ = view_.ledger().openings();
     if (openings_seen_ == before.openings) break;
-    // A round is free if it began a chain of pods with affinity, which may be of any length, or if it left
-    // plans to be made again. Either way a job got its seats in it, so this ends.
+    // A round does not count if it started a pod that others' affinity requires, since such a chain may be of
+    // any length, or if it left eviction plans to be made again. A job got its seats in it, so this ends.
     if (view_.ledger().changes().required_pods == before.required_pods &&
         lifecycle_.evictions_taken_back() == taken_back)
       ++round;

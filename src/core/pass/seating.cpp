@@ -32,17 +32,18 @@ std::optional<Placement> place_away_from_failure(const View& view, Transaction& 
 
 std::optional<Placement> place_nominee(const View& view, Transaction& transaction, const JobEntry& entry) {
   const Nomination& nomination = *entry.job.nomination;
-  lift_nomination(transaction, entry);
-  view.health.probes.lift(transaction, nomination.pods);
-  const Transaction::Savepoint own_nomination_lifted = transaction.savepoint();
+  ignore_nomination(transaction, entry);
+  view.health.probes.ignore(transaction, nomination.pods);
+  const Transaction::Savepoint without_own_nomination = transaction.savepoint();
   // Other nominations were planned beside this one. Until their own victims leave, they only seem to be in
   // its way.
   for (const JobId other : view.jobs.nominees()) {
-    if (is_firm(nomination.kind) && other != entry.job.id) lift_nomination(transaction, view.jobs.at(other));
+    if (is_firm(nomination.kind) && other != entry.job.id)
+      ignore_nomination(transaction, view.jobs.at(other));
   }
   if (auto placement = Placer::place_on(transaction, *entry.demand, {entry.job.id}, nomination.pods))
     return placement;
-  transaction.roll_back_to(own_nomination_lifted);
+  transaction.roll_back_to(without_own_nomination);
   const Spread spread = nomination.kind == NominationKind::backfill || !view.settings().topology
                             ? Spread::as_needed
                             : Spread::tightest_only;
@@ -54,9 +55,9 @@ bool has_gpus_without(const View& view, Transaction& transaction, const JobEntry
                       std::span<const JobEntry* const> nominees) {
   Demand& demand = *entry.demand;
   const Transaction::Savepoint before = transaction.savepoint();
-  for (const JobEntry* nominee : nominees) lift_nomination(transaction, *nominee);
+  for (const JobEntry* nominee : nominees) ignore_nomination(transaction, *nominee);
   const bool fits = has_gpus_for(view.ledger(), demand);
-  if (!fits) demand.no_room_even_unreserved_at = view.ledger().openings();
+  if (!fits) demand.no_room_ignoring_nominations_at = view.ledger().openings();
   transaction.roll_back_to(before);
   return fits;
 }
@@ -79,8 +80,8 @@ void claim_again(Transaction& transaction, const JobEntry& entry, Placement& pla
         transaction.add({pod.seat, &entry.demand->groups[pod.group].shape, Role::owner, entry.job.id});
 }
 
-std::optional<Placement> place_in_own_right(const View& view, Transaction& transaction,
-                                            const JobEntry& entry) {
+std::optional<Placement> place_without_backfill(const View& view, Transaction& transaction,
+                                                const JobEntry& entry) {
   if (entry.job.nomination) return place_nominee(view, transaction, entry);
   auto placement = place_unless_refused(view, transaction, entry, entry.demand->no_room_at);
   if (!placement || !entry.job.failed_on) return placement;
@@ -93,7 +94,7 @@ Backfilling place_by_backfill(const View& view, Transaction& transaction, const 
                               Precedence precedence) {
   Demand& demand = *entry.demand;
   const bool is_nominee = entry.job.nomination.has_value();
-  if (!is_nominee && demand.no_room_even_unreserved_at == view.ledger().openings()) return {};
+  if (!is_nominee && demand.no_room_ignoring_nominations_at == view.ledger().openings()) return {};
   std::vector<const JobEntry*> nominees;
   for (const JobId id : view.jobs.nominees()) {
     const JobEntry& nominee = view.jobs.at(id);
@@ -102,7 +103,7 @@ Backfilling place_by_backfill(const View& view, Transaction& transaction, const 
   if (nominees.empty() || (!is_nominee && !has_gpus_without(view, transaction, entry, nominees))) return {};
 
   Backfilling found;
-  std::size_t lifted = 0;
+  std::size_t ignored = 0;
   for (const JobEntry* nominee : nominees) {
     const Precedence theirs = precedence_of(view, nominee->ticket->lane);
     const Duration allowed = outranks(precedence, theirs) || would_yield_to(view, entry, *nominee)
@@ -112,16 +113,17 @@ Backfilling place_by_backfill(const View& view, Transaction& transaction, const 
     const Duration expected = entry.ticket->key.length;
     const Duration length = outranks(theirs, precedence) ? entry.time_limit.value_or(expected) : expected;
     if (length <= allowed && allowed > Duration()) {
-      lift_nomination(transaction, *nominee);
-      ++lifted;
+      ignore_nomination(transaction, *nominee);
+      ++ignored;
     } else {
       found.longest = std::max(found.longest, allowed);
     }
   }
-  if (lifted == 0 || (is_nominee && entry.job.nomination->kind != NominationKind::backfill)) return found;
-  found.placement = !is_nominee && lifted == nominees.size()
-                        ? place_unless_refused(view, transaction, entry, demand.no_room_even_unreserved_at)
-                        : view.placer().place(transaction, demand, {entry.job.id});
+  if (ignored == 0 || (is_nominee && entry.job.nomination->kind != NominationKind::backfill)) return found;
+  found.placement =
+      !is_nominee && ignored == nominees.size()
+          ? place_unless_refused(view, transaction, entry, demand.no_room_ignoring_nominations_at)
+          : view.placer().place(transaction, demand, {entry.job.id});
   return found;
 }
 

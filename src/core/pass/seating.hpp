@@ -9,8 +9,8 @@ namespace quoin::core::inline pass {
 // Finds seats for a waiting job's gang. They are claimed in the transaction, and nothing else is changed.
 
 // Free seats, or those that it is nominated for.
-std::optional<Placement> place_in_own_right(const View& view, Transaction& transaction,
-                                            const JobEntry& entry);
+std::optional<Placement> place_without_backfill(const View& view, Transaction& transaction,
+                                                const JobEntry& entry);
 
 struct Backfilling {
   std::optional<Placement> placement;

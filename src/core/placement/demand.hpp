@@ -45,7 +45,7 @@ struct Demand {
   // Refusals that stand until capacity next comes free, by the ledger's count of openings.
   std::uint64_t no_room_at = 0;
   std::uint64_t no_loan_at = 0;
-  std::uint64_t no_room_even_unreserved_at = 0;
+  std::uint64_t no_room_ignoring_nominations_at = 0;
 
   // The same, less the nodes of some reservations. They last as long as this does, so claims may point into
   // any.

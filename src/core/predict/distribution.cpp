@@ -43,7 +43,7 @@ void Distribution::blend(const Distribution& other, float share) {
   blend(moved, 1, share);
 }
 
-Duration Distribution::median() const { return forecast_after(Duration()).ladder.front(); }
+Duration Distribution::median() const { return forecast_after(Duration()).percentiles.front(); }
 
 Forecast Distribution::forecast_after(Duration elapsed) const {
   const double anchor = milliseconds(anchor_);
@@ -64,10 +64,10 @@ Forecast Distribution::forecast_after(Duration elapsed) const {
   Forecast forecast{.mean = span_of(total > 0 ? weighted / total : done)};
   double beyond = total - weights_[first];
   int bin = first;
-  for (Duration& rung : forecast.ladder) {
+  for (Duration& percentile : forecast.percentiles) {
     total /= 2;
     while (beyond > total && bin + 1 < kBins) beyond -= weights_[++bin];
-    rung = span_of(left(bin));
+    percentile = span_of(left(bin));
   }
   return forecast;
 }

@@ -10,7 +10,7 @@ constexpr Duration kFirstOverrun = 1min;
 
 Forecast certain(Duration span) {
   Forecast forecast{.mean = span};
-  forecast.ladder.fill(span);
+  forecast.percentiles.fill(span);
   return forecast;
 }
 
@@ -33,7 +33,7 @@ Forecast forecast_for(const Context& context, const Predictor& predictor, const 
     forecast = certain(std::max(job.request->estimate.value_or(kAssumedLimit) - job.saved, Duration()));
   } else if (time_limit) {
     forecast.mean = std::min(forecast.mean, *time_limit);
-    for (Duration& rung : forecast.ladder) rung = std::min(rung, *time_limit);
+    for (Duration& percentile : forecast.percentiles) percentile = std::min(percentile, *time_limit);
   }
   forecast.made = context.now;
   return forecast;
@@ -43,10 +43,10 @@ Time expected_end(const Context& context, const Job& job) {
   const Attempt& attempt = *job.attempt;
   if (attempt.stopping) return overrun(attempt.stopping->since + context.grace_of(job), context.now);
   const Time began = attempt.whole_since.value_or(attempt.began);
-  for (const Duration rung : job.forecast.ladder) {
-    if (began + rung > context.now) return began + rung;
+  for (const Duration percentile : job.forecast.percentiles) {
+    if (began + percentile > context.now) return began + percentile;
   }
-  return overrun(began + job.forecast.ladder.back(), context.now);
+  return overrun(began + job.forecast.percentiles.back(), context.now);
 }
 
 }  // namespace quoin::core::inline predict

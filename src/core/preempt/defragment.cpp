@@ -11,8 +11,8 @@ namespace {
 // wider.
 std::vector<Placement> reseat(const View& view, const JobEntry& entry, const EvictionPlan& plan) {
   Transaction transaction = view.transaction();
-  lift_nomination(transaction, entry);
-  for (const Victim* victim : plan.victims) lift_pods(transaction, *victim->entry);
+  ignore_nomination(transaction, entry);
+  for (const Victim* victim : plan.victims) ignore_pods(transaction, *victim->entry);
   const std::vector<Pod> seats = pods_of(plan.placement);
   if (!Placer::place_on(transaction, *entry.demand, {}, seats)) return {};
   std::vector<Placement> placements;
@@ -36,7 +36,7 @@ bool Preemptor::try_to_defragment(const JobEntry& entry) {
     return false;
 
   Transaction transaction = view_.transaction();
-  lift_nomination(transaction, entry);
+  ignore_nomination(transaction, entry);
   const Survey movable = survey_of(entry, movable_jobs(view_, quota_of(entry.ticket->lane)));
   const FragmentationCost none(view_.inventory().topology(), {});
   const Range tiers = tiers_to_plan(view_, demand);

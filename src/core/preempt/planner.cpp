@@ -21,11 +21,11 @@ class TrialEviction {
   // False if it is gone already, or if those before it have brought its queue down to its guarantee.
   bool evict(const Victim& victim) {
     if (gone_.contains(&victim) ||
-        !(victim.leaving || victim.unprotected || may_evict(view_.accounts, quota_, victim.quota)))
+        !(victim.leaving || victim.ignores_guarantee || may_evict(view_.accounts, quota_, victim.quota)))
       return false;
     gone_.insert(&victim);
     in_order_.push_back(&victim);
-    lift_pods(transaction_, *victim.entry);
+    ignore_pods(transaction_, *victim.entry);
     if (!victim.leaving) transaction_.charge(*victim.quota.user, {.leaving = victim.quota.gpus});
     return true;
   }
@@ -198,7 +198,7 @@ std::vector<Candidate> candidates_within_affinity(Transaction& transaction, cons
     });
   });
   for (const Victim& victim : survey.victims) {
-    if (conflict(demand, *victim.entry->demand)) lift_pods(transaction, *victim.entry);
+    if (conflict(demand, *victim.entry->demand)) ignore_pods(transaction, *victim.entry);
   }
   std::erase_if(candidates, [&](const Candidate& candidate) {
     return !any_group(candidate, [&](NodeId node, const ResolvedAffinity& affinity) {

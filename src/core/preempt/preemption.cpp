@@ -60,7 +60,7 @@ Time seats_clear_by(const Context& context, const JobEntry& entry, const Evictio
   Duration longest_grace = entry.job.attempt ? context.grace_of(entry.job) : Duration();
   for (const Victim* victim : plan.victims)
     longest_grace = std::max(longest_grace, context.grace_of(victim->entry->job));
-  return context.now + longest_grace + kExitAllowance;
+  return context.now + longest_grace + cost::kExitAllowance;
 }
 
 }  // namespace
@@ -77,9 +77,9 @@ bool Preemptor::preempt_within(const JobEntry& entry, Precedence precedence, Ran
   if (!entry.request().evicts || lacks_affinity_peers(view_.ledger(), *entry.demand)) return false;
   Transaction transaction = view_.transaction();
   transaction.charge(*entry.user, {.leaving = entry.gpus_held});
-  lift_pods(transaction, entry);
-  lift_nomination(transaction, entry);
-  const std::vector<JobId> outranked = lift_outranked(view_, transaction, precedence);
+  ignore_pods(transaction, entry);
+  ignore_nomination(transaction, entry);
+  const std::vector<JobId> outranked = ignore_outranked(view_, transaction, precedence);
 
   PlannerByPriority planner(view_, transaction, entry,
                             survey_of(entry, possible_victims(view_, entry.quota_for(entry.demand->gpus))));
@@ -130,7 +130,7 @@ bool Preemptor::try_to_tighten(const JobEntry& entry) {
   const Time end = std::max(attempt.began + entry.job.forecast.mean, expected_end(view_.context, entry.job));
   const double worth =
       worth_of_tight_block(entry, end - view_.now()) - in_gpus(entry.gpus_held) * in_seconds(cost::kMove);
-  const Precedence precedence{.demotion = -std::int64_t{entry.request().priority},
+  const Precedence precedence{.negated_priority = -std::int64_t{entry.request().priority},
                               .queue = entry.user->parent};
   const Tier tier = tier_spanned(view_.inventory(), attempt.pods);
   if (worth <= 0 || tier <= kNodeTier + 1 ||

@@ -23,6 +23,7 @@ template <typename Choose>
 Victims cheapest_first(const View& view, const QuotaRequest& waiting, Choose choose) {
   Victims found;
   std::vector<Victim>& victims = found.cheapest_first;
+  victims.reserve(view.jobs.running().size());
   for (const auto& [end, id] : view.jobs.running()) {
     const JobEntry& entry = view.jobs.at(id);
     Victim victim{&entry, id, entry.quota_for(entry.gpus_held)};
@@ -57,9 +58,9 @@ Victims possible_victims(const View& view, const QuotaRequest& waiting) {
   return cheapest_first(view, waiting, [&](Victim& victim) {
     const Job& job = victim.entry->job;
     if (victim.leaving)
-      return view.now() < job.attempt->stopping->since + view.context.grace_of(job) + kExitAllowance;
-    victim.unprotected = job.attempt->role == Role::guest && waiting.priority > victim.quota.priority;
-    return victim.unprotected ||
+      return view.now() < job.attempt->stopping->since + view.context.grace_of(job) + cost::kExitAllowance;
+    victim.ignores_guarantee = job.attempt->role == Role::guest && waiting.priority > victim.quota.priority;
+    return victim.ignores_guarantee ||
            (view.settings().preemption && may_evict(view.accounts, waiting, victim.quota));
   });
 }
@@ -68,9 +69,10 @@ Victims movable_jobs(const View& view, const QuotaRequest& waiting) {
   return cheapest_first(view, waiting, [&](Victim& victim) {
     const bool resumes_whole = victim.entry->request().resumes() &&
                                victim.entry->placed == victim.entry->demand->pods && !victim.entry->never;
-    victim.unprotected = !victim.leaving && victim.entry->job.attempt->role == Role::owner && resumes_whole &&
-                         victim.quota.priority <= waiting.priority && victim.quota.gpus < waiting.gpus;
-    return victim.unprotected;
+    victim.ignores_guarantee = !victim.leaving && victim.entry->job.attempt->role == Role::owner &&
+                               resumes_whole && victim.quota.priority <= waiting.priority &&
+                               victim.quota.gpus < waiting.gpus;
+    return victim.ignores_guarantee;
   });
 }
 

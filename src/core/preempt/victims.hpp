@@ -6,17 +6,14 @@
 
 namespace quoin::core::inline preempt {
 
-// How long after its grace a stopping job's seats are still counted on.
-constexpr Duration kExitAllowance = 60s;
-
 struct Victim {
   const JobEntry* entry = nullptr;
   JobId id;
   QuotaRequest quota;
-  double loss = 0;           // GPU-seconds of work.
-  double loss_per_gpu = 0;   // Counting only as many GPUs as the waiting job could use.
-  bool leaving = false;      // It is already stopping, so it costs nothing.
-  bool unprotected = false;  // No guarantee covers it: it is a guest, or it gets other seats at once.
+  double loss = 0;                 // GPU-seconds of work.
+  double loss_per_gpu = 0;         // Counting only as many GPUs as the waiting job could use.
+  bool leaving = false;            // It is already stopping, so it costs nothing.
+  bool ignores_guarantee = false;  // No guarantee covers it: it is a guest, or it gets other seats at once.
 };
 
 struct Victims {

@@ -15,15 +15,16 @@ namespace quoin::core::inline quota {
 // The GPUs that a job, or all the jobs of an account, are answerable for.
 struct Charge {
   MilliGpus held;
-  MilliGpus leaving;   // Held by attempts that are stopping.
-  MilliGpus promised;  // Being cleared for a waiting job.
-  MilliGpus pinned;    // Held or promised, and never to be evicted.
+  MilliGpus leaving;          // Held by attempts that are stopping.
+  MilliGpus promised;         // Being cleared for a waiting job.
+  MilliGpus non_preemptible;  // Held or promised, and never to be evicted.
 
   [[nodiscard]] MilliGpus committed() const { return held - leaving + promised; }
   Charge operator+(const Charge& other) const {
-    return {held + other.held, leaving + other.leaving, promised + other.promised, pinned + other.pinned};
+    return {held + other.held, leaving + other.leaving, promised + other.promised,
+            non_preemptible + other.non_preemptible};
   }
-  Charge operator-() const { return {held * -1, leaving * -1, promised * -1, pinned * -1}; }
+  Charge operator-() const { return {held * -1, leaving * -1, promised * -1, non_preemptible * -1}; }
   bool operator==(const Charge&) const = default;
 };
 

@@ -73,8 +73,8 @@ std::optional<QuotaBlock> quota_block(const Accounts& accounts, const QuotaReque
         charge.committed() + (stopping == StoppingJobs::still_count ? charge.leaving : MilliGpus());
     if (spec.limit && in_use + quota.gpus > *spec.limit) return QuotaBlock{QuotaBlock::Kind::limit, level};
     if (quota.preemptible == Preemptible::no && !level->is_user &&
-        charge.pinned + quota.gpus > spec.guarantee) {
-      return QuotaBlock{QuotaBlock::Kind::pinned_would_borrow, level};
+        charge.non_preemptible + quota.gpus > spec.guarantee) {
+      return QuotaBlock{QuotaBlock::Kind::would_borrow, level};
     }
     if (spec.budget && quota.gpus > MilliGpus()) {
       accounts.accrue(*level, now);

@@ -22,7 +22,7 @@ struct QuotaRequest {
 std::optional<Cause> why_queue_refuses(Accounts& accounts, const JobRequest& request, MilliGpus gpus);
 
 struct QuotaBlock {
-  enum class Kind { limit, budget, pinned_would_borrow };
+  enum class Kind { limit, budget, would_borrow };
   Kind kind = Kind::limit;
   const Account* account = nullptr;
 };
@@ -38,18 +38,18 @@ std::optional<QuotaBlock> quota_block(const Accounts& accounts, const QuotaReque
 struct Precedence {
   enum class Entitlement { within_guarantee, within_parent_guarantee, borrowing };
   Entitlement entitlement = Entitlement::borrowing;
-  std::int64_t demotion = 0;  // Its priority, negated.
+  std::int64_t negated_priority = 0;
   const Account* queue = nullptr;
 
   auto operator<=>(const Precedence& other) const {
-    return std::pair(entitlement, demotion) <=> std::pair(other.entitlement, other.demotion);
+    return std::pair(entitlement, negated_priority) <=> std::pair(other.entitlement, other.negated_priority);
   }
   bool operator==(const Precedence& other) const { return std::is_eq(*this <=> other); }
 };
 
 // A guarantee counts only between queues. Within one, priority decides.
 inline bool outranks(const Precedence& one, const Precedence& other) {
-  return one.queue == other.queue ? one.demotion < other.demotion : one < other;
+  return one.queue == other.queue ? one.negated_priority < other.negated_priority : one < other;
 }
 
 Precedence::Entitlement entitlement_of(const QuotaRequest& waiting);

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "core/context/cost_model.hpp"
+
 namespace quoin::core::inline usage {
 namespace {
 
 constexpr std::size_t kSizingsKept = 4096;
-constexpr double kOversizedBelow = 0.75;  // Peak use, as a part of what was asked for.
 
 Fingerprint use_key(const JobRequest& request, std::string_view resource) {
   return Fingerprint().with(request.user).with(request.name).with(request.gpus().count()).with(resource);
@@ -99,7 +100,7 @@ std::vector<Oversized> LearnedNeeds::oversized() const {
   for (const auto& [key, sizing] : sizings_) {
     const auto& [resource, user, name] = key;
     const double freed = sizing.asked_hours - sizing.peak * sizing.pod_hours;
-    if (sizing.peak > kOversizedBelow * sizing.asked || freed <= 0) continue;
+    if (sizing.peak > cost::kOversizedBelow * sizing.asked || freed <= 0) continue;
     list.push_back({user, name, resource, sizing.asked, sizing.peak, freed, freed / sizing.asked_hours});
   }
   std::ranges::sort(list, [](const Oversized& one, const Oversized& other) {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "core/context/cost_model.hpp"
+
 namespace quoin::core::inline usage {
 namespace {
 
-constexpr MilliGpus kNoise{10};
-// Kept free beyond an owner's peak, as a part of the GPU's memory.
-constexpr int kMemoryMarginDivisor = 20;
-constexpr Duration kWarningAhead = 5min;
+constexpr MilliGpus kNoise{10};  // What an idle GPU may still read.
+
 constexpr int kMostDoublings = 16;
 
 // A pod that we know nothing of, or that spins, is taken to use all that it has.
@@ -60,7 +60,7 @@ Loan UsageMonitor::PodUsage::spare(const Shape& shape, const NodeSpec& node) con
   if (!node.gpu_memory) return {.share = shape.share - ceiling};
   if (!reading->gpu_memory) return {};
   return {shape.share - ceiling,
-          shape.device_memory_on(node) - *peak->gpu_memory - *node.gpu_memory / kMemoryMarginDivisor};
+          shape.device_memory_on(node) - *peak->gpu_memory - *node.gpu_memory / cost::kMemoryMarginDivisor};
 }
 
 void UsageMonitor::update_loans(const JobEntry& entry, JobUsage& usage, Time at) {
@@ -109,7 +109,7 @@ void UsageMonitor::update_idleness(const JobEntry& entry, JobUsage& usage) {
     const Duration after =
         context_.settings().reclaim_after * (1 << std::min(entry.job.futile_reclaims, kMostDoublings));
     next_step = std::max(*usage.idle_since + after, attempt.spared_until.value_or(Time()));
-    if (!usage.warned) next_step -= std::min(kWarningAhead, after / 2);
+    if (!usage.warned) next_step -= std::min(cost::kWarningAhead, after / 2);
   }
   idle_steps_.move(entry.job.id, usage.next_idle_step, next_step);
 }

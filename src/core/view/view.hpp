@@ -8,7 +8,8 @@
 
 namespace quoin::core::inline view {
 
-// What a scheduling rule or an explanation may read. It can try changes in a transaction, and makes none.
+// What a scheduling rule or an explanation may read. It tries changes in a transaction, which only
+// Lifecycle commits.
 struct View {
   const Context& context;
   const Capacity& capacity;

@@ -330,6 +330,18 @@ PodPlan Cache::plan_of(const KubePod& pod) const {
   return plan;
 }
 
+std::vector<std::string> Cache::cordoned_nodes_for(const std::string& uid) const {
+  std::vector<std::string> names;
+  const KubePod* waiting = pod(uid);
+  if (waiting == nullptr) return names;
+  const NodeRule& rule = waiting->details->common->rule;
+  parts_->nodes.for_each("", [&](const std::string&, const SeenNode& seen) {
+    if (seen.node.cordoned && !rule.admits(seen) && rule.admits(seen, NodeRule::Cordons::ignored))
+      names.push_back(seen.node.name);
+  });
+  return names;
+}
+
 std::string Cache::gang_of(const KubePod& pod) const {
   return parts_->gangs.gang_of(gang_membership(pod)).value_or(pod.uid);
 }

@@ -50,6 +50,9 @@ class Cache {
   // As of the last take_changes().
   [[nodiscard]] PodPlan plan_of(const KubePod& pod) const;
   [[nodiscard]] std::string gang_of(const KubePod& pod) const;  // As in its plan, but cheaper.
+  // The nodes that only a cordon keeps from the pod.
+  [[nodiscard]] std::vector<std::string> cordoned_nodes_for(const std::string& uid) const;
+
   // The disruption budget that evicting all these together would break, if there is one.
   [[nodiscard]] std::optional<std::string> budget_against(std::span<const KubePod* const> pods) const;
 

@@ -114,10 +114,10 @@ bool KubeToleration::tolerates(const KubeTaint& taint) const {
   return (operation.empty() || operation == "Equal") && key == taint.key && value == taint.value;
 }
 
-bool NodeRule::admits(const SeenNode& seen) const {
+bool NodeRule::admits(const SeenNode& seen, Cordons cordons) const {
   static const KubeTaint cordon{"node.kubernetes.io/unschedulable", "", "NoSchedule"};
   const auto bears = [&](const KubeTaint& taint) {
-    return taint.effect == "PreferNoSchedule" ||
+    return taint.effect == "PreferNoSchedule" || (cordons == Cordons::ignored && taint.key == cordon.key) ||
            std::ranges::any_of(tolerations, [&](const KubeToleration& one) { return one.tolerates(taint); });
   };
   const auto offers = [&](const std::string& resource) { return seen.allocatable.contains(resource); };

@@ -49,7 +49,8 @@ struct NodeRule {
   std::vector<KubeToleration> tolerations;
   std::vector<std::string> resources;
 
-  [[nodiscard]] bool admits(const SeenNode& seen) const;
+  enum class Cordons { respected, ignored };
+  [[nodiscard]] bool admits(const SeenNode& seen, Cordons cordons = Cordons::respected) const;
   auto operator<=>(const NodeRule&) const = default;
 };
 
