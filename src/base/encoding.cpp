@@ -27,8 +27,12 @@ const char* unicode_form(std::string_view bytes, std::int32_t& mark_size) {
   const auto size = static_cast<std::int32_t>(bytes.size());
   if (const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, &mark_size, &status))
     return marked;
+  // ICU knows UTF-16 by the ASCII in its first few characters, which a title may lack and a line end has.
+  if (const std::size_t line_end = bytes.find('\n');
+      line_end < bytes.size() && bytes.find('\0') < bytes.size())
+    bytes.remove_prefix(line_end - line_end % 4);
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  ucsdet_setText(detector.getAlias(), bytes.data(), size, &status);
+  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<std::int32_t>(bytes.size()), &status);
   std::int32_t count = 0;
   const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
   for (const UCharsetMatch* match : std::span(matches, count)) {

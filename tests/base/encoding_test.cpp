@@ -43,6 +43,13 @@ TEST_F(Decoding, ReadsUnicodeWithOrWithoutAMarkWhateverIsNamed) {
   EXPECT_THAT(notes_, IsEmpty());
 }
 
+TEST_F(Decoding, ReadsUtf16WithoutAMarkThatBeginsInAnotherScript) {
+  for (const char* text : {"Идентификаторзадачи,submit,duration\nA,0,60\n",
+                           "第一季度图形处理器集群作业历史记录导出\nsubmit,duration\n0,60\n"}) {
+    for (const char* form : {"UTF-16LE", "UTF-16BE"}) EXPECT_EQ(read(saved_as(form, text)), text) << form;
+  }
+}
+
 TEST_F(Decoding, ReadsOtherFilesAsWindows1252AndNamesTheFlag) {
   EXPECT_EQ(read("Zo\xeb;1\xa0"
                  "200;\x80"),
