@@ -53,7 +53,8 @@ void check_start_against_reservations(const World& world, Time now, const Start&
   for (const auto& [id, reservation] : world.reservations) {
     if (now >= reservation.until || may_start_before(world, now, reservation, request)) continue;
     for (const SeatedPod& pod : start.pods)
-      require(!shuts_out(world, reservation, request, pod.seat.node), now, start.job, "starts into a reservation");
+      require(!shuts_out(world, reservation, request, pod.seat.node), now, start.job,
+              "starts into a reservation");
   }
 }
 
