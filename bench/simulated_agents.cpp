@@ -22,11 +22,11 @@ SimulatedAgents::SimulatedAgents(const IssuedInvitation& invitation, int count, 
       if (std::ranges::any_of(orders.pods, [](const PodOrder& order) { return order.launch != nullptr; }))
         agent.uplink->report(agent.report);
     };
-    const AgentCredentials pass{.server = parse_url(invitation.server).value(),
-                                .name = name,
-                                .credential = fmt::format("{:064}", number),
-                                .invitation = parse_join_token(invitation.token).value().secret};
-    agent.uplink.emplace(loop_, pass, Uplink::Handlers{.hello = hello, .obey = obey});
+    const agent::AgentCredentials pass{.server = parse_url(invitation.server).value(),
+                                       .name = name,
+                                       .credential = fmt::format("{:064}", number),
+                                       .invitation = parse_join_token(invitation.token).value().secret};
+    agent.uplink.emplace(loop_, pass, agent::Uplink::Handlers{.hello = hello, .obey = obey});
   }
   thread_ = std::jthread([this] { loop_.run(); });
 }

@@ -24,9 +24,9 @@ bool is_ascii(std::string_view bytes) {
 const char* unicode_form(std::string_view bytes, std::int32_t& mark_size) {
   constexpr int kConfidenceWithoutEvidence = 15;
   UErrorCode status = U_ZERO_ERROR;
-  const auto size = static_cast<std::int32_t>(bytes.size());
-  if (const char* marked = ucnv_detectUnicodeSignature(bytes.data(), size, &mark_size, &status))
-    return marked;
+  const char* marked =
+      ucnv_detectUnicodeSignature(bytes.data(), static_cast<std::int32_t>(bytes.size()), &mark_size, &status);
+  if (marked != nullptr) return marked;
   // ICU knows UTF-16 by the ASCII in its first few characters, which a title may lack and a line end has.
   if (const std::size_t line_end = bytes.find('\n');
       line_end < bytes.size() && bytes.find('\0') < bytes.size())

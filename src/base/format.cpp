@@ -74,7 +74,7 @@ std::string printable(std::string_view text) {
   std::string safe;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
     UChar32 code = 0;
-    U8_NEXT(text, end, text.size(), code);
+    U8_NEXT(text, end, text.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions): inside ICU's macro.
     if (code < 0) {
       for (const unsigned char byte : text.substr(at, end - at)) safe += fmt::format("\\x{:02x}", byte);
     } else if (code < 0x20 || (code >= 0x7f && code < 0xa0)) {

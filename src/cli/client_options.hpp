@@ -23,10 +23,10 @@ struct ClientOptions {
 
 // A command that takes --server and --token after its own `arguments`, which point into `options`.
 template <typename Options, typename Run>
-Command client_command(std::string name, std::string summary, std::shared_ptr<Options> options, Run run,
-                       std::vector<Argument> arguments) {
+Command client_command(std::string name, std::string summary, const std::shared_ptr<Options>& options,
+                       const Run& run, std::vector<Argument> arguments) {
   return {std::move(name), std::move(summary), options->with_server_arguments(std::move(arguments)),
-          [options, run] { return run(*options); }};
+          [options, run = std::decay_t<Run>(run)] { return run(*options); }};
 }
 
 // What --json prints.

@@ -38,7 +38,7 @@ Result<Time> parse_local_time(std::string_view text) {
   if (!written) return failure("{} is not a date and time, such as '2030-03-01 09:30'", in_quotes(text));
   WrittenDate unzoned = *written;
   unzoned.zone = {};
-  const Result<Time> as_if_utc = DateReader().read(unzoned, text, DateOrder::unknown);
+  Result<Time> as_if_utc = DateReader().read(unzoned, text, DateOrder::unknown);
   if (!as_if_utc || written->offset) return as_if_utc;
   for (const int is_summer_time : {-1, 0, 1}) {
     std::tm fields = fmt::gmtime(unix_seconds(*as_if_utc));

@@ -139,7 +139,7 @@ Command alloc_command() {
   options->submission.launch = {.command = {"(allocation)"}, .allocation = true};
   Command command = submit_command_on(options);
   command.name = "alloc";
-  command.summary = "Hold GPUs for `quoin exec`, and print the job's id";
+  command.summary = "Allocate GPUs for `quoin exec`, and print the job's id";
   std::erase_if(command.arguments, [](const Argument& argument) {
     return argument.name == "--" || argument.name == "--output";
   });

@@ -50,7 +50,9 @@ std::optional<ProcessEntry> read_process_entry(pid_t pid) {
   const std::string stat = read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
   const auto words = split_list(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
   if (words.size() <= rss - state) return std::nullopt;
-  const auto field = [&](Field number) { return std::strtoll(words[number - state].data(), nullptr, 10); };
+  const auto field = [&](Field number) {
+    return std::strtoll(std::string(words[number - state]).c_str(), nullptr, 10);
+  };
   const std::int64_t ticks = field(utime) + field(stime) + field(cutime) + field(cstime);
   return ProcessEntry{.pid = pid,
                       .parent = static_cast<pid_t>(field(ppid)),

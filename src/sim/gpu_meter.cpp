@@ -18,7 +18,7 @@ MilliGpus unused_by(const Contention::Tenant& tenant) {
 }
 
 // What becomes of one second of the GPU.
-ByGpuUse<double> divide_gpu(const Contention::Gpu& gpu, bool withheld) {
+ByGpuUse<double> divide_gpu(const Contention::Gpu& gpu, bool out_of_service) {
   ByGpuUse<double> parts;
   MilliGpus shares;
   MilliGpus unused;
@@ -33,7 +33,7 @@ ByGpuUse<double> divide_gpu(const Contention::Gpu& gpu, bool withheld) {
     parts[GpuUse::slowed] += forgone - starved;
   }
   const MilliGpus held = std::min(std::max(shares, gpu.load), kOneGpu);
-  parts[withheld ? GpuUse::lost_to_faults : GpuUse::unallocated] = in_gpus(kOneGpu - held);
+  parts[out_of_service ? GpuUse::lost_to_faults : GpuUse::unallocated] = in_gpus(kOneGpu - held);
   if (held <= gpu.load) return parts;
   for (const Contention::Tenant& tenant : gpu.tenants)
     parts[use_of_spare(*tenant.run)] +=
@@ -43,7 +43,7 @@ ByGpuUse<double> divide_gpu(const Contention::Gpu& gpu, bool withheld) {
 
 }  // namespace
 
-GpuMeter::GpuMeter(std::size_t gpus) : splits_(gpus), withheld_(gpus) {
+GpuMeter::GpuMeter(std::size_t gpus) : splits_(gpus), out_of_service_(gpus) {
   for (std::size_t gpu = 0; gpu < gpus; ++gpu) look_at(gpu, {});
 }
 
@@ -53,7 +53,7 @@ void GpuMeter::pass(Duration span) {
 }
 
 void GpuMeter::look_at(std::size_t number, const Contention::Gpu& gpu) {
-  const ByGpuUse<double> parts = divide_gpu(gpu, withheld_[number]);
+  const ByGpuUse<double> parts = divide_gpu(gpu, out_of_service_[number]);
   for (std::size_t use = 0; use < parts.parts.size(); ++use) {
     const auto part = static_cast<std::int64_t>(parts.parts.at(use) * kPartsOfAGpu);
     total_.parts.at(use) += part - std::exchange(splits_[number].parts.at(use), part);

@@ -16,7 +16,9 @@ class GpuMeter {
   void pass(Duration span);
   void look_at(std::size_t number, const Contention::Gpu& gpu);
   // Out of service, gated or being probed. It counts from the next look.
-  void set_withheld(std::size_t number, bool withheld) { withheld_[number] = withheld; }
+  void set_out_of_service(std::size_t number, bool out_of_service) {
+    out_of_service_[number] = out_of_service;
+  }
 
   [[nodiscard]] const GpuAccount& account() const { return account_; }
 
@@ -24,7 +26,7 @@ class GpuMeter {
   using Split = ByGpuUse<std::int64_t>;  // Billionths of a GPU: integers, so that the total does not drift.
 
   std::vector<Split> splits_;
-  std::vector<bool> withheld_;
+  std::vector<bool> out_of_service_;
   Split total_;
   GpuAccount account_;
 };

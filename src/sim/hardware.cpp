@@ -169,8 +169,8 @@ void Hardware::update_gpus(NodeId node, DeviceSet devices) {
     for (const std::size_t number : health.faults)
       speed *= faults_[number].device == device ? faults_[number].speed : 1;
     running_.set_speed(node, device, speed);
-    running_.set_withheld(node, device,
-                          health.service != Service::in || (health.gated | health.probed).contains(device));
+    running_.set_out_of_service(
+        node, device, health.service != Service::in || (health.gated | health.probed).contains(device));
   }
 }
 

@@ -93,9 +93,9 @@ void RunningJobs::set_speed(NodeId node, int device, double speed) {
   contention_.set_speed(contention_.gpu_at(node, device), speed);
 }
 
-void RunningJobs::set_withheld(NodeId node, int device, bool withheld) {
+void RunningJobs::set_out_of_service(NodeId node, int device, bool out_of_service) {
   const std::size_t gpu = contention_.gpu_at(node, device);
-  meter_.set_withheld(gpu, withheld);
+  meter_.set_out_of_service(gpu, out_of_service);
   meter_.look_at(gpu, contention_.gpus()[gpu]);
 }
 

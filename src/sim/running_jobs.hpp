@@ -32,7 +32,7 @@ class RunningJobs {
   [[nodiscard]] Duration progress_of(const Run& run) const;
 
   void set_speed(NodeId node, int device, double speed);
-  void set_withheld(NodeId node, int device, bool withheld);
+  void set_out_of_service(NodeId node, int device, bool out_of_service);
 
   [[nodiscard]] Time next_due();
   // Moves runs on to their next phases, until it finds one that is due to leave.

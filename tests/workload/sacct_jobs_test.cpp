@@ -38,8 +38,8 @@ TEST(SacctJobs, AJobArrivesWhenEligibleAndHoldsWhatItWasGiven) {
 
 TEST(SacctJobs, AskedTypesAreMatchedToTheClustersModels) {
   const std::string row = "1|ann|p|COMPLETED|1|1|1|5||n1|gres/gpu:a10=1|gres/gpu:a10=1,node=1\n";
-  const auto models_on = [&](std::vector<NodeSpec> nodes) {
-    return history_of(row, {.nodes = std::move(nodes)}).jobs.at(0).request->gpu_models;
+  const auto models_on = [&](const std::vector<NodeSpec>& nodes) {
+    return history_of(row, {.nodes = nodes}).jobs.at(0).request->gpu_models;
   };
   EXPECT_THAT(models_on({{.gpu_model = "NVIDIA A10"}, {.gpu_model = "A100"}}), ElementsAre("NVIDIA A10"));
   EXPECT_THAT(models_on({{.gpu_model = "A100"}}), ElementsAre("a10"));

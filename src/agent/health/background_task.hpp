@@ -3,6 +3,7 @@
 #include <functional>
 #include <future>
 #include <thread>
+#include <utility>
 
 #include "net/event_loop.hpp"
 

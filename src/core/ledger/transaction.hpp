@@ -3,7 +3,6 @@
 #include <variant>
 #include <vector>
 
-#include "base/overloaded.hpp"
 #include "core/ledger/ledger.hpp"
 #include "core/quota/accounts.hpp"
 
@@ -47,11 +46,14 @@ class Transaction {
   [[nodiscard]] Savepoint savepoint() const { return steps_.size(); }
 
   void roll_back_to(Savepoint savepoint) {
-    const Overloaded undo{[&](Added step) { ledger_.remove(step.claim); },
-                          [&](Ignored step) { ledger_.resume(step.claim); },
-                          [&](Reopened step) { ledger_.mark_outage(step.node, step.outage, true); },
-                          [](const Charged& step) { add_charge(*step.account, -step.change); }};
-    for (; steps_.size() > savepoint; steps_.pop_back()) std::visit(undo, steps_.back());
+    for (; steps_.size() > savepoint; steps_.pop_back()) {
+      const Step* step = &steps_.back();
+      if (const auto* added = std::get_if<Added>(step)) ledger_.remove(added->claim);
+      if (const auto* ignored = std::get_if<Ignored>(step)) ledger_.resume(ignored->claim);
+      if (const auto* reopened = std::get_if<Reopened>(step))
+        ledger_.mark_outage(reopened->node, reopened->outage, true);
+      if (const auto* charged = std::get_if<Charged>(step)) add_charge(*charged->account, -charged->change);
+    }
   }
 
   // Keeps the added claims. The rest is undone, since only a driver's report ends a claim, and accounts are

@@ -56,11 +56,13 @@ std::optional<Seat> ScoringChooser::choose(const Ledger& ledger, const Scope& sc
       int alike = 0;
       std::uint64_t last_state = 0;
       visit_grade(ledger, scope, pool, grade, [&](NodeId node) {
-        const double cost = cost_on(ledger, node, shape, pods, question);
+        const std::uint64_t state = ledger.state_of(node);
+        const double cost =
+            cost_on(ledger, node, shape, pods, question.with(static_cast<std::int64_t>(state)));
         if (cost == kDoesNotFit || (!shape.is_local() && ledger.shared_room(node, shape, pods) < pods))
           return false;
         best = std::min(best, {cost, node});
-        alike = std::exchange(last_state, ledger.state_of(node)) == ledger.state_of(node) ? alike + 1 : 1;
+        alike = std::exchange(last_state, state) == state ? alike + 1 : 1;
         return search_ == Search::bounded && (++fitting == kMostNodesOfAGrade ||
                                               (alike == kMostNodesAlikeInARow && trusts_runs_[pool.value()]));
       });
@@ -73,8 +75,8 @@ std::optional<Seat> ScoringChooser::choose(const Ledger& ledger, const Scope& sc
 }
 
 double ScoringChooser::cost_on(const Ledger& ledger, NodeId node, const Shape& shape, int pods,
-                               Fingerprint question) {
-  const std::uint64_t key = question.with(static_cast<std::int64_t>(ledger.state_of(node))).value();
+                               Fingerprint cache_key) {
+  const std::uint64_t key = cache_key.value();
   CachedCost& cached = cache_[key & (cache_.size() - 1)];
   if (cached.key != key)
     cached = {key, ledger.room_on_node(node, shape, pods) < pods

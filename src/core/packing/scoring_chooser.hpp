@@ -38,7 +38,7 @@ class ScoringChooser : public SeatChooser {
   };
 
   [[nodiscard]] double cost_on(const Ledger& ledger, NodeId node, const Shape& shape, int pods,
-                               Fingerprint question);
+                               Fingerprint cache_key);
   [[nodiscard]] Offer best_offer(const Ledger& ledger, NodeId node, const Shape& shape, int pods);
 
   Search search_;

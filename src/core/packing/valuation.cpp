@@ -81,8 +81,9 @@ double Valuation::usable_by(const PodKind& kind, const Room& room) const {
   const std::int64_t on_each_gpu = kOneGpu.count() / size;
   double pods = static_cast<double>(room.whole * on_each_gpu) / kind.shape.devices;
   for (const int sliver : sliver_sizes_) {
+    if (sliver < size) continue;
     const int shares = sliver / size;
-    reach += shares > 0 ? sliver : 0;
+    reach += sliver;
     pods += shares;
   }
   return pods == 0 ? 0 : reach * std::min(1.0, static_cast<double>(room.pods_fed(kind.shape)) / pods);

@@ -133,7 +133,7 @@ struct NodeHealthController {
 }  // namespace
 
 NoteNodeChanges watch_node_health(EventLoop& loop, ApiServer& api, Cache& cache, Scheduler& scheduler,
-                                  GpuFeed& feed, NodeHealthOptions options) {
+                                  GpuFeed& feed, const NodeHealthOptions& options) {
   const auto health = std::make_shared<NodeHealthController>(
       NodeHealthController{loop, cache, scheduler, options, GateTaints(api, options.log)});
   const auto hear = [self = health.get()](const auto& news) { self->hear(news); };

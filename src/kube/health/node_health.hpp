@@ -17,6 +17,6 @@ using NoteNodeChanges = std::function<void(const CacheChanges&)>;
 // run again once the result is dropped.
 [[nodiscard]] NoteNodeChanges watch_node_health(EventLoop& loop, ApiServer& api, Cache& cache,
                                                 Scheduler& scheduler, GpuFeed& feed,
-                                                NodeHealthOptions options);
+                                                const NodeHealthOptions& options);
 
 }  // namespace quoin::kube::inline health
