@@ -125,7 +125,8 @@ constexpr Overloaded kCauseJson{
     [](const NominatedForOther& why) { return of_kind("kept_for_job", "job", why.job); },
     [](const Nominated& why) {
       return of_kind("nominated", "waits_for",
-                     name_of(why.kind, {"victims", "running_jobs", "tight_block", "probes"}));
+                     name_of(why.kind, {"victims", "running_jobs", "tight_block", "probes"}), "shortage",
+                     why.no_room ? json::value(shortage_json(why.no_room->shortage)) : json::value());
     },
     [](const PodsPending& why) { return of_kind("pods_pending", "pending", why.pending, "pods", why.pods); },
     [](const Stopped& why) {

@@ -23,6 +23,13 @@ struct PlacerSpelling : spelling::Text {
   }
 };
 
+struct SpanOrOff : spelling::Span<parse_positive_span> {
+  static Result<std::optional<Duration>> read(std::string_view text) {
+    if (parse_switch(text) == false) return std::nullopt;
+    return Span::read(text).map_error([](const std::string& cause) { return cause + ", or off"; });
+  }
+};
+
 constexpr std::array kSettingKeys = {
     SettingKey::of<&Settings::gang, spelling::OnOff>("gang"),
     SettingKey::of<&Settings::topology, spelling::OnOff>("topology"),
@@ -36,6 +43,7 @@ constexpr std::array kSettingKeys = {
     SettingKey::of<&Settings::lend_after, spelling::Span<parse_span>>("lend_after"),
     SettingKey::of<&Settings::reclaim_after, spelling::Span<parse_span>>("reclaim_after"),
     SettingKey::of<&Settings::reserve_after, spelling::Span<parse_span>>("reserve_after"),
+    SettingKey::of<&Settings::time_slice, SpanOrOff>("time_slice"),
     SettingKey::of<&Settings::fair_share_window, spelling::Span<parse_positive_span>>("fair_share_window"),
     SettingKey::of<&Settings::placer, PlacerSpelling>("placer"),
     SettingKey::of<&Settings::defragment, spelling::OnOff>("defragment"),

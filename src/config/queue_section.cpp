@@ -54,7 +54,8 @@ QueueSpec read_queue(const YamlValue& item, UniqueNames& names, std::span<const 
 }
 
 // Why the queue's place in the tree cannot be honoured, if it cannot.
-std::optional<std::string> fault_in_tree(const QueueSpec& queue, const std::vector<QueueSpec>& all) {
+std::optional<std::string> fault_in_tree(const QueueSpec& queue, const std::vector<QueueSpec>& all,
+                                         MilliGpus handed_down) {
   std::string path = queue.name;
   const QueueSpec* above = &queue;
   for (std::size_t steps = 0; !above->parent.empty() && steps < all.size(); ++steps) {
@@ -67,9 +68,6 @@ std::optional<std::string> fault_in_tree(const QueueSpec& queue, const std::vect
     path += " -> " + above->name;
     if (above == &queue) return "its parents form a cycle: " + path;
   }
-  MilliGpus handed_down;
-  for (const QueueSpec& child : all)
-    handed_down += child.parent == queue.name ? child.guarantee : MilliGpus();
   if (handed_down > queue.guarantee) {
     return fmt::format("its children are guaranteed {}, more than its own {}", describe_gpus(handed_down),
                        format_gpus(queue.guarantee));
@@ -91,8 +89,10 @@ std::vector<QueueSpec> read_queues(const YamlValue& section, std::span<const Nod
   queues.reserve(items.size());
   UniqueNames names("queue");
   for (const YamlValue& item : items) queues.push_back(read_queue(item, names, nodes));
+  std::map<std::string, MilliGpus> handed_down;
+  for (const QueueSpec& queue : queues) handed_down[queue.parent] += queue.guarantee;
   for (std::size_t at = 0; at < queues.size(); ++at) {
-    if (const auto fault = fault_in_tree(queues[at], queues))
+    if (const auto fault = fault_in_tree(queues[at], queues, handed_down[queues[at].name]))
       items[at].fail(fmt::format("queue {}: {}", in_quotes(queues[at].name), *fault));
   }
   return queues;

@@ -95,6 +95,8 @@ const Job* Engine::find(JobId job) const {
 
 std::vector<NodeSummary> Engine::nodes() const {
   const View& view = current().view;
+  Transaction transaction = view.transaction();
+  ignore_soft_nominations(view.jobs, transaction);  // Other jobs may still use those GPUs.
   std::vector<NodeSummary> summaries;
   for (std::size_t number = 0; number < view.inventory().nodes().size(); ++number) {
     const NodeId id(number);

@@ -21,6 +21,8 @@ constexpr Section section(std::string_view name) {
 
 constexpr std::array kSections = {
     section<&EngineParts::predictor>("run times 1"),
+    Section{"batches 1", [](EngineParts& parts, ArchiveWriter& out) { parts.predictor.batches().save(out); },
+            [](EngineParts& parts, ArchiveReader& in) { parts.predictor.batches().load(in); }},
     section<&EngineParts::accounts>("use by queue 1"),
     Section{"request mix 1", [](EngineParts& parts, ArchiveWriter& out) { parts.capacity.mix().save(out); },
             [](EngineParts& parts, ArchiveReader& in) { parts.capacity.load_mix(in); }},

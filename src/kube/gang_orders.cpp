@@ -12,6 +12,7 @@ constexpr Duration kPauseAfterRefusedBinding = 10s;
 PodNotice notice_of_stop(StopCause cause, const std::string& for_whom) {
   switch (cause) {
     case StopCause::preempted:
+    case StopCause::time_slice:
 
       return {"Preempted", "Quoin evicts its gang to make room for " + for_whom};
     case StopCause::moved:

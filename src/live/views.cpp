@@ -27,7 +27,7 @@ std::string describe_stop(const JobStatus& status, const cause::Stopped& stop) {
   if (stop.cause == StopCause::reservation) return "its nodes are reserved";
   if ((stop.cause == StopCause::pod_failed || stop.cause == StopCause::node_fault) && status.first_failure)
     return describe_failure(*status.first_failure);
-  std::string words(to_string(stop.cause));
+  std::string words(to_string(stop.cause == StopCause::time_slice ? StopCause::preempted : stop.cause));
   std::ranges::replace(words, '_', ' ');
   return stop.for_job ? fmt::format("{} for job {}", words, stop.for_job->value()) : words;
 }

@@ -145,7 +145,6 @@ struct NoRoom {
   Shortage shortage;
   bool has_required_level = false;
   std::optional<int> could_evict_above;        // A priority.
-  std::optional<Time> overdue_at;              // From then on it may be nominated for seats.
   std::vector<NodeOutOfService> would_fit_on;  // Though it can do without them.
 };
 // The other nodes would be too few for it even if they were empty.
@@ -176,6 +175,7 @@ struct NominatedForOther {
 struct Nominated {
   NominationKind kind = NominationKind::backfill;
   std::optional<Time> until;
+  std::optional<NoRoom> no_room;  // For backfill: what it lacks meanwhile.
 };
 
 // It runs, or has ended.

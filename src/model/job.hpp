@@ -54,6 +54,7 @@ enum class StopCause {
   owner_returned,
   reclaimed,
   reservation,  // Its nodes are about to be kept for others.
+  time_slice,   // It has had its turn, and a job of its own priority takes the next.
 };
 
 // Stopped by the scheduler or the hardware, through no wish or fault of its own.
@@ -64,7 +65,7 @@ constexpr bool is_involuntary(StopCause cause) {
 
 // Stopped to make room for another job.
 constexpr bool is_eviction(StopCause cause) {
-  return cause == StopCause::preempted || cause == StopCause::moved;
+  return cause == StopCause::preempted || cause == StopCause::moved || cause == StopCause::time_slice;
 }
 
 struct Stopping {
@@ -92,7 +93,7 @@ struct Attempt {
 
 enum class NominationKind {
   eviction,     // Victims are leaving these seats, and nobody else may have them.
-  backfill,     // Others may use them, if they are expected to be gone in time or outrank the job.
+  backfill,     // Others may use them, if they outrank the job or are not expected to delay it much.
   tight_block,  // The same for a short time, though the job could already start on looser seats.
   probes,       // These seats are being checked for the job, and nobody else may have them.
 };
@@ -105,10 +106,11 @@ constexpr bool is_firm(NominationKind kind) {
 // Seats kept for a waiting job's minimum, like a nominated node in Kubernetes or a planned one in Slurm.
 struct Nomination {
   NominationKind kind = NominationKind::backfill;
-  std::vector<Pod> pods;
+  std::vector<Pod> pods;  // Empty while it waits under a queue's limit. Only room under that is kept then.
   std::vector<Pod> fallback;  // While it waits for a tight block, the looser seats that it could have had.
   Time since;
   std::optional<Time> until;
+  Time planned;  // When its seats were last chosen, for backfill.
 };
 
 // A job that must end before another starts. An array's id stands for all its tasks.
@@ -154,6 +156,7 @@ struct Job {
   std::string refusal;
   std::optional<Time> not_before;  // It is backing off.
   Time queued;                     // When it last began to wait.
+  Duration waited{};               // Before its attempts so far.
   std::optional<Nomination> nomination;
   std::optional<Seat> failed_on;  // Its next attempt avoids this if it can.
   int futile_reclaims = 0;        // In a row, of attempts that were never seen to work.
@@ -161,6 +164,7 @@ struct Job {
   NamedAmounts learned_needs;     // Reserved for each pod with GPUs, where it is more than the job asked for.
   bool waited_for_tight_block = false;  // It has had its wait for a tight block.
   Duration saved{};  // Run time of earlier attempts that its checkpoints are taken to have kept.
+  bool was_killed_saving = false;  // It took its whole grace when it was last stopped.
   Forecast forecast;
   Conditions conditions;
   std::optional<ArrayTask> task;

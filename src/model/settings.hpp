@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/time.hpp"
@@ -15,11 +16,11 @@ enum class Foresight {
   told,  // Each job's `estimate` is its true duration. Only a simulator can arrange that.
 };
 
-// Which blocked jobs are nominated for seats, which others may then use only if they leave in time.
+// Which blocked jobs are nominated for seats, and who may use those meanwhile.
 enum class Backfill {
   none,
-  easy,      // The first blocked job, as in EASY backfill.
-  when_due,  // At once for a higher priority, and for any job after `reserve_after`.
+  easy,     // The first blocked job, and jobs that leave in time, as in EASY backfill.
+  by_cost,  // Also the jobs that could start long before it, and jobs that gain more than they cost it.
 };
 
 struct Settings {
@@ -36,14 +37,15 @@ struct Settings {
   Duration lend_after = 5min;
   Duration reclaim_after = 30min;
   Duration reserve_after = 12h;
+  std::optional<Duration> time_slice;
   Duration fair_share_window = 7 * 24h;
   std::string placer = "quoin";  // By its name in the core's registry. Baselines have their own.
   bool defragment = false;
 
   // Strategies, by their names in the core's registries. Presets choose them.
-  std::string order = "least-work";
+  std::string order = "cost-of-delay";
   Foresight foresight = Foresight::learned;
-  Backfill backfill = Backfill::when_due;
+  Backfill backfill = Backfill::by_cost;
   bool quotas = true;        // Off: queues say who may run where, but not how much.
   bool head_blocks = false;  // The first job that does not fit holds up all behind it.
 };

@@ -34,17 +34,22 @@ static void map_fields(Fields& field, Attempt& attempt) {
 }
 
 static void map_fields(Fields& field, Nomination& nomination) {
-  QUOIN_FIELDS(field, nomination, kind, pods, fallback, since, until);
+  QUOIN_FIELDS(field, nomination, kind, pods, fallback, since, until, planned);
+}
+
+template <std::size_t size>
+static void map_percentiles(Fields& field, const char* name, std::array<Duration, size>& percentiles) {
+  std::vector<Duration> stored(percentiles.begin(), percentiles.end());
+  field(name, stored);
+  stored.resize(size);
+  if (!std::ranges::equal(stored, percentiles)) std::ranges::copy(stored, percentiles.begin());
 }
 
 static void map_fields(Fields& field, Forecast& forecast) {
-  std::vector<Duration> percentiles(forecast.percentiles.begin(), forecast.percentiles.end());
   field("mean", forecast.mean);
-  field("ladder", percentiles);
+  map_percentiles(field, "early", forecast.early);
+  map_percentiles(field, "ladder", forecast.percentiles);
   field("made", forecast.made);
-  percentiles.resize(forecast.percentiles.size());
-  if (!std::ranges::equal(percentiles, forecast.percentiles))
-    std::ranges::copy(percentiles, forecast.percentiles.begin());
 }
 
 static void map_fields(Fields& field, Prerequisite& prerequisite) {
@@ -57,11 +62,11 @@ static void map_fields(Fields& field, ArrayTask& task) {
 
 static void map_fields(Fields& field, Job& job) {
   QUOIN_FIELDS(field, job, id, request, submitted, state, attempts, attempt, last_stop, last_stopped_for,
-               failures, refusals, refusal, not_before, queued);
+               failures, refusals, refusal, not_before, queued, waited);
   field("hold", job.nomination);
   QUOIN_FIELDS(field, job, failed_on, futile_reclaims, parked, learned_needs);
   field("held_out", job.waited_for_tight_block);
-  QUOIN_FIELDS(field, job, saved, forecast);
+  QUOIN_FIELDS(field, job, saved, was_killed_saving, forecast);
   field("withheld", job.conditions.on_hold);
   field("after", job.conditions.after);
   field("awaits_turn", job.conditions.throttled);

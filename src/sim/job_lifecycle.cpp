@@ -17,6 +17,7 @@ Outcome outcome_of_stopping(const Run& run, StopCause cause) {
     case StopCause::reclaimed:  // It may have become busy again since the idle reading.
       return phase_at(*run.job, run.progress).level == MilliGpus() ? Outcome::reclaimed : Outcome::evicted;
     case StopCause::preempted:
+    case StopCause::time_slice:
     case StopCause::moved:
     case StopCause::owner_returned:
     case StopCause::reservation:

@@ -17,7 +17,7 @@ struct ReplayOptions {
   std::function<void(double share_done)> on_progress;
   // For watching all that passes between the simulator and the engine.
   std::function<void(Time, const Event&)> on_event;
-  std::function<void(Time, const core::Engine&, std::span<const Decision>)> on_decisions;
+  std::function<void(Time, core::Engine&, std::span<const Decision>)> on_decisions;
 };
 
 // Runs the trace through the engine in simulated time.

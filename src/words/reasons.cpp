@@ -20,6 +20,8 @@ constexpr std::size_t kOutagesNamed = 4;
 
 // Follows "it was" or "it is being".
 std::string describe_stop(const cause::Stopped& stop) {
+  if (stop.for_job && stop.cause == StopCause::time_slice)
+    return fmt::format("evicted after its time slice, to give job {} a turn", stop.for_job->value());
   if (stop.for_job)
     return fmt::format("{} to make room for job {}", stop.cause == StopCause::moved ? "moved" : "evicted",
                        stop.for_job->value());
@@ -33,8 +35,9 @@ std::string describe_stop(const cause::Stopped& stop) {
                                    "moved to a tighter block of GPUs",
                                    "evicted since the owner of its GPUs needed them again",
                                    "reclaimed since its GPUs were idle",
-                                   "stopped since its nodes are reserved"};
-  static_assert(kByCause.size() == static_cast<std::size_t>(StopCause::reservation) + 1);
+                                   "stopped since its nodes are reserved",
+                                   "evicted after its time slice"};
+  static_assert(kByCause.size() == static_cast<std::size_t>(StopCause::time_slice) + 1);
   return kByCause.at(static_cast<std::size_t>(stop.cause));
 }
 
@@ -139,7 +142,6 @@ struct CauseWords {
     if (why.has_required_level) remedy += ", or dropping its required level";
     if (why.could_evict_above)
       remedy += fmt::format("; above priority {} it could evict some", *why.could_evict_above);
-    if (why.overdue_at) remedy += fmt::format("; in {} it can have GPUs reserved", until(*why.overdue_at));
     if (why.would_fit_on.empty()) return {describe_shortage(why.shortage), remedy};
     return {describe_shortage(why.shortage) + ", while " + describe_outages(why.would_fit_on),
             describe_return_of(why.would_fit_on, true) + ", " + remedy};
@@ -197,9 +199,13 @@ struct CauseWords {
               fmt::format("the probes ending, which take {} each", describe_span(kProbeLength))};
     if (why.kind == NominationKind::eviction)
       return {"other jobs are being stopped to make room for it", "their exit, which their grace bounds"};
-    if (why.kind == NominationKind::backfill)
-      return {"GPUs are reserved for it, and it waits for the jobs on them to end",
-              "those jobs, or others as large, ending"};
+    if (why.kind == NominationKind::backfill) {
+      const std::string reserved = "GPUs are reserved for it as running jobs leave them";
+      if (!why.no_room) return {reserved, "running jobs ending"};
+      Wording wording = (*this)(*why.no_room);
+      wording.reason += "; " + reserved;
+      return wording;
+    }
     return {"it could start spread out, but a tighter block of GPUs is expected to come free",
             fmt::format("that block, or {} more of waiting", until(*why.until))};
   }

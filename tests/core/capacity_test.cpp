@@ -51,7 +51,8 @@ TEST(Capacity, LiveAPodThatStatesNoCpusTakesItsShareOfTheNodes) {
   s.at(1s).submit(job("greedy").cpus(33));
 
   s.run_until(1s);
-  EXPECT_EQ(s.why("greedy").reason, "a pod needs 33 cpus, and no node has more than 32 cpus free");
+  EXPECT_THAT(s.why("greedy").reason,
+              testing::StartsWith("a pod needs 33 cpus, and no node has more than 32 cpus free"));
 }
 
 TEST(Capacity, AForeignClaimIsAcceptedEvenIfItOverbooksAndItsDevicesAreUnknown) {

@@ -18,8 +18,9 @@ TEST(SharedResource, OfALevelIsCountedInEachDomain) {
 
   s.run_until(1s);
   EXPECT_THAT(s["gang"].nodes(), ElementsAre(1, 3));
-  EXPECT_EQ(s.why("late").reason,
-            "a pod needs 50 uplink, and no node that otherwise fits it has more than 40 uplink free");
+  EXPECT_THAT(s.why("late").reason,
+              testing::StartsWith(
+                  "a pod needs 50 uplink, and no node that otherwise fits it has more than 40 uplink free"));
 }
 
 TEST(SharedResource, OfTheClusterCanBeTakenFromAVictimOnAnotherNode) {

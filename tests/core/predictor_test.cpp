@@ -8,13 +8,21 @@
 namespace quoin {
 namespace {
 
-void teach(core::Predictor& predictor, const JobSketch& sketch, Duration run_time, int times = 1) {
-  for (; times > 0; --times)
-    predictor.learn(sketch.request, run_time, predictor.predict(sketch.request).median());
+// No two are of one batch.
+Job submitted(const JobSketch& sketch, int day = 0) {
+  return {.request = std::make_shared<const JobRequest>(sketch.request), .submitted = Time(day * 24h)};
 }
 
-double median_over(const core::Predictor& predictor, const JobSketch& sketch, Duration truth) {
-  return in_seconds(predictor.predict(sketch.request).median()) / in_seconds(truth);
+void teach(core::Predictor& predictor, const JobSketch& sketch, Duration run_time, int times = 1) {
+  for (; times > 0; --times) {
+    const Job job = submitted(sketch, static_cast<int>(predictor.error().jobs) + 1);
+    predictor.learn(job, run_time, predictor.predict(job, Time()).median());
+  }
+}
+
+double median_over(const core::Predictor& predictor, const JobSketch& sketch, Duration truth,
+                   Duration now = {}) {
+  return in_seconds(predictor.predict(submitted(sketch), Time(now)).median()) / in_seconds(truth);
 }
 
 TEST(Predictor, TellsApartUsersAndNamesAndFallsBackOnTheUser) {
@@ -39,11 +47,38 @@ TEST(Predictor, ExpectsAJobThatHasOutlastedTheShortRunsToBeALongOne) {
   core::Predictor predictor;
   teach(predictor, job("train"), 1min, 30);
   teach(predictor, job("train"), 10h, 10);
-  const core::Distribution runs = predictor.predict(job("train").request);
+  const core::Distribution runs = predictor.predict(submitted(job("train")), Time());
 
   EXPECT_LT(runs.forecast_after(0s).percentiles.front(), 2min);
   EXPECT_GT(runs.forecast_after(0s).percentiles[2], 8h);
   EXPECT_GT(runs.forecast_after(5min).percentiles.front(), 8h);
+}
+
+TEST(Predictor, GoesByTheJobsOfTheSameBatchThatHaveEnded) {
+  core::Predictor predictor;
+  teach(predictor, job("").by("u1"), 10h, 100);
+  for (int ended = 0; ended < 4; ++ended) predictor.learn(submitted(job("").by("u1")), 1min, 10h);
+
+  EXPECT_NEAR(median_over(predictor, job("").by("u1"), 1min), 1, 0.2);
+  EXPECT_GT(predictor.predict(submitted(job("").by("u1"), 200), Time()).median(), 8h);
+}
+
+TEST(Predictor, GoesByTheJobsOfTheSameBatchThatStillRun) {
+  core::Predictor predictor;
+  teach(predictor, job(""), 1min, 30);
+  teach(predictor, job(""), 10h, 10);
+  Job running = submitted(job(""));
+  running.attempt = Attempt{.whole_since = Time()};
+  const auto note_four = [&](bool runs) {
+    for (running.id = JobId(1); running.id <= JobId(4); running.id = JobId(running.id.value() + 1))
+      predictor.note_running(running, runs);
+  };
+
+  note_four(true);
+  EXPECT_NEAR(median_over(predictor, job(""), 1min, 1s), 1, 0.2);
+  EXPECT_NEAR(median_over(predictor, job(""), 10h, 20min), 1, 0.2);
+  note_four(false);
+  EXPECT_NEAR(median_over(predictor, job(""), 1min, 20min), 1, 0.2);
 }
 
 TEST(Predictor, TrustsAnEstimateAsFarAsItsSourceHasEarned) {
@@ -63,7 +98,7 @@ TEST(Predictor, TrustsAnEstimateAsFarAsItsSourceHasEarned) {
 
 TEST(Predictor, ReportsItsError) {
   core::Predictor predictor;
-  for (const Duration expected : {1h, 4h, 4h, 16h}) predictor.learn(job("").request, 1h, expected);
+  for (const Duration expected : {1h, 4h, 4h, 16h}) predictor.learn(submitted(job("")), 1h, expected);
 
   EXPECT_EQ(predictor.error().jobs, 4);
   EXPECT_NEAR(predictor.error().median_factor, 4, 1e-9);

@@ -98,6 +98,47 @@ TEST(Preemption, TakesTheLowestPriorityFirstAndNoMoreThanItNeeds) {
   EXPECT_EQ(s["middle"].evictions(), 0);
 }
 
+TEST(Preemption, FreesLittleMoreThanIsNeeded) {
+  Scenario s{nodes(5)};
+  s.at(0s).submit(8, job("small").checkpoints_every(100h));
+  s.at(5h).submit(job("gang").pods(4).gpus(8).checkpoints_every(1h));
+  s.at(6h).submit(urgent(1, 2));
+
+  s.run_until(7h);
+
+  EXPECT_EQ(s.evictions("small"), 2);
+  EXPECT_EQ(s["gang"].evictions(), 0);
+}
+
+TEST(Preemption, PrefersToLeaveTheVictimsQueueAtItsGuarantee) {
+  for (const int priority : {0, 5}) {
+    Scenario s{cluster_of(nodes(2), {{.name = "a", .guarantee = whole_gpus(6)},
+                                     {.name = "b"},
+                                     {.name = "c", .guarantee = whole_gpus(8)}})};
+    s.at(0s).submit(job("dear").in("b").gpus(8).priority(priority));
+    s.at(9h).submit(job("cheap").in("a").gpus(8).checkpoints_every(1h));
+    s.at(10h).submit(job("owner").in("c").gpus(8));
+
+    s.run_until(11h);
+
+    EXPECT_EQ(s["dear"].evictions(), 1);
+    EXPECT_EQ(s["cheap"].evictions(), 0);
+  }
+}
+
+TEST(Preemption, FindsTheOneVictimOfTheLowestPriorityInALargeCluster) {
+  Scenario s{nodes(200).gpus(1)};
+  s.at(0s).submit(199, low("middle").priority(5));
+  s.at(1s).submit(low("lowest"));
+  s.at(1h).submit(3, urgent(1, 1));
+
+  s.run_until(2h);
+
+  EXPECT_EQ(s["lowest"].evictions(), 1);
+  EXPECT_EQ(s.evictions("middle"), 2);
+  EXPECT_EQ(s.running("urgent"), 3);
+}
+
 TEST(Preemption, ClearsOneDomainForAGang) {
   Scenario s{cluster_of({nodes(2).in("nvlink", "d1"), nodes(2).in("nvlink", "d2")})};
   for (const int minute : {0, 30, 1, 31})

@@ -37,6 +37,16 @@ TEST(Probe, RunsBetweenTwoJobsOnAFullCluster) {
   EXPECT_EQ(s["A4"].first_start(), 30h + 30s);
 }
 
+TEST(Probe, DoesNotAddUpAlongAChainOfJobsThatEachComeAsTheLastEnds) {
+  Scenario s{nodes(2)};
+  for (int link = 0; link < 12; ++link)
+    s.at(25h + link * 3h).submit(job(std::to_string(link)).pods(2).gpus(8).runs(3h + 1s));
+
+  s.run_until(64h);
+
+  EXPECT_EQ(s["11"].first_start(), 58h + 11s);
+}
+
 TEST(Probe, IsRepeatedBeforeALargeGangTakesTheCard) {
   Scenario s{nodes(2)};
   s.at(25h).submit(2, job("small").gpus(8).runs(2h));

@@ -39,11 +39,11 @@ TEST(WaitWords, MoreNodesDoNotHelpUnderAQuota) {
 
 TEST(WaitWords, ACountdownIsNoChangeButACountIs) {
   const auto no_room = [](int fit) {
-    return Explanation{cause::NoRoom{{lack::TooFewPodsFit{fit, 4, kOneGpu}}, false, {}, kSomeMorning + 190s}};
+    return Explanation{cause::VictimsProtected{{lack::TooFewPodsFit{fit, 4, kOneGpu}}, kSomeMorning + 190s}};
   };
 
   EXPECT_THAT(waiting_message_for(no_room(2), kSomeMorning),
-              testing::EndsWith("in 3m 10s it can have GPUs reserved. As of 2027-01-15T08:00:00Z."));
+              testing::EndsWith("the first in 3m 10s. As of 2027-01-15T08:00:00Z."));
   EXPECT_THAT(gist_of(no_room(2)), testing::Not(testing::HasSubstr("3m 10s")));
   EXPECT_NE(gist_of(no_room(2)), gist_of(no_room(3)));
 }

@@ -50,7 +50,7 @@ TEST(Why, GivesAShortageInTheUnitsOfTheRequest) {
   const JobId id = server.submit({"--gpus", "2"}, "true");
 
   const json::value cause = parse_json(server.client().why(id).cause.text);
-  EXPECT_EQ(cause.at("kind"), "no_room");
+  EXPECT_EQ(cause.at("kind"), "nominated");
   EXPECT_EQ(cause.at_pointer("/shortage/resource"), "gpus");
   EXPECT_EQ(cause.at_pointer("/shortage/needed"), 2);
   EXPECT_EQ(cause.at_pointer("/shortage/available"), 1);

@@ -112,6 +112,7 @@ struct JobSketch {
   }
 
   JobSketch& runs(Duration span) { return pods_run({span}); }
+  JobSketch& exactly(Duration span) { return time_limit(span).runs(span); }
   JobSketch& pods_run(const std::vector<Duration>& spans) { return set(conduct.runs, spans); }
   JobSketch& exits_within(Duration span) { return set(conduct.exits_within, span); }
   JobSketch& never_exits() { return set(conduct.never_exits, true); }

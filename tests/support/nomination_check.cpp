@@ -59,8 +59,11 @@ void check_eviction(Time now, const World& world, const core::Engine& engine, Jo
   require(nomination && is_firm(nomination->kind), now, id, "is evicted, and nothing is held for the winner");
 
   if (guest_yields) return;
-  const bool outranked =
-      victim.request.effective_preemptible() == Preemptible::yes && winner.priority > victim.request.priority;
+  const std::optional<Duration> slice = world.rules.settings.time_slice;
+  const bool had_its_turn = slice && victim.request.checkpoint && now - victim.began >= *slice &&
+                            winner.priority == victim.request.priority;
+  const bool outranked = victim.request.effective_preemptible() == Preemptible::yes &&
+                         (winner.priority > victim.request.priority || had_its_turn);
   if (!heeds_quotas(world) || winner.queue == victim.request.queue)
     return require(outranked, now, id, "is evicted by no higher priority");
   for (const QueueSpec& queue : lineage(world, victim.request.queue)) {
@@ -97,16 +100,16 @@ void check_freed_space_is_kept(Time now, const World& world, const std::map<JobI
   }
 }
 
-// The latest that any job which was in the reservation's way when it was made can be expected to end.
+// The latest that any job in the reservation's way, of those that had begun by then, can be expected to end.
 Time latest_expected_clearing(Time now, const World& world, const core::Engine& engine,
-                              const Nomination& nomination) {
+                              const Nomination& nomination, Time begun_by) {
   Time latest = now;
   for (const auto& [id, work] : world.jobs) {
     const bool in_the_way = std::ranges::any_of(work.seats, [&](const auto& held) {
       return std::ranges::any_of(nomination.pods,
                                  [&](const Pod& pod) { return pod.seat.node == held.second.node; });
     });
-    if (!in_the_way || work.began > nomination.since) continue;
+    if (!in_the_way || work.began > std::max(begun_by, nomination.since)) continue;
     const Time doubled = now + (now - work.began) + 2min;
     latest = std::max({latest, doubled, now + engine.find(id)->forecast.percentiles.back()});
   }
@@ -118,7 +121,7 @@ Time latest_expected_clearing(Time now, const World& world, const core::Engine& 
 void NominationChecker::check(Time now, const World& world, const core::Engine& engine,
                               const Decision& decision) const {
   if (const auto* stop = std::get_if<Stop>(&decision);
-      stop != nullptr && stop->cause == StopCause::preempted) {
+      stop != nullptr && (stop->cause == StopCause::preempted || stop->cause == StopCause::time_slice)) {
     if (!world.jobs.at(stop->job).told_to_stop && !world.jobs.at(stop->job).must_stop)
       check_eviction(now, world, engine, stop->job);
   }
@@ -148,8 +151,19 @@ void NominationChecker::check(Time now, const World& world, const core::Engine& 
     const bool yields = world.rules.settings.preemption && starter.request->checkpoint &&
                         starter.request->preemptible != Preemptible::no &&
                         starter.request->priority < nominee->request->priority;
-    require(yields || now + starter.forecast.percentiles.front() <=
-                          latest_expected_clearing(now, world, engine, nomination),
+    // Its own priority may gain more than it costs, but only while a job that was in the way at first still
+    // is.
+    const bool is_peer = world.rules.settings.backfill == Backfill::by_cost &&
+                         starter.request->priority == nominee->request->priority;
+    const auto own = nominations_.find(start->job);
+    // A job that was promised its seats was judged when it was.
+    const bool was_promised = own != nominations_.end() && is_firm(own->second.kind);
+    const bool trades =
+        is_peer && ((own != nominations_.end() && own->second.since <= nomination.since) ||
+                    latest_expected_clearing(now, world, engine, nomination, nomination.since) > now);
+    require(yields || trades || was_promised ||
+                now + starter.forecast.percentiles.front() <=
+                    latest_expected_clearing(now, world, engine, nomination, now - 1ms),
             now, start->job, "is expected to delay a reservation");
   }
 }

@@ -40,6 +40,10 @@ void Scenario::Moment::submit(int copies, const JobSketch& sketch) {
   }
 }
 
+void Scenario::Moment::submit_every(Duration every, Duration until, const JobSketch& sketch) {
+  for (Duration time = time_; time < until; time += every) scenario_.at(time).submit(sketch);
+}
+
 void Scenario::Moment::cancel(const std::string& name) {
   act([&scenario = scenario_, name] { scenario.tell(JobCancelled{scenario.ids_.at(name)}); });
 }

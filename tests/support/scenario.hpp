@@ -38,6 +38,7 @@ class Scenario {
     void submit(const JobSketch& sketch);
     // Named NAME1, NAME2 and so on.
     void submit(int copies, const JobSketch& sketch);
+    void submit_every(Duration every, Duration until, const JobSketch& sketch);
     void cancel(const std::string& name);
     void end_pod(const std::string& name, int rank, PodOutcome outcome);
     void measure(const std::string& name, const std::optional<Reading>& reading);  // All its pods.

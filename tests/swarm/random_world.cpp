@@ -77,6 +77,7 @@ Cluster random_cluster(Random& random, const Features& features) {
   cluster.rules.settings =
       with_preset(site, random.chance(0.7) ? "quoin" : random.pick(preset_names())).value();
   cluster.rules.settings.reserve_after = random.pick<Duration>({10min, 12h});
+  if (!features.endless && random.chance(0.3)) cluster.rules.settings.time_slice = 20min;
   if (features.telemetry && cluster.rules.settings.quotas)
     cluster.rules.settings.usage = random.pick<UsageMode>({UsageMode::lend, UsageMode::reclaim});
   if (features.faults) cluster.rules.settings.probe_every = 4h;

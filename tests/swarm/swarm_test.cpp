@@ -210,6 +210,11 @@ TEST(Swarm, KeepsEveryInvariantAtEveryStep) {
   for (std::uint64_t seed = first; seed < first + count; ++seed) run_seed(seed);
 }
 
+// In one a guest took such a seat. In the other a job started in room that another was promised.
+TEST(Swarm, WhatWasEvictedForStaysFreeForTheWinner) {
+  for (const std::uint64_t seed : {43, 1400}) run_seed(seed);
+}
+
 // In each, a nomination is given up later in the pass, which leaves other seats for a job that has just
 // evicted.
 TEST(Swarm, NobodyIsEvictedForAJobThatStartsElsewhereInTheSamePass) {

@@ -17,6 +17,10 @@ constexpr Duration kMove = 3min;
 constexpr double kChanceSaveFails = 0.1;
 // GPUs that a job with none counts as, so that its work has a price too.
 constexpr double kLeastGpus = 0.01;
+// GPU-seconds for each GPU that a victim holds beyond what is wanted, which then has to find other work.
+constexpr double kSurplusGpu = 1800;
+// GPU-seconds for each GPU by which a victim's queue is left below its guarantee. It outweighs any work.
+constexpr double kBelowGuarantee = 1e10;
 // GPU-seconds, for each GPU of each node, for breaking up a domain that a later job could have cleared by
 // eviction. That is more than a job which saves loses when evicted, and less than most jobs which do not.
 constexpr double kFragmentedGpu = 400;
@@ -24,6 +28,17 @@ constexpr double kFragmentedGpu = 400;
 constexpr double kTightBlockGain = 0.05;
 // Eviction plans that are worked out in full. Blocks come best first, so later ones seldom win.
 constexpr int kPlansCompared = 8;
+// Blocks in which no plan is found before the search goes on to a wider tier, which has all their seats too.
+constexpr int kBlocksFailed = 64;
+// A cluster of more nodes than this is searched for victims in a few parts first. A gang's parts are larger.
+constexpr int kNodesSearchedWhole = 128;
+constexpr int kNodesInAPart = 16;
+constexpr int kPartsSearched = 5;
+// GPU-seconds, for each GPU wanted, that a plan there may lose without the rest of the cluster being
+// searched.
+constexpr double kSmallLoss = 1800;
+// In such a cluster, a search that finds nothing is not made again for up to this long for each node.
+constexpr Duration kBetweenSearches = 1s;
 // Jobs that may be moved to open one block, since each move can fail.
 constexpr int kMostJobsMoved = 8;
 // Refused starts after which a job may no longer clear space, or it would evict for nothing again and again.
@@ -46,16 +61,48 @@ constexpr int kBackoffDoublings = 6;
 // costs little to keep fresh.
 constexpr Duration kFirstReview = 10min;
 
-// Which of a forecast's percentiles a job must end by to be backfilled: the 94th. Dozens of
-// jobs may be backfilled ahead of one gang, and any one that overruns delays it.
-constexpr int kBackfillPercentile = 3;
+// The cost of a job's delay is multiplied by its GPUs to this power, for the nodes that must drain for it.
+constexpr double kDrainingPower = 0.5;
+// How many times the gain of a backfilled job counts against the delay that it causes. The jobs behind it
+// move up too, and the nominee can mostly move to other seats.
+constexpr double kBackfillGain = 48;
+// The most nominees that a job may be nominated behind.
+constexpr int kPlanDepth = 8;
+// A job is nominated behind another if it could be over in one part in this many of the other's wait,
+constexpr int kGapParts = 4;
+// and a pass tries that for this many sizes of job.
+constexpr int kSizesTriedInGaps = 2;
+// A nominee's seats are chosen again at most this often, unless some have come free elsewhere.
+constexpr Duration kBetweenPlans = 1min;
 // Jobs that backfill looks at in one lane. Time limits vary within a lane, while forecasts are much alike.
 constexpr int kBackfillDepthByLimits = 100;
 constexpr int kBackfillDepthByForecasts = 16;
 // Hours of use that GPUs held now count as in fair share, or one account would take all that comes free.
 constexpr double kFairShareLookahead = 1;
 
+// The wait that each job of a user's backlog costs them all, if the user has had the whole cluster. A backlog
+// counts up to kFullBacklog jobs, and a smaller one for less than its jobs.
+constexpr Duration kHandicapForAJob = 12h;
+constexpr int kFullBacklog = 16;
+// Hours of use that the GPUs which a user holds now count as, so that a burst is noticed at once.
+constexpr double kHandicapLookahead = 24;
+
+// Turns.
+
+// How many times higher a job must rank than one whose turn it ends, or equals would swap all the time.
+constexpr double kTurnMargin = 1.5;
+// GPU-seconds for each GPU of a job that ranks as high as the one that evicts it, so that rank picks the
+// victim.
+constexpr double kTurnWeight = 1e6;
+// Waiting jobs look for a turn this many times in a slice, besides when one ends.
+constexpr int kLooksInASlice = 3;
+// With each this many attempts, a job's turns last one slice more.
+constexpr int kAttemptsForALongerTurn = 16;
+
 // Forecasts.
+
+// Jobs that are submitted within the same span of this length may be of one batch.
+constexpr Duration kBatchSpan = 5min;
 
 // Jobs' worth of evidence that a broader class of job counts as, against a narrower one.
 constexpr float kBroaderClassWeight = 2;
@@ -97,6 +144,8 @@ constexpr int kSuspectIncidentsToGate = 3;
 // The percent of all GPUs that one check may gate in a short time. Past that, the check is likelier at fault.
 constexpr int kBreakerPercent = 20;
 
+// The wait after which a job may be kept waiting for a probe too, which then adds at most a tenth.
+constexpr Duration kWaitWorthAProbe = 5min;
 // Probes beyond the routine ones take at most one part in this many of the cluster's GPU time.
 constexpr int kProbeBudgetParts = 200;
 // The GPUs, and the GPU time, from which a gang is probed for, since one bad card voids all its work.

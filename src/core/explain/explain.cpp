@@ -4,8 +4,8 @@
 
 #include "core/explain/outages.hpp"
 #include "core/explain/start_estimates.hpp"
+#include "core/nominations/backfill.hpp"
 #include "core/order/line.hpp"
-#include "core/order/starvation.hpp"
 #include "core/placement/shortage.hpp"
 #include "core/preempt/victims.hpp"
 
@@ -101,6 +101,7 @@ const Attempt* first_protected_victim(const View& view, const JobEntry& entry) {
 const JobEntry* nominee_in_the_way(const View& view, const JobEntry& entry) {
   Transaction transaction = view.transaction();
   for (const JobId id : view.jobs.nominees()) {
+    if (id == entry.job.id) continue;
     ignore_nomination(transaction, view.jobs.at(id));
     if (view.placer().place(transaction, *entry.demand, {})) return &view.jobs.at(id);
   }
@@ -115,22 +116,24 @@ cause::NoRoom explain_lack_of_room(const View& view, const JobEntry& entry) {
   if (settings.preemption && entry.request().evicts && !view.accounts.has_quotas() &&
       lowest >= entry.request().priority)
     no_room.could_evict_above = lowest;
-  if (settings.backfill == Backfill::when_due && !entry.ticket->lane.overdue)
-    no_room.overdue_at = entry.job.queued + settings.reserve_after;
   return no_room;
 }
 
 }  // namespace
 
 Cause JobExplainer::why_it_waits_in_line(const JobEntry& entry) {
-  if (const auto& nomination = entry.job.nomination)
+  const std::optional<Nomination>& nomination = entry.job.nomination;
+  if (nomination && nomination->kind != NominationKind::backfill)
     return explain_by_health(view_, entry).value_or(cause::Nominated{nomination->kind, nomination->until});
   if (const auto over_quota = explain_by_quota(view_, entry, entry.demand->gpus)) return *over_quota;
-  if (const auto ahead = StarvationGuard(view_).ahead_of(*entry.ticket))
-    return cause::BehindJob{*ahead, true};
+  if (const JobEntry* ahead = nominee_under_shared_limit(view_, entry, precedence_of(view_, *entry.ticket)))
+    return cause::BehindJob{ahead->job.id, true};
+  // What is kept for the job itself is no obstacle to it.
+  Transaction transaction = view_.transaction();
+  ignore_nomination(transaction, entry);
   if (const auto reserved = explain_by_reservations(view_, entry)) return *reserved;
   if (const auto unwell = explain_by_health(view_, entry)) return *unwell;
-  const auto [known, is_new] = outages_.try_emplace(entry.demand.get());
+  const auto [known, is_new] = outages_.try_emplace({entry.demand.get(), entry.ticket->size.alone});
   if (is_new) known->second = find_outages(view_, entry);
   const Outages& outages = known->second;
   if (outages.are_needed) return outages.out;
@@ -146,7 +149,7 @@ Cause JobExplainer::why_it_waits_in_line(const JobEntry& entry) {
     return cause::NominatedForOther{nominee->job.id, !nominee->has_firm_nomination()};
   cause::NoRoom no_room = explain_lack_of_room(view_, entry);
   no_room.would_fit_on = outages.out.nodes;
-  return no_room;
+  return entry.nominated_claims.empty() ? Cause(no_room) : cause::Nominated{.no_room = no_room};
 }
 
 Explanation JobExplainer::explain(const JobEntry& entry) {

@@ -24,7 +24,7 @@ class JobExplainer {
 
   const View& view_;
   std::optional<std::map<JobId, Time>> starts_;
-  std::map<const Demand*, Outages> outages_;
+  std::map<std::pair<const Demand*, std::optional<JobId>>, Outages> outages_;
 };
 
 }  // namespace quoin::core::inline explain

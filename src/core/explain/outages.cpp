@@ -52,9 +52,10 @@ std::optional<Cause> explain_by_health(const View& view, const JobEntry& entry) 
   if (view.health.gates.all().empty() && std::ranges::none_of(view.health.cards.taken(), is_probed))
     return std::nullopt;
   Transaction transaction = view.transaction();
-  ignore_nomination(transaction, entry);
+  const bool has_seats = entry.job.nomination && entry.job.nomination->kind != NominationKind::backfill;
+  if (has_seats) ignore_nomination(transaction, entry);
   suppose_sound_hardware(view, transaction);
-  const auto placement = entry.job.nomination
+  const auto placement = has_seats
                              ? Placer::place_on(transaction, *entry.demand, {}, entry.job.nomination->pods)
                              : view.placer().place(transaction, *entry.demand, {});
   if (!placement) return std::nullopt;

@@ -1,109 +1,63 @@
 #include "core/explain/start_estimates.hpp"
 
 #include <algorithm>
-#include <list>
+#include <utility>
 
 #include "core/order/line.hpp"
+#include "core/plan/clearing.hpp"
+#include "core/plan/plan.hpp"
 
 namespace quoin::core::inline explain {
 namespace {
 
 constexpr std::size_t kJobsEstimated = 500;
-constexpr int kMomentsPlayed = 5000;
 
-class DryRun {
- public:
-  explicit DryRun(const View& view) : view_(view), transaction_(view.transaction()) {
-    for (const auto& [time, id] : view.jobs.expected_ends()) {
-      const JobEntry& entry = view.jobs.at(id);
-      Release release{.user = entry.user, .charge = entry.charge};
-      for_each_claim(entry, [&](ClaimId claim) { release.claims.push_back(claim); });
-      releases_.emplace(std::min(time, view.reservations.gone_by(entry)), std::move(release));
-    }
-    for (const auto& [id, reservation] : view.reservations.all())
-      releases_.emplace(reservation.until, Release());
-
-    view.accounts.accrue_all(view.now());  // First, or the charges supposed below would count as use.
-    Line line(view);
-    for (auto turn = line.next(); turn && waiting_.size() < kJobsEstimated; turn = line.next()) {
-      const JobEntry& entry = view.jobs.at(turn->ticket.key.job);
-      if (!entry.job.attempt) waiting_.push_back(&entry);
-      line.add_follower(turn->ticket);
-    }
+// Those that have been promised their seats come first.
+std::vector<const JobEntry*> first_in_line(const View& view) {
+  std::vector<const JobEntry*> jobs;
+  for (const JobId id : view.jobs.nominees()) {
+    if (const JobEntry& entry = view.jobs.at(id);
+        entry.has_firm_nomination() && !entry.job.attempt && entry.ticket)
+      jobs.push_back(&entry);
   }
-
-  std::map<JobId, Time> play() && {
-    for (int moment = 0; moment < kMomentsPlayed && !waiting_.empty() && !releases_.empty(); ++moment) {
-      const Time now = releases_.begin()->first;
-      for (; !releases_.empty() && releases_.begin()->first == now; releases_.erase(releases_.begin())) {
-        const Release& release = releases_.begin()->second;
-        for (const ClaimId claim : release.claims) transaction_.ignore(claim);
-        if (release.user != nullptr) transaction_.charge(*release.user, -release.charge);
-      }
-      start_what_fits(now);
-    }
-    return std::move(starts_);
+  Line line(view);
+  for (auto turn = line.next(); turn && jobs.size() < kJobsEstimated; turn = line.next()) {
+    const JobEntry& entry = view.jobs.at(turn->ticket.key.job);
+    if (!entry.job.attempt && !entry.has_firm_nomination()) jobs.push_back(&entry);
+    line.add_follower(*turn);
   }
-
- private:
-  struct Release {
-    std::vector<ClaimId> claims;
-    Account* user = nullptr;  // Null for the end of a reservation.
-    Charge charge;
-  };
-
-  void start_what_fits(Time now) {
-    std::vector<const Demand*> refused;
-    for (auto at = waiting_.begin(); at != waiting_.end();) {
-      const JobEntry& entry = **at;
-      const std::vector<ReservationId> barring = view_.reservations.barring(entry, now);
-      const Demand& demand = *view_.reservations.demand_outside(entry, barring);
-      const bool hopeless = !entry.job.nomination && std::ranges::count(refused, &demand) > 0;
-      if (!hopeless && try_to_start(entry, demand, now, refused)) {
-        at = waiting_.erase(at);
-      } else if (view_.settings().head_blocks && barring.empty()) {
-        return;
-      } else {
-        ++at;
-      }
-    }
-  }
-
-  bool try_to_start(const JobEntry& entry, const Demand& demand, Time now,
-                    std::vector<const Demand*>& refused) {
-    QuotaRequest quota = quota_of(entry.ticket->lane);
-    quota.gpus -= entry.charge.promised;
-    if (quota_block(view_.accounts, quota, view_.now())) return false;
-    const Transaction::Savepoint before = transaction_.savepoint();
-    ignore_nomination(transaction_, entry);
-    const auto placement = view_.placer().place(transaction_, demand, {entry.job.id});
-    if (!placement) {
-      transaction_.roll_back_to(before);
-      refused.push_back(&demand);
-      return false;
-    }
-    const MilliGpus gpus = entry.demand->gpus;
-    Release release{.user = entry.user,
-                    .charge = {.held = gpus,
-                               .non_preemptible = quota.preemptible == Preemptible::no ? gpus : MilliGpus()}};
-    for (const PlacedPod& pod : placement->pods) release.claims.push_back(pod.claim);
-    transaction_.charge(*entry.user, release.charge + -entry.charge);
-    releases_.emplace(now + std::max(entry.job.forecast.percentiles.front(), Duration(1)),
-                      std::move(release));
-    starts_[entry.job.id] = now;
-    return true;
-  }
-
-  const View& view_;
-  Transaction transaction_;
-
-  std::multimap<Time, Release> releases_;
-  std::list<const JobEntry*> waiting_;
-  std::map<JobId, Time> starts_;
-};
+  return jobs;
+}
 
 }  // namespace
 
-std::map<JobId, Time> estimate_starts(const View& view) { return DryRun(view).play(); }
+std::map<JobId, Time> estimate_starts(const View& view) {
+  const std::vector<const JobEntry*> jobs = first_in_line(view);
+
+  std::map<JobId, Time> starts;
+  // No job starts before a shorter one of its size that is ahead of it, which spares most of the search.
+  std::map<std::pair<SizeKey, const Account*>, std::map<Duration, Time>> starts_by_length;
+  Time last = view.now();
+  Plan plan(view, [](const JobEntry&) { return false; });
+  for (const JobEntry* entry : jobs) {
+    const auto block = quota_block(view.accounts, entry->ticket->quota(), view.now());
+    if (block && block->kind == QuotaBlock::Kind::budget) continue;
+
+    auto& of_its_size =
+        starts_by_length[{entry->ticket->size, view.accounts.has_quotas() ? entry->user : nullptr}];
+    Plan::Search search{.length = planned_length(*entry), .only_nodes_open_to_it_now = false};
+    const auto longer = of_its_size.upper_bound(search.length);
+    if (longer != of_its_size.begin()) search.from = std::prev(longer)->second;
+    if (view.settings().head_blocks) search.from = std::max(search.from, last);
+
+    const std::optional<Slot> slot = plan.earliest(*entry, search);
+    of_its_size[search.length] = slot ? slot->start : kNever;
+    if (entry->barred_by.empty()) last = of_its_size[search.length];
+    if (!slot) continue;
+    plan.book(*entry, *slot);
+    starts[entry->job.id] = slot->start;
+  }
+  return starts;
+}
 
 }  // namespace quoin::core::inline explain

@@ -49,17 +49,22 @@ std::vector<FreeGpus> find_free_gpus(const Ledger& ledger) {
 }
 
 std::vector<const Demand*> smallest_waiting_demands(const WaitingJobs& waiting) {
-  std::map<const Demand*, JobId> first_jobs;
-  for (const auto& [key, lane] : waiting.lanes()) {
-    if (key.need == Need::extra_pods || key.demand->never || key.demand->gpus == MilliGpus()) continue;
-    JobId& first = first_jobs.try_emplace(key.demand, lane.begin()->job).first->second;
-    first = std::min(first, lane.begin()->job);
-  }
   std::vector<const Demand*> demands;
-  demands.reserve(first_jobs.size());
-  for (const auto& [demand, job] : first_jobs) demands.push_back(demand);
-  std::ranges::sort(demands, {},
-                    [&](const Demand* demand) { return std::pair(demand->gpus, first_jobs[demand]); });
+  for (const auto& [size, jobs] : waiting.by_size()) {
+    const auto& lanes = jobs.lanes;
+    if (size.need == Need::extra_pods || size.gpus == MilliGpus()) continue;
+    auto lane = lanes.begin();
+    for (std::size_t taken = 0; taken < kMostContenders && lane != lanes.end(); ++taken) {
+      const LaneKey& key = lane->first;
+      if (!key.demand->never) demands.push_back(key.demand);
+      lane = lanes.lower_bound({key.memory, key.demand_number + 1});
+    }
+  }
+  const auto order = [](const Demand* demand) {
+    return std::tuple(demand->gpus, demand->largest_shape().memory, demand->number);
+  };
+  std::ranges::sort(demands, {}, order);
+  demands.erase(std::ranges::unique(demands, {}, order).begin(), demands.end());
   demands.resize(std::min(demands.size(), kMostContenders));
   return demands;
 }
@@ -138,7 +143,7 @@ Stranding find_stranding(const View& view) {
   for (const JobId nominee : view.jobs.nominees()) ignore_nomination(transaction, view.jobs.at(nominee));
   const Ledger& ledger = transaction.ledger();
   Stranding stranding{.nodes = std::vector<NodeStranding>(view.inventory().nodes().size()),
-                      .jobs_wait = !view.jobs.waiting().lanes().empty()};
+                      .jobs_wait = view.jobs.waiting().count() > 0};
   for (const NodeId node : fragmented_nodes(ledger)) stranding.nodes[node.value()].fragmented = true;
   if (!stranding.jobs_wait) return stranding;
 

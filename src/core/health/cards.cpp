@@ -53,7 +53,15 @@ Time Cards::next_routine_probe(const NodeHistory& node) const {
   return node.slot + (ahead / period + 1) * period;
 }
 
+void Cards::ignore_probes(Transaction& transaction) const {
+  for (const NodeId node : probed_nodes_) {
+    const Taken& taken = taken_on(node);
+    for (const int device : taken.probed - taken.gated) transaction.ignore(taken.claims.at(device));
+  }
+}
+
 void Cards::reset() {
+  probed_nodes_.clear();
   taken_.assign(capacity_.inventory().nodes().size(), {});
   count_ = 0;
   for (const Inventory::Node& node : capacity_.inventory().nodes())
@@ -75,6 +83,11 @@ void Cards::book(NodeId node, DeviceSet gated) {
   taken.gated = gated & all;
   taken.probed = are_probed() ? cards_being_probed(history_, node) & all : DeviceSet();
   const DeviceSet after = taken.gated | taken.probed;
+  if (taken.probed.empty()) {
+    probed_nodes_.erase(node);
+  } else {
+    probed_nodes_.insert(node);
+  }
   Ledger& ledger = capacity_.ledger();
   for (const int device : before - after) ledger.release(taken.claims.extract(device).mapped());
   for (const int device : after - before)

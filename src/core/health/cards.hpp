@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
@@ -28,6 +29,9 @@ class Cards {
 
   [[nodiscard]] const HealthHistory& history() const { return history_; }
   HealthHistory& history() { return history_; }
+  // Supposes that every probe had ended.
+  void ignore_probes(Transaction& transaction) const;
+
   // Of a node that is present. Starts a history for any card that has none.
   NodeHistory& history_of(NodeId node);
   CardHistory* find(NodeId node, int device);  // Null if the cluster has no such card.
@@ -52,6 +56,7 @@ class Cards {
   Capacity& capacity_;
   HealthHistory history_;
   std::vector<Taken> taken_;
+  std::set<NodeId> probed_nodes_;
   std::vector<NodeId> to_look_at_;
   int count_ = 0;
 };

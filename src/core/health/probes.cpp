@@ -172,8 +172,12 @@ bool Probes::are_running_on(const Placement& placement) const {
 }
 
 bool Probes::are_due_on(const Placement& placement, const JobEntry& entry) {
-  // A job that finds room as it arrives never waits for a probe.
-  if (!cards_.are_probed() || entry.job.submitted == context_.now) return false;
+  // A job that finds room soon after it arrives never waits for a probe, unless it has evicted others. Probes
+  // would add up along a chain of jobs that each come as the last one ends.
+  const bool is_prompt = context_.now - entry.job.submitted < cost::kWaitWorthAProbe &&
+                         (!entry.has_firm_nomination() || entry.job.submitted == context_.now);
+  if (!cards_.are_probed() || is_prompt) return false;
+
   const int rounds = rounds_before_start(entry);
   return std::ranges::any_of(placement.pods, [&](const PlacedPod& pod) {
     return !cards_to_probe(pod.seat, rounds, entry.job.id).empty();

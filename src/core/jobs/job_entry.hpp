@@ -11,6 +11,12 @@
 
 namespace quoin::core::inline jobs {
 
+// When the seats of a nominee, or the room that it needs under its limits, should be clear.
+struct Clearing {
+  Time of_first_blockers;  // The jobs that already ran when it was nominated.
+  Time of_all;
+};
+
 // A job's facts, and what is derived from them.
 struct JobEntry {
   Job job;
@@ -19,7 +25,7 @@ struct JobEntry {
   std::shared_ptr<Demand> full_demand;  // What `demand` would be without the reservations in `barred_by`.
   std::vector<ReservationId> barred_by;
   Account* user = nullptr;
-  Account* lane_user = nullptr;        // Without quotas, users need no lanes of their own.
+  Account* lane_user = nullptr;        // Where the order ignores users, they need no lanes of their own.
   std::optional<Duration> time_limit;  // Its own, or its queue's.
   std::shared_ptr<const Cause> never;  // Why it can never start. Null if it can.
 
@@ -33,15 +39,16 @@ struct JobEntry {
   // Where JobTable::file() has put it.
   std::optional<Ticket> ticket;
   bool counted_as_evictable = false;
+  bool counted_as_running = false;  // By the predictor.
   Time deadline = kNever;
   Time review = kNever;
   Time reservation_edge = kNever;
+  Time slice_end = kNever;
   mutable Time expected_end = kNever;
 
-  // Caches, which spare work and change no answer.
-  mutable std::pair<Time, std::uint64_t> backfill_as_of;
-  mutable Time backfill_until;
-  mutable std::uint64_t no_plan_at = 0;  // The eviction prospects at which no plan was found for it.
+  // A cache, which spares work and changes no answer.
+  mutable std::pair<Time, std::uint64_t> clearing_as_of;
+  mutable Clearing clearing;
 
   [[nodiscard]] const JobRequest& request() const { return *job.request; }
   [[nodiscard]] bool has_firm_nomination() const { return job.nomination && is_firm(job.nomination->kind); }

@@ -51,6 +51,7 @@ void JobTable::file(JobEntry& entry, const Filing& filing) {
   deadlines_.move(id, entry.deadline, filing.deadline);
   reviews_.move(id, entry.review, filing.review);
   reservation_edges_.move(id, entry.reservation_edge, filing.reservation_edge);
+  slice_ends_.move(id, entry.slice_end, filing.slice_end);
   running_.move(id, entry.expected_end, filing.expected_end);
 }
 
@@ -77,6 +78,13 @@ const Timeline& JobTable::expected_ends() const {
 
 std::optional<int> JobTable::lowest_evictable_priority() const {
   return evictable_by_priority_.empty() ? std::nullopt : std::optional(evictable_by_priority_.begin()->first);
+}
+
+void ignore_soft_nominations(const JobTable& jobs, Transaction& transaction) {
+  for (const JobId id : jobs.nominees()) {
+    if (const JobEntry& nominee = jobs.at(id); !nominee.has_firm_nomination())
+      ignore_nomination(transaction, nominee);
+  }
 }
 
 }  // namespace quoin::core::inline jobs

@@ -23,6 +23,7 @@ struct Filing {
   Time review = kNever;    // When it is next worth another look. That waits for a pass, and wakes no driver.
   Time reservation_edge = kNever;  // When a reservation next changes anything for it.
   Time expected_end = kNever;
+  Time slice_end = kNever;
 };
 
 // The jobs that are not over, and the indexes by which a pass finds them.
@@ -35,8 +36,10 @@ class JobTable {
   void replace(JobEntry& entry, Job job);
   void set_conditions(JobEntry& entry, Conditions conditions);
   void file(JobEntry& entry, const Filing& filing);
+  std::vector<Ticket> take_new_heads() { return waiting_.take_new_heads(); }
 
   [[nodiscard]] JobEntry* find(JobId id);
+  [[nodiscard]] const JobEntry* find(JobId id) const { return entries_.contains(id) ? &at(id) : nullptr; }
   [[nodiscard]] JobEntry& at(JobId id) { return entries_.at(id); }
   [[nodiscard]] const JobEntry& at(JobId id) const { return entries_.at(id); }
   [[nodiscard]] std::vector<JobId> ids() const;  // Sorted, so that nothing depends on hash order.
@@ -47,6 +50,7 @@ class JobTable {
   [[nodiscard]] const Timeline& deadlines() const { return deadlines_; }
   [[nodiscard]] const Timeline& reviews() const { return reviews_; }
   [[nodiscard]] const Timeline& reservation_edges() const { return reservation_edges_; }
+  [[nodiscard]] const Timeline& slice_ends() const { return slice_ends_; }  // Past ones too.
   // The running jobs, by when they were last expected to end.
   [[nodiscard]] const Timeline& running() const { return running_; }
   // The same, after moving on the ends that have passed.
@@ -63,9 +67,13 @@ class JobTable {
   Timeline deadlines_;
   Timeline reviews_;
   Timeline reservation_edges_;
+  Timeline slice_ends_;
   mutable Timeline running_;
   std::map<int, int> evictable_by_priority_;  // How many such jobs run.
   std::uint64_t changes_ = 0;
 };
+
+// Ignores every nomination that is not firm.
+void ignore_soft_nominations(const JobTable& jobs, Transaction& transaction);
 
 }  // namespace quoin::core::inline jobs

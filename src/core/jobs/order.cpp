@@ -4,21 +4,28 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "core/jobs/cost_of_delay.hpp"
 
 namespace quoin::core::inline jobs {
 namespace {
 
-std::int64_t no_cost(const Job& /*job*/) { return 0; }
-std::int64_t run_time(const Job& job) { return job.forecast.mean.count(); }
-std::int64_t run_time_negated(const Job& job) { return -run_time(job); }
-std::int64_t gpu_time(const Job& job) { return job.request->gpus().count() * (job.forecast.mean / 1s + 1); }
+std::int64_t no_cost(const Context& /*context*/, const JobEntry& /*entry*/) { return 0; }
+std::int64_t run_time(const Context& /*context*/, const JobEntry& entry) {
+  return entry.job.forecast.mean.count();
+}
+std::int64_t run_time_negated(const Context& context, const JobEntry& entry) {
+  return -run_time(context, entry);
+}
+std::int64_t rank(const Context& context, const JobEntry& entry) {
+  return rank_by_cost_of_delay(context, entry).time_since_epoch().count();
+}
 
 constexpr std::array kOrders = {
     Order{.name = "arrival", .by_priority = false, .cost = no_cost},
     Order{.name = "priority", .cost = no_cost},
     Order{.name = "shortest", .by_priority = false, .cost = run_time},
     Order{.name = "longest", .by_priority = false, .cost = run_time_negated},
-    Order{.name = "least-work", .cost = gpu_time},
+    Order{.name = "cost-of-delay", .by_user = true, .cost = rank},
 };
 
 }  // namespace

@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "model/job.hpp"
+#include "core/context/context.hpp"
+#include "core/jobs/job_entry.hpp"
 
 namespace quoin::core::inline jobs {
 
@@ -11,7 +12,9 @@ namespace quoin::core::inline jobs {
 struct Order {
   std::string_view name;
   bool by_priority = true;
-  std::int64_t (*cost)(const Job& job);  // Within a priority, the least goes first, and then the earliest.
+  bool by_user = false;  // Its cost is in milliseconds, and a user's fair share adds to it.
+  // Within a priority, the least goes first, and then the earliest.
+  std::int64_t (*cost)(const Context& context, const JobEntry& entry);
 };
 
 // `name` must be in the registry.

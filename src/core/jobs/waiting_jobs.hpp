@@ -1,7 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
+#include <utility>
+#include <vector>
 
 #include "core/placement/demand.hpp"
 #include "core/quota/quota.hpp"
@@ -11,18 +15,30 @@ namespace quoin::core::inline jobs {
 
 enum class Need { missing_pods, start, extra_pods };
 
+// Jobs of one size ask for the same GPUs and cpus on the same nodes, at the same priority.
+struct SizeKey {
+  MilliGpus gpus;
+  int pods = 0;
+  int devices = 0;  // Of its largest pod.
+  MilliCpus cpus;   // Likewise.
+  std::uint64_t pools = 0;
+  const Bitset* eligible = nullptr;
+  int priority = 0;
+  Need need = Need::start;
+  std::optional<JobId> alone;  // For a job like no other: it has pods, a nomination, or refused starts.
+
+  auto operator<=>(const SizeKey&) const = default;
+};
+
 // Jobs in one lane are refused for the same reasons, so a pass looks only at its head, however long it is.
 struct LaneKey {
+  Bytes memory;  // Of its largest pod.
+  std::uint64_t demand_number = 0;
   Demand* demand = nullptr;
   Account* user = nullptr;
-  int priority = 0;
   Preemptible preemptible = Preemptible::unset;
-  Need need = Need::start;
-  bool overdue = false;  // It has waited for `reserve_after`.
   bool resumes = false;  // It may be stopped at any time, and loses nothing by it.
   bool evicts = true;
-  std::optional<JobId>
-      alone;  // Set for a job that is like no other: it has pods, a nomination, or refused starts.
 
   auto operator<=>(const LaneKey&) const = default;
 };
@@ -33,41 +49,53 @@ struct SortKey {
   Time submitted;
   int round = 0;  // Pod by pod, jobs that arrive together take turns.
   JobId job;
-  Duration length{};  // How long backfill takes it to run. It is here so that a lane can be searched quickly.
+  Duration length{};  // What it is all but sure to end within.
 
   auto operator<=>(const SortKey&) const = default;
 };
 
-inline QuotaRequest quota_of(const LaneKey& lane) {
-  return {lane.user, lane.demand->gpus, lane.priority, lane.preemptible};
-}
-
 // Where a waiting job is filed.
 struct Ticket {
+  SizeKey size;
   LaneKey lane;
   SortKey key;
 
   bool operator==(const Ticket&) const = default;
+
+  [[nodiscard]] QuotaRequest quota() const { return {lane.user, size.gpus, size.priority, lane.preemptible}; }
 };
 
-// The jobs that want seats.
+// The jobs that want seats, by size and then by lane.
 class WaitingJobs {
  public:
   using Lane = std::set<SortKey>;
 
-  void enter(const Ticket& ticket) { lanes_[ticket.lane].insert(ticket.key); }
+  struct OfOneSize {
+    std::map<LaneKey, Lane> lanes;  // The least memory first.
+    std::map<std::pair<Duration, SortKey>, const LaneKey*> by_length;
+  };
 
-  void leave(const Ticket& ticket) {
-    const auto lane = lanes_.find(ticket.lane);
-    lane->second.erase(ticket.key);
-    if (lane->second.empty()) lanes_.erase(lane);
-  }
+  // A pass looks at all the lanes of a size if it has no more than this.
+  static constexpr std::size_t kFewLanes = 32;
+
+  void enter(const Ticket& ticket);
+  void leave(const Ticket& ticket);
 
   // In no meaningful order: Line sorts them.
-  [[nodiscard]] const std::map<LaneKey, Lane>& lanes() const { return lanes_; }
+  [[nodiscard]] const std::map<SizeKey, OfOneSize>& by_size() const { return by_size_; }
+  // These are null if there is no such job.
+  [[nodiscard]] const OfOneSize* of_size(const SizeKey& size) const;
+  [[nodiscard]] const Lane* lane_of(const Ticket& ticket) const;
+  [[nodiscard]] bool is_head(const Ticket& ticket) const;
+  [[nodiscard]] std::size_t count() const { return count_; }
+
+  // The jobs that have come to the head of a lane since the last call.
+  std::vector<Ticket> take_new_heads() { return std::exchange(new_heads_, {}); }
 
  private:
-  std::map<LaneKey, Lane> lanes_;
+  std::map<SizeKey, OfOneSize> by_size_;
+  std::size_t count_ = 0;
+  std::vector<Ticket> new_heads_;
 };
 
 }  // namespace quoin::core::inline jobs

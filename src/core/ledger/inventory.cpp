@@ -36,12 +36,14 @@ Inventory::Node& Inventory::entry(NodeId id) {
 void Inventory::reindex() {
   std::vector<Topology::Member> members;
   std::map<std::string, int> most_gpus;
+  gpus_ = MilliGpus();
   for (std::size_t id = 0; id < nodes_.size(); ++id) {
     const Node& node = nodes_[id];
     if (!node.present) continue;
     members.push_back({NodeId(id), &node.spec.labels});
     int& most = most_gpus[node.spec.gpu_model];
     most = std::max(most, node.spec.gpus);
+    gpus_ += whole_gpus(node.spec.gpus);
   }
   stated_.clear();
   for (std::size_t shared = 0; shared < shared_.size(); ++shared) stated_.insert(resources_[shared].name);

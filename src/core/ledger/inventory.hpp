@@ -53,6 +53,7 @@ class Inventory {
   [[nodiscard]] const Node& node(NodeId id) const { return nodes_[id.value()]; }
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }  // By id.
   [[nodiscard]] const std::vector<Pool>& pools() const { return pools_; }  // By model name.
+  [[nodiscard]] MilliGpus gpus() const { return gpus_; }
   [[nodiscard]] const std::vector<Level>& levels() const { return levels_; }
   [[nodiscard]] const Topology& topology() const { return topology_; }
 
@@ -96,6 +97,7 @@ class Inventory {
   std::vector<Level> levels_;
   std::vector<Node> nodes_;
   std::vector<Pool> pools_;
+  MilliGpus gpus_;
   Topology topology_;
   std::vector<Resource> resources_;
   std::vector<std::pair<Tier, Amount>> shared_;

@@ -48,6 +48,7 @@ Ledger::Ledger(const Inventory& inventory, Outages outages)
       outages_(outages),
       books_(inventory.nodes().size()),
       states_(books_.size()),
+      most_to_lend_(books_.size()),
       lending_nodes_(static_cast<int>(books_.size())),
       affinities_(inventory, outages == Outages::ignored ? AffinityIndex::Peers::assumed
                                                          : AffinityIndex::Peers::counted) {
@@ -113,6 +114,7 @@ void Ledger::set_loan(ClaimId id, Loan loan) {
   post_loan(slot, -1);
   slot.loan = loan;
   post_loan(slot, +1);
+  recount_loans(slot.claim.seat.node);
 }
 
 void Ledger::post_loan(const Slot& slot, int sign) {
@@ -126,6 +128,13 @@ void Ledger::post_loan(const Slot& slot, int sign) {
   }
   const auto id = static_cast<int>(seat.node.value());
   book.lent.empty() ? lending_nodes_.erase(id) : lending_nodes_.insert(id);
+}
+
+void Ledger::recount_loans(NodeId node) {
+  const Book& book = books_[node.value()];
+  MilliGpus& most = most_to_lend_[node.value()] = MilliGpus();
+  for (const int number : book.lent)
+    most = std::max(most, kOneGpu - book.devices[number].held + book.devices[number].lent.share);
 }
 
 void Ledger::set_gated(NodeId node, bool gated) {
@@ -168,6 +177,7 @@ void Ledger::post(const Slot& slot, int sign) {
     if (device.held < kOneGpu) (device.held == MilliGpus() ? book.untouched : book.shared).insert(number);
   }
   post_loan(slot, sign);
+  if (!book.lent.empty()) recount_loans(claim.seat.node);
   book.unlocated += std::max(shape.devices - located.size(), 0) * sign;
   book.guests += claim.role == Role::guest ? sign : 0;
   book.gpus_held += shape.gpus() * sign;

@@ -112,6 +112,8 @@ class Ledger {
   [[nodiscard]] const AffinityIndex& affinities() const { return affinities_; }
   [[nodiscard]] int free_gpus() const;
   [[nodiscard]] const Bitset& lending_nodes() const { return lending_nodes_; }  // By id.
+  // The most of any one of the node's lent devices that a guest could have.
+  [[nodiscard]] MilliGpus most_to_lend(NodeId node) const { return most_to_lend_[node.value()]; }
   [[nodiscard]] MilliGpus gpus_held() const { return gpus_held_; }
   // Equal for nodes with the same hardware and the same room, on whichever devices.
   [[nodiscard]] std::uint64_t state_of(NodeId node) const {
@@ -136,6 +138,7 @@ class Ledger {
   [[nodiscard]] int domain_of(const Inventory::Node& node, ResourceId shared) const;
   void post(const Slot& slot, int sign);
   void post_loan(const Slot& slot, int sign);
+  void recount_loans(NodeId node);
   std::uint64_t hash_state(NodeId node) const;
   void regrade(NodeId node);
 
@@ -145,6 +148,7 @@ class Ledger {
   std::vector<Book> books_;
   // Apart from the books, since a scan of many nodes reads little else. 0 from a change until the next read.
   mutable std::vector<std::uint64_t> states_;
+  std::vector<MilliGpus> most_to_lend_;
   Bitset lending_nodes_;
   AffinityIndex affinities_;
   MilliGpus gpus_held_;

@@ -32,6 +32,9 @@ class Transaction {
     steps_.emplace_back(Ignored{claim});
   }
 
+  // Undoes ignore() for one claim, whatever came after it. No savepoint undoes this.
+  void heed(ClaimId claim) { ledger_.resume(claim); }
+
   // Supposes that the node were not out of service for this reason.
   void ignore(NodeId node, Ledger::Outage outage) {
     if (ledger_.mark_outage(node, outage, false)) steps_.emplace_back(Reopened{node, outage});
@@ -49,7 +52,9 @@ class Transaction {
     for (; steps_.size() > savepoint; steps_.pop_back()) {
       const Step* step = &steps_.back();
       if (const auto* added = std::get_if<Added>(step)) ledger_.remove(added->claim);
-      if (const auto* ignored = std::get_if<Ignored>(step)) ledger_.resume(ignored->claim);
+      if (const auto* ignored = std::get_if<Ignored>(step);
+          ignored != nullptr && ledger_.is_suspended(ignored->claim))
+        ledger_.resume(ignored->claim);
       if (const auto* reopened = std::get_if<Reopened>(step))
         ledger_.mark_outage(reopened->node, reopened->outage, true);
       if (const auto* charged = std::get_if<Charged>(step)) add_charge(*charged->account, -charged->change);

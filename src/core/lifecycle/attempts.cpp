@@ -35,6 +35,7 @@ void Lifecycle::begin_attempt(JobEntry& entry, Role role) {
   job.failed_on.reset();
   if (job.forecast.made != view_.now()) keeper_.renew_forecast(entry);
   job.state = JobState::running;
+  job.waited += view_.now() - std::exchange(job.queued, view_.now());
   ++job.attempts;
   job.attempt = Attempt{.role = role, .began = view_.now()};
   if (const auto protection = entry.user->parent->spec.min_run_time; protection && role == Role::owner)
@@ -236,10 +237,13 @@ void Lifecycle::end_attempt(JobEntry& entry, JobState next) {
     const Duration ran = (attempt.stopping ? attempt.stopping->since : view_.now()) - *attempt.whole_since;
     if (next == JobState::waiting) {
       if (job.request->checkpoint) job.saved += ran;
+      job.was_killed_saving =
+          attempt.stopping && view_.now() >= attempt.stopping->since + view_.context.grace_of(job);
     } else if (view_.settings().foresight == Foresight::learned) {
-      predictor_.learn(*job.request, job.saved + ran, job.saved + job.forecast.percentiles.front());
+      predictor_.learn(job, job.saved + ran, job.saved + job.forecast.percentiles.front());
     }
   }
+  keeper_.set_running(entry, false);
   job.attempt.reset();
   entry.claims.clear();
   entry.pending = 0;

@@ -30,7 +30,9 @@ void Bookkeeper::book(JobEntry& entry) {
   // A job must still run if what it uses could never be reserved.
   if (!entry.full_demand || entry.full_demand->never) entry.full_demand = demand_of(request);
   entry.user = &books_.accounts.of_user(request.queue, request.user);
-  entry.lane_user = view_.accounts.has_quotas() ? entry.user : &books_.accounts.of_user(request.queue, "");
+  entry.lane_user = view_.order.by_user || view_.accounts.has_quotas()
+                        ? entry.user
+                        : &books_.accounts.of_user(request.queue, "");
   entry.time_limit = request.time_limit ? request.time_limit : entry.user->parent->spec.default_time_limit;
   narrow_demand(entry);
   entry.never = why_never_starts(request, *entry.demand);
@@ -66,7 +68,6 @@ void Bookkeeper::set_nomination(JobEntry& entry, std::optional<Nomination> nomin
 void Bookkeeper::narrow_demand(JobEntry& entry) const {
   entry.barred_by = view_.reservations.barring(entry, view_.now());
   entry.demand = view_.reservations.demand_outside(entry, entry.barred_by);
-  entry.no_plan_at = 0;
 }
 
 void Bookkeeper::renew_forecast(JobEntry& entry) const {

@@ -26,7 +26,7 @@ class Bookkeeper {
     std::vector<Decision>& decisions;
   };
 
-  Bookkeeper(const View& view, const Predictor& predictor, Books books)
+  Bookkeeper(const View& view, Predictor& predictor, Books books)
       : view_(view), predictor_(predictor), books_(books) {}
 
   // Does nothing unless nodes, their sets or reservations have changed, or facts were restored.
@@ -44,6 +44,8 @@ class Bookkeeper {
   // Takes the nodes of the reservations that now bar the job out of its demand.
   void narrow_demand(JobEntry& entry) const;
   void renew_forecast(JobEntry& entry) const;
+  // Tells the predictor whether the job is evidence for its batch.
+  void set_running(JobEntry& entry, bool runs);
 
   // Call after any change to the job's facts, those above included.
   void refile(JobEntry& entry);
@@ -59,7 +61,7 @@ class Bookkeeper {
   void follow_node_sets(const std::set<std::string>& changed);
 
   const View& view_;
-  const Predictor& predictor_;
+  Predictor& predictor_;
   Books books_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/context/cost_model.hpp"
+#include "core/jobs/cost_of_delay.hpp"
 #include "core/lifecycle/bookkeeper.hpp"
 #include "core/predict/expectations.hpp"
 
@@ -21,29 +22,38 @@ bool wants_seats(const JobEntry& entry) {
   return !job.attempt || (entry.pending > 0 && !job.attempt->stopping && job.attempt->role == Role::owner);
 }
 
-Time overdue_from(const Context& context, const Job& job) {
-  const bool ages = context.settings().backfill == Backfill::when_due && !job.attempt;
-  return ages ? job.queued + context.settings().reserve_after : kNever;
+SizeKey size_of(const JobEntry& entry) {
+  const Demand& demand = *entry.demand;
+  SizeKey size{.gpus = demand.gpus,
+               .pods = demand.pods,
+               .devices = demand.largest_shape().devices,
+               .cpus = demand.largest_shape().cpus.value_or(MilliCpus(-1)),
+               .eligible = demand.eligible.get(),
+               .priority = entry.request().priority};
+  Fingerprint pools;
+  for (const PoolId pool : demand.pools) pools = pools.with(pool.value());
+  size.pools = pools.value();
+  if (entry.job.attempt || entry.job.nomination || entry.job.refusals > 0) size.alone = entry.job.id;
+  return size;
 }
 
 Ticket ticket_for(const Context& context, const Order& order, const JobEntry& entry) {
   const Job& job = entry.job;
   const JobRequest& request = entry.request();
-  // Going by its last review, and not by the clock, keeps this a function of its facts.
-  const bool overdue = job.forecast.made >= overdue_from(context, job);
-  // Overdue jobs go largest first, so that a block which took long to clear serves all who need it before it
-  // is broken.
-  Ticket ticket{.lane = {entry.demand.get(), entry.lane_user, request.priority,
-                         request.effective_preemptible(), Need::start, overdue},
-                .key = {.cost = overdue ? -entry.demand->gpus.count() : order.cost(job),
+  Ticket ticket{.size = size_of(entry),
+                .lane = {.memory = entry.demand->largest_shape().memory.value_or(Bytes()),
+                         .demand_number = entry.demand->number,
+                         .demand = entry.demand.get(),
+                         .user = entry.lane_user,
+                         .preemptible = request.effective_preemptible(),
+                         .resumes = request.resumes(),
+                         .evicts = request.evicts},
+                .key = {.cost = order.cost(context, entry),
                         .submitted = job.submitted,
                         .job = job.id,
-                        .length = job.forecast.percentiles[cost::kBackfillPercentile]}};
-  ticket.lane.resumes = request.resumes();
-  ticket.lane.evicts = request.evicts;
-  if (job.attempt || job.nomination || job.refusals > 0) ticket.lane.alone = job.id;
+                        .length = job.forecast.longest()}};
   if (job.attempt && context.settings().gang) {
-    ticket.lane.need = has_minimum(job) ? Need::extra_pods : Need::missing_pods;
+    ticket.size.need = has_minimum(job) ? Need::extra_pods : Need::missing_pods;
   } else if (job.attempt && job.attempts == 1) {
     // Only the first time, or gangs that time out together would split the cluster between them for ever.
     ticket.key.round = entry.placed;
@@ -75,14 +85,20 @@ Time deadline_for(const Context& context, const JobEntry& entry) {
   return std::min(deadline, attempt.spared_until.value_or(kNever));
 }
 
+Time slice_end_for(const Settings& settings, const Job& job) {
+  const bool has_turn = takes_turns(settings, *job.request) && job.attempt && job.attempt->whole_since &&
+                        !job.attempt->stopping;
+  if (!has_turn) return kNever;
+  // Each turn must add to its progress, however long it takes to start, and even if it cannot save in time.
+  const Duration slice = *settings.time_slice * (1 + job.attempts / cost::kAttemptsForALongerTurn);
+  return *job.attempt->whole_since + slice + (job.was_killed_saving ? *job.request->checkpoint : Duration());
+}
+
 Time review_for(const Context& context, const Job& job) {
   if (job.attempt) return job.attempt->tighten_at.value_or(kNever);
-  if (job.parked || !job.conditions.are_met()) return kNever;
-  const Time made = job.forecast.made;
-  const Time due = overdue_from(context, job);
-  const bool learns = context.settings().foresight == Foresight::learned;
-  return std::min(learns ? made + std::max(made - job.queued, cost::kFirstReview) : kNever,
-                  made < due ? due : kNever);
+  if (job.parked || !job.conditions.are_met() || context.settings().foresight != Foresight::learned)
+    return kNever;
+  return job.forecast.made + std::max(job.forecast.made - job.queued, cost::kFirstReview);
 }
 
 }  // namespace
@@ -92,10 +108,17 @@ void Bookkeeper::charge(JobEntry& entry, const Charge& charge) {
   entry.charge = charge;
 }
 
+void Bookkeeper::set_running(JobEntry& entry, bool runs) {
+  if (view_.settings().foresight == Foresight::learned &&
+      std::exchange(entry.counted_as_running, runs) != runs)
+    predictor_.note_running(entry.job, runs);
+}
+
 void Bookkeeper::refile(JobEntry& entry) {
   const Context& context = view_.context;
   const Job& job = entry.job;
   charge(entry, charge_for(entry));
+  set_running(entry, job.attempt && job.attempt->whole_since);
   books_.jobs.file(
       entry,
       {.ticket = wants_seats(entry) ? std::optional(ticket_for(context, view_.order, entry)) : std::nullopt,
@@ -104,11 +127,13 @@ void Bookkeeper::refile(JobEntry& entry) {
        .deadline = deadline_for(context, entry),
        .review = review_for(context, job),
        .reservation_edge = view_.reservations.next_edge(entry),
-       .expected_end = job.attempt ? expected_end(context, job) : kNever});
+       .expected_end = job.attempt ? expected_end(context, job) : kNever,
+       .slice_end = slice_end_for(context.settings(), job)});
 }
 
 void Bookkeeper::unfile(JobEntry& entry) {
   charge(entry, {});
+  set_running(entry, false);
   books_.jobs.file(entry, {});
 }
 

@@ -78,7 +78,13 @@ void Lifecycle::apply(const PodMeasured& event) {
 
 void Lifecycle::nominate(JobId id, std::optional<Nomination> nomination) {
   JobEntry& entry = books_.jobs.at(id);
-  keeper_.set_nomination(entry, std::move(nomination));
+  const std::optional<Nomination>& had = entry.job.nomination;
+  if (had && nomination && had->kind == nomination->kind && had->pods == nomination->pods &&
+      had->fallback == nomination->fallback) {
+    entry.job.nomination = std::move(nomination);  // The same claims, so this is no opening.
+  } else {
+    keeper_.set_nomination(entry, std::move(nomination));
+  }
   amend(entry);
 }
 

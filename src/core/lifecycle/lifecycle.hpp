@@ -49,12 +49,13 @@ class Lifecycle {
 
   // What falls due.
   void handle_deadline(JobId id);
-  // Gives a waiting job a fresh forecast, and the place in line that its wait has earned.
+  // Gives a waiting job a fresh forecast.
   void review(JobId id);
   // Narrows the demand of a job that is newly barred, drops its nomination there, and stops it if it resumes.
   void cross_reservation_edge(JobId id);
   void warn_or_reclaim(JobId id);
 
+  std::vector<Ticket> take_new_heads() { return books_.jobs.take_new_heads(); }
   [[nodiscard]] const EvictionProspects& prospects() const { return prospects_; }
 
  private:

@@ -1,13 +1,36 @@
 #pragma once
 
+#include <optional>
+
+#include "core/order/line.hpp"
 #include "core/pass/starter.hpp"
 
 namespace quoin::core::inline pass {
 
 // Goes down the line once. Each job starts, or evicts others, or is nominated for seats, or is passed over.
-// With `fresh_openings`, nominees look for better seats. Returns when a job may be luckier though nothing has
-// happened, or kNever.
-Time admit_waiting_jobs(const View& view, Lifecycle& lifecycle, Preemptor& preemptor, Starter& starter,
-                        bool fresh_openings);
+class Admission {
+ public:
+  Admission(const View& view, Lifecycle& lifecycle, Preemptor& preemptor, Starter& starter)
+      : view_(view), lifecycle_(lifecycle), preemptor_(preemptor), starter_(starter) {}
+
+  // With `fresh_openings`, nominees look for better seats. Returns when a job may be luckier though nothing
+  // has happened, or kNever.
+  Time run(bool fresh_openings);
+
+ private:
+  struct Round;
+
+  bool grow(const JobEntry& entry);
+  bool admit(Round& round, const JobEntry& entry, const Line::Turn& turn);
+  bool try_to_start(const JobEntry& entry, Precedence precedence, Duration& longest_backfill);
+  [[nodiscard]] std::optional<QuotaBlock> block_of(const JobEntry& entry) const;
+  bool meet_quota_block(Round& round, const JobEntry& entry, Precedence precedence, const QuotaBlock& block);
+
+  const View& view_;
+  Lifecycle& lifecycle_;
+  Preemptor& preemptor_;
+  Starter& starter_;
+  Shortlists shortlists_;
+};
 
 }  // namespace quoin::core::inline pass

@@ -66,9 +66,7 @@ bool try_to_complete_gang(const View& view, Lifecycle& lifecycle, const JobEntry
   std::vector<PlacedPod> pods = place_missing(view, transaction, entry, missing);
   // A nominee may be waiting for this very gang to end, which it cannot before it has begun.
   if (pods.empty() && !entry.job.attempt->whole_since && !view.jobs.nominees().empty()) {
-    for (const JobId id : view.jobs.nominees()) {
-      if (!view.jobs.at(id).has_firm_nomination()) ignore_nomination(transaction, view.jobs.at(id));
-    }
+    ignore_soft_nominations(view.jobs, transaction);
     pods = place_missing(view, transaction, entry, missing);
   }
   if (!pods.empty()) lifecycle.start(entry.job.id, transaction, pods);

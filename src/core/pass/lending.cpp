@@ -6,6 +6,8 @@
 namespace quoin::core::inline pass {
 namespace {
 
+constexpr int kLoansCompared = 64;
+
 // What would be left of the device beside the guest. Negative if the guest does not fit.
 MilliGpus slack_beside(const Ledger::Device& device, const Shape& shape, const NodeSpec& node) {
   const bool memory_fits =
@@ -21,10 +23,16 @@ std::optional<std::pair<MilliGpus, DeviceSet>> guest_devices(const Ledger& ledge
   const Ledger::Book& book = ledger.book(id);
   const NodeSpec& node = ledger.inventory().node(id).spec;
   if (book.unlocated > 0 || ledger.pods_fed(id, shape, 1) == 0) return std::nullopt;
+  // A guest's claim counts in full against an owner, so it would keep a nominee from its seat.
+  DeviceSet lent = book.lent;
+  for (const ClaimId claim : book.claims) {
+    if (ledger.claim(claim).role == Role::nominated) lent = lent - ledger.claim(claim).seat.devices;
+  }
+
   std::pair<MilliGpus, DeviceSet> chosen;
   while (chosen.second.size() < shape.devices) {
     std::optional<std::pair<MilliGpus, int>> snuggest;
-    for (const int device : book.lent - chosen.second) {
+    for (const int device : lent - chosen.second) {
       const MilliGpus slack = slack_beside(book.devices[device], shape, node);
       if (slack >= MilliGpus() && (!snuggest || slack < snuggest->first)) snuggest = {slack, device};
     }
@@ -38,10 +46,14 @@ std::optional<std::pair<MilliGpus, DeviceSet>> guest_devices(const Ledger& ledge
 std::optional<Seat> find_guest_seat(const View& view, const Demand& demand) {
   const Bitset& nodes = view.ledger().lending_nodes();
   std::optional<std::pair<MilliGpus, Seat>> best;
-  for (int id = nodes.next(0); id != Bitset::kNone; id = nodes.next(id + 1)) {
+  int offers = 0;
+  for (int id = nodes.next(0); id != Bitset::kNone && offers < kLoansCompared; id = nodes.next(id + 1)) {
     const NodeId node(id);
-    if (!view.ledger().book(node).open || !demand.allows(view.inventory().node(node).position)) continue;
+    if (view.ledger().most_to_lend(node) < demand.largest_shape().share || !view.ledger().book(node).open ||
+        !demand.allows(view.inventory().node(node).position))
+      continue;
     const auto devices = guest_devices(view.ledger(), node, demand.largest_shape());
+    offers += devices ? 1 : 0;
     if (devices && (!best || devices->first < best->first)) best = {devices->first, {node, devices->second}};
   }
   return best ? std::optional(best->second) : std::nullopt;
@@ -76,7 +88,8 @@ bool try_to_start_as_guest(const View& view, Lifecycle& lifecycle, const JobEntr
   const Ledger& ledger = view.ledger();
   Demand& demand = *entry.demand;
   const std::uint64_t chances = ledger.openings() + ledger.changes().loans_grown;
-  if (ledger.lending_nodes().next(0) == Bitset::kNone || demand.no_loan_at == chances || entry.job.nomination)
+  if (ledger.lending_nodes().next(0) == Bitset::kNone || demand.no_loan_at == chances ||
+      entry.has_firm_nomination())
     return false;
   if (entry.request().pods() != 1 || demand.gpus == MilliGpus() || !entry.ticket->lane.resumes) return false;
   const std::optional<Seat> seat = find_guest_seat(view, demand);

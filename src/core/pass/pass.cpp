@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "core/pass/admission.hpp"
 #include "core/pass/lending.hpp"
 
 namespace quoin::core::inline pass {
@@ -28,7 +27,7 @@ void Pass::run() {
 Time Pass::next_wakeup() const {
   return std::min({view_.jobs.deadlines().first_time(), view_.jobs.reservation_edges().first_time(),
                    view_.reservations.next_end(), health_.probes.next_wakeup(), usage_.next_wakeup(),
-                   retry_at_});
+                   retry_at_, preemptor_.turns().next_look(last_pass_)});
 }
 
 // Stops the jobs on nodes that went down, and gives up the nominations for nodes that changed in any way.
@@ -70,11 +69,11 @@ void Pass::act_on_usage() {
 }
 
 void Pass::admit() {
+  preemptor_.turns().begin_pass(std::exchange(last_pass_, view_.now()));
   for (int round = 0; round < kMostRounds;) {
     const Ledger::Changes before = view_.ledger().changes();
     const std::uint64_t taken_back = lifecycle_.evictions_taken_back();
-    retry_at_ =
-        admit_waiting_jobs(view_, lifecycle_, preemptor_, starter_, before.openings != openings_seen_);
+    retry_at_ = admission_.run(before.openings != openings_seen_);
     openings_seen_ = view_.ledger().openings();
     if (openings_seen_ == before.openings) break;
     // A round does not count if it started a pod that others' affinity requires, since such a chain may be of

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/pass/starter.hpp"
+#include "core/pass/admission.hpp"
 
 namespace quoin::core::inline pass {
 
@@ -16,7 +16,10 @@ class Pass {
   void run();
   [[nodiscard]] Time next_wakeup() const;
   // Takes the room that there is now as already seen, so that a restart moves no nomination.
-  void skip_openings() { openings_seen_ = view_.ledger().openings(); }
+  void skip_openings() {
+    openings_seen_ = view_.ledger().openings();
+    last_pass_ = view_.now();
+  }
 
  private:
   void react_to_changed_nodes();
@@ -31,6 +34,8 @@ class Pass {
   Capacity& capacity_;
   Preemptor preemptor_{view_, lifecycle_};
   Starter starter_{view_, lifecycle_, preemptor_, health_.probes};
+  Admission admission_{view_, lifecycle_, preemptor_, starter_};
+  Time last_pass_;
   std::uint64_t openings_seen_ = 0;
   Time retry_at_ = kNever;
 };

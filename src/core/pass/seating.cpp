@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/nominations/nominations.hpp"
+#include "core/nominations/backfill.hpp"
 
 namespace quoin::core::inline pass {
 namespace {
@@ -30,6 +30,18 @@ std::optional<Placement> place_away_from_failure(const View& view, Transaction& 
   return placement;
 }
 
+// Whether a job on its nodes has only now been told to stop for it. If it started now, that job would run on.
+bool has_just_evicted(const View& view, const JobEntry& entry) {
+  return std::ranges::any_of(entry.job.nomination->pods, [&](const Pod& pod) {
+    return std::ranges::any_of(view.ledger().book(pod.seat.node).claims, [&](ClaimId id) {
+      const Claim& claim = view.ledger().claim(id);
+      if (!claim.runs()) return false;
+      const std::optional<Stopping>& stopping = view.jobs.at(claim.job).job.attempt->stopping;
+      return stopping && stopping->since == view.now() && stopping->for_job == entry.job.id;
+    });
+  });
+}
+
 std::optional<Placement> place_nominee(const View& view, Transaction& transaction, const JobEntry& entry) {
   const Nomination& nomination = *entry.job.nomination;
   ignore_nomination(transaction, entry);
@@ -37,9 +49,10 @@ std::optional<Placement> place_nominee(const View& view, Transaction& transactio
   const Transaction::Savepoint without_own_nomination = transaction.savepoint();
   // Other nominations were planned beside this one. Until their own victims leave, they only seem to be in
   // its way.
-  for (const JobId other : view.jobs.nominees()) {
-    if (is_firm(nomination.kind) && other != entry.job.id)
-      ignore_nomination(transaction, view.jobs.at(other));
+  if (is_firm(nomination.kind) && !has_just_evicted(view, entry)) {
+    for (const JobId other : view.jobs.nominees()) {
+      if (other != entry.job.id) ignore_nomination(transaction, view.jobs.at(other));
+    }
   }
   if (auto placement = Placer::place_on(transaction, *entry.demand, {entry.job.id}, nomination.pods))
     return placement;
@@ -50,29 +63,19 @@ std::optional<Placement> place_nominee(const View& view, Transaction& transactio
   return view.placer().place(transaction, *entry.demand, {entry.job.id}, spread);
 }
 
-// A quick test to make first: nominated seats are mostly still in use, and then the whole lane is ruled out.
-bool has_gpus_without(const View& view, Transaction& transaction, const JobEntry& entry,
-                      std::span<const JobEntry* const> nominees) {
-  Demand& demand = *entry.demand;
-  const Transaction::Savepoint before = transaction.savepoint();
-  for (const JobEntry* nominee : nominees) ignore_nomination(transaction, *nominee);
-  const bool fits = has_gpus_for(view.ledger(), demand);
-  if (!fits) demand.no_room_ignoring_nominations_at = view.ledger().openings();
-  transaction.roll_back_to(before);
-  return fits;
-}
-
-// Whether the nominee could have its seats back at any time, with no work lost. They need not then sit idle.
-bool would_yield_to(const View& view, const JobEntry& entry, const JobEntry& nominee) {
-  const bool guarantee_could_shield =
-      view.accounts.has_quotas() && entry.user->parent != nominee.user->parent;
-  return view.settings().preemption && nominee.request().evicts &&
-         nominee.job.nomination->kind == NominationKind::backfill && entry.ticket->lane.resumes &&
-         entry.request().priority < nominee.request().priority && !entry.user->parent->spec.min_run_time &&
-         !guarantee_could_shield;
-}
-
 }  // namespace
+
+std::vector<SizeKey> sizes_with_gpus(const View& view) {
+  Transaction transaction = view.transaction();
+  ignore_soft_nominations(view.jobs, transaction);
+  std::vector<SizeKey> sizes;
+  for (const auto& [size, jobs] : view.jobs.waiting().by_size()) {
+    // Gangs of mixed shapes can be of one size and still differ.
+    const Demand& demand = *jobs.lanes.begin()->first.demand;
+    if (demand.groups.size() > 1 || has_gpus_for(view.ledger(), demand)) sizes.push_back(size);
+  }
+  return sizes;
+}
 
 void claim_again(Transaction& transaction, const JobEntry& entry, Placement& placement) {
   for (PlacedPod& pod : placement.pods)
@@ -93,37 +96,16 @@ std::optional<Placement> place_without_backfill(const View& view, Transaction& t
 Backfilling place_by_backfill(const View& view, Transaction& transaction, const JobEntry& entry,
                               Precedence precedence) {
   Demand& demand = *entry.demand;
-  const bool is_nominee = entry.job.nomination.has_value();
-  if (!is_nominee && demand.no_room_ignoring_nominations_at == view.ledger().openings()) return {};
-  std::vector<const JobEntry*> nominees;
-  for (const JobId id : view.jobs.nominees()) {
-    const JobEntry& nominee = view.jobs.at(id);
-    if (&nominee != &entry && !nominee.has_firm_nomination()) nominees.push_back(&nominee);
-  }
-  if (nominees.empty() || (!is_nominee && !has_gpus_without(view, transaction, entry, nominees))) return {};
+  const std::optional<Nomination>& nomination = entry.job.nomination;
+  if (view.jobs.nominees().empty() || (nomination && nomination->kind != NominationKind::backfill)) return {};
+  if (!nomination && demand.no_room_ignoring_nominations_at == view.ledger().openings()) return {};
 
-  Backfilling found;
-  std::size_t ignored = 0;
-  for (const JobEntry* nominee : nominees) {
-    const Precedence theirs = precedence_of(view, nominee->ticket->lane);
-    const Duration allowed = outranks(precedence, theirs) || would_yield_to(view, entry, *nominee)
-                                 ? kForever
-                                 : backfill_deadline(view, *nominee) - view.now();
-    // A lower priority must be sure to leave in time, if its limit can tell.
-    const Duration expected = entry.ticket->key.length;
-    const Duration length = outranks(theirs, precedence) ? entry.time_limit.value_or(expected) : expected;
-    if (length <= allowed && allowed > Duration()) {
-      ignore_nomination(transaction, *nominee);
-      ++ignored;
-    } else {
-      found.longest = std::max(found.longest, allowed);
-    }
-  }
-  if (ignored == 0 || (is_nominee && entry.job.nomination->kind != NominationKind::backfill)) return found;
-  found.placement =
-      !is_nominee && ignored == nominees.size()
-          ? place_unless_refused(view, transaction, entry, demand.no_room_ignoring_nominations_at)
-          : view.placer().place(transaction, demand, {entry.job.id});
+  const Passed passed = pass_nominees(view, transaction, entry, precedence);
+  Backfilling found{.longest = passed.longest};
+  if (passed.nominees == 0) return found;
+  found.placement = !nomination && passed.all ? place_unless_refused(view, transaction, entry,
+                                                                     demand.no_room_ignoring_nominations_at)
+                                              : view.placer().place(transaction, demand, {entry.job.id});
   return found;
 }
 

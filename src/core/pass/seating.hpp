@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/order/line.hpp"
+#include "core/order/order_key.hpp"
 
 namespace quoin::core::inline pass {
 
@@ -17,9 +17,13 @@ struct Backfilling {
   Duration longest{};  // With no placement: a job like it that needs no longer than this might have one.
 };
 
-// The seats of the nominees that it outranks, would yield to, or is expected to have left in time.
+// Also the seats of the nominees that it may pass.
 Backfilling place_by_backfill(const View& view, Transaction& transaction, const JobEntry& entry,
                               Precedence precedence);
+
+// The sizes, in order, that the free and the nominated GPUs are enough for. Nominated seats are mostly still
+// in use, so this rules out most jobs at little cost.
+std::vector<SizeKey> sizes_with_gpus(const View& view);
 
 // Claims the seats of a placement that has been rolled back.
 void claim_again(Transaction& transaction, const JobEntry& entry, Placement& placement);

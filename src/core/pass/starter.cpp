@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/nominations/nominations.hpp"
+#include "core/nominations/slots.hpp"
 #include "core/pass/seating.hpp"
 
 namespace quoin::core::inline pass {

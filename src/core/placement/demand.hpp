@@ -10,6 +10,7 @@
 
 #include "core/ledger/bitset.hpp"
 #include "core/ledger/shape.hpp"
+#include "core/quota/accounts.hpp"
 #include "model/explanation.hpp"
 
 namespace quoin::core::inline placement {
@@ -27,6 +28,8 @@ struct Demand {
   std::vector<int> placing_order;          // The same, but a group follows those that it has affinity for.
   std::shared_ptr<const Bitset> eligible;  // By position. Null: every node.
   std::vector<PoolId> pools;               // Those that could hold it.
+  MilliGpus node_gpus;                     // Of the largest node in those.
+  std::uint64_t number = 0;                // In the order in which they were made.
   std::optional<Tier> required_tier;
   Tier widest_tier = kNodeTier;    // The required tier, or else the cluster's.
   Tier tightest_tier = kNodeTier;  // The best that an empty cluster offers it.
@@ -46,6 +49,13 @@ struct Demand {
   std::uint64_t no_room_at = 0;
   std::uint64_t no_loan_at = 0;
   std::uint64_t no_room_ignoring_nominations_at = 0;
+  // The searches for victims that have failed in a row, by priority and, under quotas, by user.
+  struct FailedSearches {
+    std::uint64_t prospects = 0;  // A fingerprint of what the last one went by.
+    Time first = kNever;
+    Time last;
+  };
+  std::map<std::pair<int, const Account*>, FailedSearches> failed_searches;
 
   // The same, less the nodes of some reservations. They last as long as this does, so claims may point into
   // any.

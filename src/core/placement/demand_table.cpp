@@ -79,7 +79,7 @@ std::set<const Demand*> DemandTable::follow_node_sets(const std::set<std::string
 }
 
 Demand DemandTable::describe(const JobRequest& request, const NodeNames* queue_nodes) {
-  Demand demand;
+  Demand demand{.number = ++made_};
   for (const PodGroup& group : request.groups) {
     demand.largest_first.push_back(static_cast<int>(demand.groups.size()));
     demand.groups.push_back({shape_of(group.shape), group.minimum});
@@ -146,6 +146,7 @@ std::optional<Shortage> DemandTable::find_pools(const JobRequest& request, Deman
     Transaction trial(vacant_);
     if (const auto placement = placer_.place(trial, demand, {})) {
       able.emplace_back(pool);
+      demand.node_gpus = std::max(demand.node_gpus, whole_gpus(inventory_.pools()[pool].most_gpus_on_a_node));
       tightest = std::min(tightest, placement->tier);
     }
   }

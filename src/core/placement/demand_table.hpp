@@ -57,6 +57,7 @@ class DemandTable {
   std::map<Key, std::shared_ptr<Demand>, std::less<>> demands_;
   std::map<Constraints, std::shared_ptr<const Bitset>> eligible_sets_;
   std::set<std::string> required_;  // The selectors in any demand's pod affinity.
+  std::uint64_t made_ = 0;
   std::size_t forget_at_size_ = 1024;
 };
 

@@ -134,7 +134,7 @@ std::optional<Placement> Placer::place_on(Transaction& transaction, const Demand
     placement.pods.push_back(
         {pod.group, pod.seat, transaction.add({pod.seat, &shape, claimant.role, claimant.job})});
   }
-  if (placement.pods.size() == pods.size()) {
+  if (!pods.empty() && placement.pods.size() == pods.size()) {
     placement.tier = tier_spanned(ledger.inventory(), placement.pods);
     if (placement.tier <= demand.widest_tier) return placement;
   }

@@ -7,6 +7,7 @@ namespace {
 
 constexpr double kRootOfTwo = 1.4142135623730951;
 constexpr double kHalfABin = 1.189207115002721;
+constexpr float kNoWeight = 1e-20F;
 constexpr double kLongestForecast = 1e12;  // In milliseconds: some 30 years.
 
 constexpr auto kMultiples = [] {
@@ -43,6 +44,18 @@ void Distribution::blend(const Distribution& other, float share) {
   blend(moved, 1, share);
 }
 
+void Distribution::add_run_past(Duration elapsed, Weights& weights) const {
+  const int first = bin_of(elapsed, anchor_);
+  float left = 0;
+  for (int bin = first; bin < kBins; ++bin) left += weights_[bin];
+  if (left < kNoWeight) {
+    ++weights[first];
+    return;
+  }
+  const float scale = 1 / left;
+  for (int bin = first; bin < kBins; ++bin) weights[bin] += weights_[bin] * scale;
+}
+
 Duration Distribution::median() const { return forecast_after(Duration()).percentiles.front(); }
 
 Forecast Distribution::forecast_after(Duration elapsed) const {
@@ -64,11 +77,12 @@ Forecast Distribution::forecast_after(Duration elapsed) const {
   Forecast forecast{.mean = span_of(total > 0 ? weighted / total : done)};
   double beyond = total - weights_[first];
   int bin = first;
-  for (Duration& percentile : forecast.percentiles) {
-    total /= 2;
-    while (beyond > total && bin + 1 < kBins) beyond -= weights_[++bin];
-    percentile = span_of(left(bin));
-  }
+  const auto outlasted_by = [&](double weight) {
+    while (beyond > weight && bin + 1 < kBins) beyond -= weights_[++bin];
+    return span_of(left(bin));
+  };
+  forecast.early = {outlasted_by(total * 7 / 8), outlasted_by(total * 3 / 4)};
+  for (Duration& percentile : forecast.percentiles) percentile = outlasted_by(total /= 2);
   return forecast;
 }
 

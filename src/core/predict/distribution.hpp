@@ -24,6 +24,9 @@ class Distribution {
   void blend(const Weights& other, float total, float share);
   void blend(const Distribution& other, float share);
 
+  // Adds one job to `weights` that has run for `elapsed` so far, spread over the bins that it may end in.
+  void add_run_past(Duration elapsed, Weights& weights) const;
+
   [[nodiscard]] Duration median() const;
   // Of the rest of a run that has lasted `elapsed`.
   [[nodiscard]] Forecast forecast_after(Duration elapsed) const;

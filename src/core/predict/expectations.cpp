@@ -9,7 +9,7 @@ constexpr Duration kAssumedLimit = 365 * 24h;  // What Slurm's backfill takes a 
 constexpr Duration kFirstOverrun = 1min;
 
 Forecast certain(Duration span) {
-  Forecast forecast{.mean = span};
+  Forecast forecast{.mean = span, .early = {span, span}};
   forecast.percentiles.fill(span);
   return forecast;
 }
@@ -28,11 +28,13 @@ Forecast forecast_for(const Context& context, const Predictor& predictor, const 
                       std::optional<Duration> time_limit) {
   const Foresight foresight = context.settings().foresight;
   Forecast forecast = certain(time_limit.value_or(kAssumedLimit));
-  if (foresight == Foresight::learned) forecast = predictor.predict(*job.request).forecast_after(job.saved);
+  if (foresight == Foresight::learned)
+    forecast = predictor.predict(job, context.now).forecast_after(job.saved);
   if (foresight == Foresight::told) {
     forecast = certain(std::max(job.request->estimate.value_or(kAssumedLimit) - job.saved, Duration()));
   } else if (time_limit) {
     forecast.mean = std::min(forecast.mean, *time_limit);
+    for (Duration& percentile : forecast.early) percentile = std::min(percentile, *time_limit);
     for (Duration& percentile : forecast.percentiles) percentile = std::min(percentile, *time_limit);
   }
   forecast.made = context.now;

@@ -47,6 +47,16 @@ void for_each_class(const JobRequest& request, Visit&& visit) {
   if (!request.name.empty()) visit(alike.with(request.user).with(request.name));
 }
 
+Fingerprint batch_of(const Job& job) {
+  const JobRequest& request = *job.request;
+  return Fingerprint()
+      .with(request.gpus().count())
+      .with(request.pods())
+      .with(anchor_of(request).count())
+      .with(request.user)
+      .with(job.submitted.time_since_epoch() / cost::kBatchSpan);
+}
+
 constexpr Fingerprint kAllEstimates = Fingerprint().with("estimates");
 
 int bins_apart(Duration one, Duration other) {
@@ -55,8 +65,15 @@ int bins_apart(Duration one, Duration other) {
 
 }  // namespace
 
-Distribution Predictor::predict(const JobRequest& request) const {
+void Predictor::note_running(const Job& job, bool runs) {
+  batches_.note_running(batch_of(job), job.id,
+                        runs ? std::optional(*job.attempt->whole_since - job.saved) : std::nullopt);
+}
+
+Distribution Predictor::predict(const Job& job, Time now) const {
+  const JobRequest& request = *job.request;
   Distribution history = from_history(request);
+  batches_.pull_toward(history, batch_of(job), now);
   if (!request.estimate) return history;
 
   const Trust* known = trust_.find(kAllEstimates.with(request.user));
@@ -95,7 +112,8 @@ void Predictor::pull_toward(Distribution& distribution, Fingerprint key) const {
   }
 }
 
-void Predictor::learn(const JobRequest& request, Duration run_time, Duration expected) {
+void Predictor::learn(const Job& job, Duration run_time, Duration expected) {
+  const JobRequest& request = *job.request;
   ++misses_[bins_apart(run_time, expected)];
   if (request.estimate) {
     const auto history_error = static_cast<float>(bins_apart(run_time, from_history(request).median()));
@@ -109,6 +127,7 @@ void Predictor::learn(const JobRequest& request, Duration run_time, Duration exp
   }
   const int bin = Distribution::bin_of(run_time, anchor_of(request));
   for_each_class(request, [&](Fingerprint key) { count(key, bin); });
+  batches_.note_end(batch_of(job), bin);
 }
 
 void Predictor::count(Fingerprint key, int bin) {

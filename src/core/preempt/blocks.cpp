@@ -71,22 +71,22 @@ bool visit_blocks(const Ledger& ledger, const Demand& demand, std::span<const Ca
 }  // namespace
 
 std::vector<Candidate> find_candidates(const Ledger& ledger, const Demand& demand,
-                                       std::span<const Victim> victims) {
+                                       std::span<const Victim> victims, Range nodes) {
   const Topology& topology = ledger.topology();
   const MilliGpus pod_gpus = demand.largest_shape().gpus();
-  std::vector<Candidate> candidates(topology.size());
-  for (int position = 0; position < topology.size(); ++position) {
+  std::vector<Candidate> candidates(nodes.end - nodes.begin);
+  for (int position = nodes.begin; position < nodes.end; ++position) {
     const NodeId node = topology.node_at(position);
-    candidates[position] = {.position = position,
-                            .pool = ledger.inventory().node(node).pool,
-                            .gpus = unheld_gpus(ledger.book(node))};
+    candidates[position - nodes.begin] = {.position = position,
+                                          .pool = ledger.inventory().node(node).pool,
+                                          .gpus = unheld_gpus(ledger.book(node))};
   }
   for (const Victim& victim : victims) {
     for_each_claim(*victim.entry, [&](ClaimId id) {
       const Claim& claim = ledger.claim(id);
       const Inventory::Node& node = ledger.inventory().node(claim.seat.node);
-      if (!node.present) return;
-      Candidate& candidate = candidates[node.position];
+      if (!node.present || node.position < nodes.begin || node.position >= nodes.end) return;
+      Candidate& candidate = candidates[node.position - nodes.begin];
       if (claim.role == Role::guest && is_lent(ledger, claim.seat))
         return candidate.guests.push_back(&victim);
       if (candidate.victims.empty() || candidate.victims.back() != &victim) {
@@ -109,17 +109,23 @@ std::vector<Candidate> find_candidates(const Ledger& ledger, const Demand& deman
 }
 
 FragmentationCost::FragmentationCost(const Topology& topology, std::span<const Candidate> candidates)
-    : topology_(topology), clearable_before_(topology.size() + 1) {
-  for (const Candidate& candidate : candidates) clearable_before_[candidate.position + 1] = candidate.gpus;
+    : topology_(topology),
+      first_(candidates.empty() ? 0 : candidates.front().position),
+      clearable_before_(candidates.empty() ? 1 : candidates.back().position - first_ + 2) {
+  for (const Candidate& candidate : candidates)
+    clearable_before_[candidate.position - first_ + 1] = candidate.gpus;
   std::partial_sum(clearable_before_.begin(), clearable_before_.end(), clearable_before_.begin());
 }
 
 double FragmentationCost::of(Tier tier, int domain) const {
   const int position = topology_.domains(tier)[domain].nodes.begin;
+  const auto before = [&](int at) {
+    return clearable_before_[std::clamp(at - first_, 0, static_cast<int>(clearable_before_.size()) - 1)];
+  };
   double gpus_a_node = 0;
   for (; tier < topology_.cluster_tier(); ++tier) {
     const auto [begin, end] = topology_.domain_around(tier, position).nodes;
-    gpus_a_node += in_gpus(clearable_before_[end] - clearable_before_[begin]) / (end - begin);
+    gpus_a_node += in_gpus(before(end) - before(begin)) / (end - begin);
   }
   return cost::kFragmentedGpu * gpus_a_node;
 }

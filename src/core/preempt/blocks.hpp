@@ -27,9 +27,9 @@ struct Block {
   double fragmentation = 0;  // In the same unit as loss.
 };
 
-// The nodes that the job may use, in topology order.
+// Those of these nodes that the job may use, in topology order.
 std::vector<Candidate> find_candidates(const Ledger& ledger, const Demand& demand,
-                                       std::span<const Victim> victims);
+                                       std::span<const Victim> victims, Range nodes);
 
 // What placing a job somewhere costs later jobs, in the blocks that they could have cleared. Jobs that cannot
 // evict each other are best kept together: once they are scattered, none of them can clear a large block.
@@ -41,7 +41,8 @@ class FragmentationCost {
 
  private:
   const Topology& topology_;
-  std::vector<MilliGpus> clearable_before_;  // By position.
+  int first_ = 0;
+  std::vector<MilliGpus> clearable_before_;  // By position, from the first candidate's to past the last's.
 };
 
 bool has_block(const Ledger& ledger, const Demand& demand, std::span<const Candidate> candidates, Tier tier);

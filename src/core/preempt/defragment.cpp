@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/context/cost_model.hpp"
-#include "core/nominations/nominations.hpp"
+#include "core/nominations/slots.hpp"
 #include "core/preempt/preemption.hpp"
 
 namespace quoin::core::inline preempt {
@@ -26,7 +26,7 @@ std::vector<Placement> reseat(const View& view, const JobEntry& entry, const Evi
 
 }  // namespace
 
-bool Preemptor::try_to_defragment(const JobEntry& entry) {
+bool Preemptor::try_to_defragment(const JobEntry& entry, Precedence precedence) {
   const Demand& demand = *entry.demand;
   const auto has_enough = [&](PoolId pool) {
     return view_.ledger().index(pool).free_gpus() >= demand.whole_devices;
@@ -37,7 +37,10 @@ bool Preemptor::try_to_defragment(const JobEntry& entry) {
 
   Transaction transaction = view_.transaction();
   ignore_nomination(transaction, entry);
-  const Survey movable = survey_of(entry, movable_jobs(view_, quota_of(entry.ticket->lane)));
+  Victims victims = movable_jobs(view_, entry.ticket->quota());
+  if (victims.some_just_started) put_off_a_moment();
+  const Survey movable = survey(view_.ledger(), demand, std::move(victims.cheapest_first),
+                                view_.inventory().topology().everything());
   const FragmentationCost none(view_.inventory().topology(), {});
   const Range tiers = tiers_to_plan(view_, demand);
   std::optional<EvictionPlan> plan;
@@ -45,14 +48,14 @@ bool Preemptor::try_to_defragment(const JobEntry& entry) {
     plan = plan_eviction(view_, transaction, entry, movable, none, tier);
   if (!plan || std::ssize(plan->victims) > cost::kMostJobsMoved || would_be_barred(entry, *plan))
     return false;
-  const auto room = earliest_room(view_, transaction, entry);
   transaction.roll_back_to(0);
-  if (in_gpus(demand.gpus) * in_seconds((room ? room->time : kNever) - view_.now()) <= plan->loss)
+  const std::optional<Slot> slot = earliest_slot(view_, entry, precedence);
+  if (in_gpus(demand.gpus) * in_seconds((slot ? slot->start : kNever) - view_.now()) <= plan->loss)
     return false;
 
   const std::vector<Placement> new_seats = reseat(view_, entry, *plan);
   if (new_seats.empty()) return false;
-  carry_out(entry, *plan, StopCause::moved, {});
+  carry_out(entry, *plan, StopCause::moved, precedence);
   for (std::size_t at = 0; at < new_seats.size(); ++at) {
     Nomination nomination = *entry.job.nomination;
     nomination.pods = pods_of(new_seats[at]);

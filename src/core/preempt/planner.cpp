@@ -30,6 +30,22 @@ class TrialEviction {
     return true;
   }
 
+  // Keeps a victim that it has evicted after all, if `does_without` then holds.
+  template <typename Predicate>
+  bool spare_if(const Victim& victim, Predicate does_without) {
+    const Charge charge{.leaving = victim.leaving ? MilliGpus() : victim.quota.gpus};
+    for_each_claim(*victim.entry, [&](ClaimId claim) { transaction_.heed(claim); });
+    transaction_.charge(*victim.quota.user, -charge);
+    const Transaction::Savepoint before = transaction_.savepoint();
+    const bool spared = does_without();
+    transaction_.roll_back_to(before);
+    if (spared) return true;
+
+    ignore_pods(transaction_, *victim.entry);
+    transaction_.charge(*victim.quota.user, charge);
+    return false;
+  }
+
   [[nodiscard]] std::optional<QuotaBlock> block() const {
     return quota_block(view_.accounts, quota_, view_.now(), StoppingJobs::are_gone);
   }
@@ -60,11 +76,13 @@ class EvictionPlanner {
     std::optional<EvictionPlan> best;
     double best_cost = 0;
     int compared = 0;
+    int failed = 0;
     for (const Block& block : blocks) {
       if (compared == cost::kPlansCompared ||
           (best && block.estimated_loss + block.fragmentation >= best_cost))
         break;
       std::optional<EvictionPlan> plan = plan_in(block, tier);
+      if (!plan && ++failed == cost::kBlocksFailed && demand_.pods > 1 && tier < demand_.widest_tier) break;
       if (!plan) continue;
       ++compared;
       if (best && plan->loss + block.fragmentation >= best_cost) continue;
@@ -93,8 +111,21 @@ class EvictionPlanner {
     }
     if (!plan) return std::nullopt;
     reprieve_the_unneeded(*plan);
-    for (const Victim* victim : plan->victims) plan->loss += victim->loss;
+    add_up_losses(*plan);
     return plan;
+  }
+
+  // Victims that each leave their queue at its guarantee may not do so together.
+  void add_up_losses(EvictionPlan& plan) {
+    TrialEviction assumed(view_, transaction_, quota_);
+    for (const Victim* victim : plan.victims) {
+      const MilliGpus shortfall = victim->leaving || victim->ignores_guarantee
+                                      ? MilliGpus()
+                                      : shortfall_without(view_.accounts, quota_, victim->quota);
+      plan.shortfall += shortfall;
+      plan.loss += victim->loss + in_gpus(shortfall - victim->shortfall) * cost::kBelowGuarantee;
+      if (view_.accounts.has_quotas()) assumed.evict(*victim);
+    }
   }
 
   // Victims that break its anti-affinity go first, even from outside the block. Those that it needs go last.
@@ -147,14 +178,14 @@ class EvictionPlanner {
     std::vector<const Victim*> dearest_first = plan.victims;
     std::ranges::sort(dearest_first, std::greater(),
                       [](const Victim* victim) { return std::pair(victim->loss, victim->id); });
-    for (const Victim* spared : dearest_first) {
-      if (takes_whole_gpu_of(*spared, seats)) continue;
-      TrialEviction assumed(view_, transaction_, quota_);
-      for (const Victim* victim : plan.victims) {
-        if (victim != spared) assumed.evict(*victim);
-      }
-      if (!assumed.block() && Placer::place_on(transaction_, demand_, claimant_, seats))
-        std::erase(plan.victims, spared);
+    TrialEviction assumed(view_, transaction_, quota_);
+    for (const Victim* victim : plan.victims) assumed.evict(*victim);
+    const auto still_fits = [&] {
+      return !assumed.block() && Placer::place_on(transaction_, demand_, claimant_, seats);
+    };
+    for (const Victim* victim : dearest_first) {
+      if (!takes_whole_gpu_of(*victim, seats) && assumed.spare_if(*victim, still_fits))
+        std::erase(plan.victims, victim);
     }
   }
 
@@ -211,8 +242,8 @@ std::vector<Candidate> candidates_within_affinity(Transaction& transaction, cons
 
 }  // namespace
 
-Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> victims) {
-  std::vector<Candidate> candidates = find_candidates(ledger, demand, victims);
+Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> victims, Range nodes) {
+  std::vector<Candidate> candidates = find_candidates(ledger, demand, victims, nodes);
   return {std::move(victims), std::move(candidates)};
 }
 

@@ -13,6 +13,7 @@ struct EvictionPlan {
   std::vector<const Victim*> victims;
   Placement placement;  // Its claims are not in the ledger.
   double loss = 0;
+  MilliGpus shortfall;  // Of the victims' queues, below their guarantees.
 };
 
 // Victims to choose from, the cheapest first, and where they are.
@@ -20,7 +21,7 @@ struct Survey {
   std::vector<Victim> victims;
   std::vector<Candidate> candidates;
 };
-Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> victims);
+Survey survey(const Ledger& ledger, const Demand& demand, std::vector<Victim> victims, Range nodes);
 
 // The cheapest plan that it finds within one domain of `tier`. The transaction is left as it was.
 std::optional<EvictionPlan> plan_eviction(const View& view, Transaction& transaction, const JobEntry& waiting,

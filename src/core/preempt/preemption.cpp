@@ -5,52 +5,12 @@
 #include <map>
 
 #include "core/context/cost_model.hpp"
-#include "core/nominations/nominations.hpp"
+#include "core/nominations/slots.hpp"
 #include "core/placement/gang_affinity.hpp"
 #include "core/predict/expectations.hpp"
 
 namespace quoin::core::inline preempt {
 namespace {
-
-// Plans with the victims of the lowest priority first, and adds each higher one only if those will not do.
-class PlannerByPriority {
- public:
-  PlannerByPriority(const View& view, Transaction& transaction, const JobEntry& entry, Survey all)
-      : view_(view),
-        transaction_(transaction),
-        entry_(entry),
-        all_(std::move(all)),
-        fragmentation_(view.inventory().topology(), all_.candidates) {
-    for (const Victim& victim : all_.victims) up_to_priority_.try_emplace(victim.quota.priority);
-    if (!up_to_priority_.empty()) up_to_priority_.erase(std::prev(up_to_priority_.end()));
-  }
-
-  std::optional<EvictionPlan> plan(Tier tier) {
-    // If all the victims together open no block, no smaller set of them need be surveyed.
-    if (!up_to_priority_.empty() && !has_block(view_.ledger(), *entry_.demand, all_.candidates, tier))
-      return std::nullopt;
-    for (auto& [highest, some] : up_to_priority_) {
-      if (some.victims.empty()) some = survey(view_.ledger(), *entry_.demand, victims_up_to(highest));
-      if (auto found = plan_eviction(view_, transaction_, entry_, some, fragmentation_, tier)) return found;
-    }
-    return plan_eviction(view_, transaction_, entry_, all_, fragmentation_, tier);
-  }
-
- private:
-  [[nodiscard]] std::vector<Victim> victims_up_to(int priority) const {
-    std::vector<Victim> victims = all_.victims;
-    std::erase_if(victims,
-                  [&](const Victim& victim) { return !victim.leaving && victim.quota.priority > priority; });
-    return victims;
-  }
-
-  const View& view_;
-  Transaction& transaction_;
-  const JobEntry& entry_;
-  Survey all_;
-  FragmentationCost fragmentation_;
-  std::map<int, Survey> up_to_priority_;
-};
 
 double worth_of_tight_block(const JobEntry& entry, Duration run_time) {
   return cost::kTightBlockGain * in_gpus(entry.demand->gpus) * in_seconds(run_time);
@@ -65,57 +25,94 @@ Time seats_clear_by(const Context& context, const JobEntry& entry, const Evictio
 
 }  // namespace
 
-Survey Preemptor::survey_of(const JobEntry& entry, Victims victims) {
-  if (victims.some_just_started) ++searches_put_off_;
-  return survey(view_.ledger(), *entry.demand, std::move(victims.cheapest_first));
+// While this stays the same, a search that has failed would fail again.
+std::uint64_t Preemptor::prospects_of(const JobEntry& entry, const Passed& passed) const {
+  const std::uint64_t changes =
+      lifecycle_.prospects().count_for(entry.request().priority, view_.ledger().openings()) +
+      searches_put_off_;
+  Fingerprint prospects = passed.which.with(static_cast<std::int64_t>(changes));
+  if (entry.job.nomination) prospects = prospects.with(static_cast<std::int64_t>(entry.job.id.value()));
+  // With quotas, any start can turn a queue into a borrower. And mixed shapes are placed greedily.
+  return view_.accounts.has_quotas() || entry.demand->groups.size() > 1 ? 0 : prospects.value();
 }
 
-// Takes the narrowest of the tiers whose plan loses at most `worth`, or else the plan that loses least. It is
-// carried out if it loses at most `affordable`.
-bool Preemptor::preempt_within(const JobEntry& entry, Precedence precedence, Range tiers, double worth,
-                               double affordable) {
+// In a large cluster something changes all the time. So there the pause is as long as the failures have
+// lasted, up to a limit.
+bool Preemptor::is_worth_a_search(const Demand::FailedSearches& failed, std::uint64_t prospects) {
+  if (prospects != 0 && prospects == failed.prospects) return false;
+  if (failed.first == kNever || !Search::is_dear(view_)) return true;
+  const Duration longest = std::min<Duration>(cost::kBetweenSearches * view_.inventory().topology().size(),
+                                              cost::kBetweenLooksForABlock);
+  const Time next = failed.last + std::min(failed.last - failed.first, longest);
+  if (next > view_.now()) retry_at_ = std::min(retry_at_, next);
+  return next <= view_.now();
+}
+
+void Preemptor::put_off_a_moment() {
+  ++searches_put_off_;
+  retry_at_ = std::min(retry_at_, view_.now() + 1s);
+}
+
+bool Preemptor::preempt(const JobEntry& entry, Precedence precedence, const Terms& terms,
+                        const Accepts& accepts) {
   if (!entry.request().evicts || lacks_affinity_peers(view_.ledger(), *entry.demand)) return false;
+
   Transaction transaction = view_.transaction();
+  const Passed passed = pass_nominees(view_, transaction, entry, precedence);
+  const std::uint64_t prospects = prospects_of(entry, passed);
+  Demand::FailedSearches* failed =
+      accepts ? nullptr
+              : &entry.demand->failed_searches[{entry.request().priority,
+                                                view_.accounts.has_quotas() ? entry.user : nullptr}];
+  if (failed != nullptr && !is_worth_a_search(*failed, prospects)) return false;
+
   transaction.charge(*entry.user, {.leaving = entry.gpus_held});
   ignore_pods(transaction, entry);
   ignore_nomination(transaction, entry);
-  const std::vector<JobId> outranked = ignore_outranked(view_, transaction, precedence);
-
-  PlannerByPriority planner(view_, transaction, entry,
-                            survey_of(entry, possible_victims(view_, entry.quota_for(entry.demand->gpus))));
-  std::optional<EvictionPlan> best;
-  for (Tier tier = tiers.begin; tier < tiers.end && (!best || best->loss > worth); ++tier) {
-    std::optional<EvictionPlan> plan = planner.plan(tier);
-    // A wider tier always offers some saving, so it must save more than the tighter block is worth.
-    if (plan && (!best || plan->loss + worth < best->loss)) best = std::move(plan);
-  }
+  Search search(view_, transaction, entry, terms);
+  const std::optional<EvictionPlan> plan = search.best_plan();
   transaction.roll_back_to(0);
-  if (!best || best->loss > affordable || (best->victims.empty() && !entry.job.attempt)) return false;
-  if (would_be_barred(entry, *best)) return false;
-  carry_out(entry, *best, StopCause::preempted, outranked);
+  if (search.was_put_off()) put_off_a_moment();
+
+  const bool found = plan && (!plan->victims.empty() || entry.job.attempt);
+  if (failed != nullptr)
+    *failed = found ? Demand::FailedSearches()
+                    : Demand::FailedSearches{prospects, std::min(failed->first, view_.now()), view_.now()};
+  if (!found || would_be_barred(entry, *plan) || (accepts && !accepts(*plan))) return false;
+
+  carry_out(entry, *plan, StopCause::preempted, precedence);
   return true;
 }
 
+bool Preemptor::preempt_for_tight_block(const JobEntry& entry, Precedence precedence, Tier loose_tier,
+                                        double worth) {
+  return preempt(entry, precedence,
+                 {.tiers = {entry.demand->tightest_tier, loose_tier}, .worth = worth, .can_do_without = true},
+                 [&](const EvictionPlan& plan) { return plan.loss <= worth; });
+}
+
 bool Preemptor::try_to_make_room(const JobEntry& entry, Precedence precedence) {
-  if (!might_have_victims(view_, entry.quota_for(entry.demand->gpus))) return false;
-  // With quotas, any start can turn a queue into a borrower. And mixed shapes are placed greedily.
-  const bool failure_stands = !view_.accounts.has_quotas() && entry.demand->groups.size() == 1;
-  const std::uint64_t prospects =
-      lifecycle_.prospects().count_for(entry.request().priority, view_.ledger().openings()) +
-      searches_put_off_;
-  if (failure_stands && entry.no_plan_at == prospects) return false;
-  if (preempt_within(entry, precedence, tiers_to_plan(view_, *entry.demand),
-                     worth_of_tight_block(entry, entry.job.forecast.mean),
-                     std::numeric_limits<double>::infinity()))
-    return true;
-  entry.no_plan_at = prospects;
-  return false;
+  return might_have_victims(view_, entry.quota_for(entry.demand->gpus)) &&
+         preempt(entry, precedence,
+                 {tiers_to_plan(view_, *entry.demand), worth_of_tight_block(entry, entry.job.forecast.mean)});
+}
+
+bool Preemptor::try_to_take_turn(const JobEntry& entry, Precedence precedence) {
+  Yielding yielding = turns_.yielding_to(entry);
+  const auto pays = [&](const EvictionPlan& plan) {
+    const std::optional<Slot> slot = earliest_slot(view_, entry, precedence);
+    return turns_.pays(entry, plan, (slot ? slot->start : kNever) - view_.now());
+  };
+  return !yielding.empty() && preempt(entry, precedence,
+                                      {tiers_to_plan(view_, *entry.demand),
+                                       std::numeric_limits<double>::infinity(), std::move(yielding)},
+                                      pays);
 }
 
 bool Preemptor::try_to_clear_tight_block(const JobEntry& entry, Precedence precedence, Tier loose_tier) {
-  const double worth = worth_of_tight_block(entry, entry.job.forecast.mean);
   return entry.job.refusals == 0 && might_have_victims(view_, entry.quota_for(entry.demand->gpus)) &&
-         preempt_within(entry, precedence, {entry.demand->tightest_tier, loose_tier}, worth, worth);
+         preempt_for_tight_block(entry, precedence, loose_tier,
+                                 worth_of_tight_block(entry, entry.job.forecast.mean));
 }
 
 bool Preemptor::try_to_tighten(const JobEntry& entry) {
@@ -133,8 +130,7 @@ bool Preemptor::try_to_tighten(const JobEntry& entry) {
   const Precedence precedence{.negated_priority = -std::int64_t{entry.request().priority},
                               .queue = entry.user->parent};
   const Tier tier = tier_spanned(view_.inventory(), attempt.pods);
-  if (worth <= 0 || tier <= kNodeTier + 1 ||
-      !preempt_within(entry, precedence, {entry.demand->tightest_tier, tier}, worth, worth))
+  if (worth <= 0 || tier <= kNodeTier + 1 || !preempt_for_tight_block(entry, precedence, tier, worth))
     return false;
   lifecycle_.stop(entry.job.id, StopCause::moved, entry.job.id);
   return true;
@@ -148,13 +144,14 @@ bool Preemptor::would_be_barred(const JobEntry& entry, const EvictionPlan& plan)
 }
 
 void Preemptor::carry_out(const JobEntry& entry, const EvictionPlan& plan, StopCause cause,
-                          const std::vector<JobId>& outranked) {
+                          Precedence precedence) {
   Nomination nomination{.kind = NominationKind::eviction,
                         .pods = pods_of(plan.placement),
                         .since = view_.now(),
                         .until = seats_clear_by(view_.context, entry, plan)};
-  nominate_in_place_of(view_, lifecycle_, entry.job.id, std::move(nomination), outranked);
-  for (const Victim* victim : plan.victims) lifecycle_.stop(victim->id, cause, entry.job.id);
+  nominate_in_place_of_others(view_, lifecycle_, entry.job.id, precedence, std::move(nomination));
+  for (const Victim* victim : plan.victims)
+    lifecycle_.stop(victim->id, victim->quota.has_had_its_turn ? StopCause::time_slice : cause, entry.job.id);
 }
 
 }  // namespace quoin::core::inline preempt

@@ -18,13 +18,31 @@ double work_lost(const View& view, const JobEntry& entry) {
   return (seconds + in_seconds(cost::kRestart)) * gpus_or_a_little(entry.gpus_held);
 }
 
-// Offers each running job to `choose`, which says whether it is a victim and may amend it.
+std::vector<JobId> jobs_on(const View& view, Range nodes) {
+  std::vector<JobId> jobs;
+  const Topology& topology = view.inventory().topology();
+  if (nodes.end - nodes.begin == topology.size()) {
+    for (const auto& [end, id] : view.jobs.running()) jobs.push_back(id);
+    return jobs;
+  }
+  for (int position = nodes.begin; position < nodes.end; ++position) {
+    for (const ClaimId id : view.ledger().book(topology.node_at(position)).claims) {
+      if (const Claim& claim = view.ledger().claim(id); claim.runs()) jobs.push_back(claim.job);
+    }
+  }
+  std::ranges::sort(jobs);
+  jobs.erase(std::ranges::unique(jobs).begin(), jobs.end());
+  return jobs;
+}
+
+// Offers each job on these nodes to `choose`, which says whether it is a victim and may amend it.
 template <typename Choose>
-Victims cheapest_first(const View& view, const QuotaRequest& waiting, Choose choose) {
+Victims cheapest_first(const View& view, const QuotaRequest& waiting, Range nodes, Choose choose) {
   Victims found;
   std::vector<Victim>& victims = found.cheapest_first;
-  victims.reserve(view.jobs.running().size());
-  for (const auto& [end, id] : view.jobs.running()) {
+  const std::vector<JobId> jobs = jobs_on(view, nodes);
+  victims.reserve(jobs.size());
+  for (const JobId id : jobs) {
     const JobEntry& entry = view.jobs.at(id);
     Victim victim{&entry, id, entry.quota_for(entry.gpus_held)};
     victim.leaving = entry.job.attempt->stopping.has_value();
@@ -34,7 +52,13 @@ Victims cheapest_first(const View& view, const QuotaRequest& waiting, Choose cho
       found.some_just_started = true;
       continue;
     }
-    victim.loss = victim.leaving ? 0 : work_lost(view, entry);
+    if (!victim.leaving) {
+      const MilliGpus surplus = std::max(victim.quota.gpus - std::max(waiting.gpus, kOneGpu), MilliGpus());
+      if (!victim.ignores_guarantee)
+        victim.shortfall = shortfall_without(view.accounts, waiting, victim.quota);
+      victim.loss += work_lost(view, entry) + in_gpus(surplus) * cost::kSurplusGpu +
+                     in_gpus(victim.shortfall) * cost::kBelowGuarantee;
+    }
     victim.loss_per_gpu = victim.loss / gpus_or_a_little(std::min(victim.quota.gpus, waiting.gpus));
     victims.push_back(victim);
   }
@@ -54,11 +78,16 @@ bool might_have_victims(const View& view, const QuotaRequest& waiting) {
   return view.jobs.lowest_evictable_priority().value_or(waiting.priority) < waiting.priority;
 }
 
-Victims possible_victims(const View& view, const QuotaRequest& waiting) {
-  return cheapest_first(view, waiting, [&](Victim& victim) {
+Victims possible_victims(const View& view, const QuotaRequest& waiting, const Yielding& yielding,
+                         Range nodes) {
+  return cheapest_first(view, waiting, nodes, [&](Victim& victim) {
     const Job& job = victim.entry->job;
     if (victim.leaving)
       return view.now() < job.attempt->stopping->since + view.context.grace_of(job) + cost::kExitAllowance;
+    if (const auto turn = yielding.find(victim.id); turn != yielding.end()) {
+      victim.quota.has_had_its_turn = true;
+      victim.loss = turn->second * in_gpus(victim.quota.gpus) * cost::kTurnWeight;
+    }
     victim.ignores_guarantee = job.attempt->role == Role::guest && waiting.priority > victim.quota.priority;
     return victim.ignores_guarantee ||
            (view.settings().preemption && may_evict(view.accounts, waiting, victim.quota));
@@ -66,7 +95,7 @@ Victims possible_victims(const View& view, const QuotaRequest& waiting) {
 }
 
 Victims movable_jobs(const View& view, const QuotaRequest& waiting) {
-  return cheapest_first(view, waiting, [&](Victim& victim) {
+  return cheapest_first(view, waiting, view.inventory().topology().everything(), [&](Victim& victim) {
     const bool resumes_whole = victim.entry->request().resumes() &&
                                victim.entry->placed == victim.entry->demand->pods && !victim.entry->never;
     victim.ignores_guarantee = !victim.leaving && victim.entry->job.attempt->role == Role::owner &&

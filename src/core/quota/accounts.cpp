@@ -34,7 +34,9 @@ void inherit(QueueSpec& own, const QueueSpec& parent) {
 
 Accounts::Accounts(const Rules& rules)
     : window_(rules.settings.fair_share_window), has_quotas_(rules.settings.quotas && !rules.queues.empty()) {
-  for (const QueueSpec& spec : rules.queues) declared_.push_back(&declare(spec, rules.queues));
+  std::map<std::string_view, const QueueSpec*> by_name;
+  for (const QueueSpec& spec : rules.queues) by_name[spec.name] = &spec;
+  for (const QueueSpec& spec : rules.queues) declared_.push_back(&declare(spec, by_name));
   for (const Account* queue : declared_) {
     if (queue->parent == nullptr) continue;
     if (queue->parent->own_jobs == nullptr) open_account_for_own_jobs(*queue->parent);
@@ -45,18 +47,19 @@ Accounts::Accounts(const Rules& rules)
 void Accounts::open_account_for_own_jobs(Account& queue) {
   Account& own = queues_[queue.spec.name + '\0'] = queue;  // No queue can have that name.
   own.parent = &queue;
+  own.is_declared = false;
   own.spec.limit.reset();
   own.spec.budget.reset();
   own.spec.weight = 1;
   queue.own_jobs = &own;
 }
 
-Account& Accounts::declare(const QueueSpec& spec, const std::vector<QueueSpec>& all) {
-  const auto [entry, fresh] = queues_.try_emplace(spec.name, Account{.spec = spec});
+Account& Accounts::declare(const QueueSpec& spec, const std::map<std::string_view, const QueueSpec*>& all) {
+  const auto [entry, fresh] = queues_.try_emplace(spec.name, Account{.spec = spec, .is_declared = true});
   Account& queue = entry->second;
   if (!fresh) return queue;
-  if (const auto parent = std::ranges::find(all, spec.parent, &QueueSpec::name); parent != all.end()) {
-    queue.parent = &declare(*parent, all);
+  if (const auto parent = all.find(spec.parent); parent != all.end()) {
+    queue.parent = &declare(*parent->second, all);
     inherit(queue.spec, queue.parent->spec);
     queue.members = queue.parent->members;
     queue.nodes = queue.parent->nodes;
@@ -68,7 +71,8 @@ Account& Accounts::declare(const QueueSpec& spec, const std::vector<QueueSpec>& 
 }
 
 bool Accounts::is_declared(const std::string& queue) const {
-  return std::ranges::any_of(declared_, [&](const Account* account) { return account->spec.name == queue; });
+  const auto known = queues_.find(queue);
+  return known != queues_.end() && known->second.is_declared;
 }
 
 std::vector<const Account*> Accounts::queues() const {

@@ -34,10 +34,12 @@ struct Account {
   Account* parent = nullptr;
   Account* own_jobs = nullptr;  // A queue's own jobs compete with its children like one more child.
   bool is_user = false;
+  bool is_declared = false;
   std::optional<std::vector<std::string>> members;  // Those whom every queue above admits too. Unset: anyone.
   std::optional<std::vector<std::string>> nodes;    // Likewise.
 
   Charge charge;
+  int jobs_in_line = 0;  // Of a user.
   Time accrued_to;
   UsageWindow received;
   UsageWindow borrowed;  // Beyond its guarantee.
@@ -84,7 +86,7 @@ class Accounts {
   void load(ArchiveReader& in);
 
  private:
-  Account& declare(const QueueSpec& spec, const std::vector<QueueSpec>& all);
+  Account& declare(const QueueSpec& spec, const std::map<std::string_view, const QueueSpec*>& all);
   void open_account_for_own_jobs(Account& queue);
   Account& of_queue(const std::string& name);
 

@@ -94,7 +94,9 @@ Precedence::Entitlement entitlement_of(const QuotaRequest& waiting) {
 }
 
 bool may_evict(const Accounts& accounts, const QuotaRequest& waiting, const QuotaRequest& running) {
-  const bool outranks = running.preemptible == Preemptible::yes && waiting.priority > running.priority;
+  const bool outranks = running.preemptible == Preemptible::yes &&
+                        (waiting.priority > running.priority ||
+                         (waiting.priority == running.priority && running.has_had_its_turn));
   if (!accounts.has_quotas()) return outranks;
   if (running.preemptible == Preemptible::no) return false;
 
@@ -104,14 +106,44 @@ bool may_evict(const Accounts& accounts, const QuotaRequest& waiting, const Quot
                   [&](const Account& side) { return covers(side, waiting.gpus); }))
     return true;
   // Priority alone takes no part of a guarantee, even from a job that is partly borrowed.
-  return outranks && !on_own_side(running.user, waiting.user, [&](const Account& side) {
-           return side.charge.committed() - running.gpus < side.spec.guarantee;
-         });
+  return outranks && shortfall_without(accounts, waiting, running) == MilliGpus();
+}
+
+MilliGpus shortfall_without(const Accounts& accounts, const QuotaRequest& waiting,
+                            const QuotaRequest& running) {
+  MilliGpus most;
+  if (!accounts.has_quotas()) return most;
+  on_own_side(running.user, waiting.user, [&](const Account& side) {
+    most = std::max(most, side.spec.guarantee - (side.charge.committed() - running.gpus));
+    return false;
+  });
+  return most;
+}
+
+bool Limit::binds(const QuotaRequest& quota) const {
+  return is_under(quota.user, account) && (!of_non_preemptible || quota.preemptible == Preemptible::no);
+}
+
+MilliGpus Limit::counted(const Charge& charge) const {
+  return of_non_preemptible ? charge.non_preemptible : charge.held + charge.promised;
+}
+
+MilliGpus Limit::room() const {
+  return (of_non_preemptible ? account->spec.guarantee : *account->spec.limit) - counted(account->charge);
+}
+
+std::vector<Limit> limits_on(const Accounts& accounts, const QuotaRequest& quota) {
+  std::vector<Limit> limits;
+  for (const Account* level = quota.user; accounts.has_quotas() && level != nullptr; level = level->parent) {
+    if (level->spec.limit) limits.push_back({level});
+    if (quota.preemptible == Preemptible::no && !level->is_user) limits.push_back({level, true});
+  }
+  return limits;
 }
 
 std::vector<double> shares_of(const Accounts& accounts, Account& user, Time now) {
   std::vector<double> shares;
-  for (Account* level = &user; level != nullptr; level = level->parent) {
+  for (Account* level = user.parent; accounts.has_quotas() && level != nullptr; level = level->parent) {
     accounts.accrue(*level, now);
     const MilliGpus borrowing = std::max(level->charge.committed() - level->spec.guarantee, MilliGpus());
     const double hours = level->borrowed.gpu_hours() + in_gpus(borrowing) * cost::kFairShareLookahead;

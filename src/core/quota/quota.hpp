@@ -16,6 +16,7 @@ struct QuotaRequest {
   MilliGpus gpus;
   int priority = 0;
   Preemptible preemptible = Preemptible::unset;
+  bool has_had_its_turn = false;  // It runs, and yields to its own priority.
 };
 
 // Why the request's queue would never take it, if it would not. `gpus` is its minimum.
@@ -57,7 +58,26 @@ Precedence::Entitlement entitlement_of(const QuotaRequest& waiting);
 // `running` must be charged already, and `waiting` not.
 bool may_evict(const Accounts& accounts, const QuotaRequest& waiting, const QuotaRequest& running);
 
-// Weighted use of spare capacity by each account above the job, from the top of the tree. Less goes first.
+// By how much evicting `running` for `waiting` would take a queue below its guarantee.
+MilliGpus shortfall_without(const Accounts& accounts, const QuotaRequest& waiting,
+                            const QuotaRequest& running);
+
+// The most GPUs that the jobs under an account may hold: all of them, or those that are not preemptible.
+struct Limit {
+  const Account* account = nullptr;
+  bool of_non_preemptible = false;
+
+  auto operator<=>(const Limit&) const = default;
+
+  [[nodiscard]] bool binds(const QuotaRequest& quota) const;
+  [[nodiscard]] MilliGpus counted(const Charge& charge) const;
+  [[nodiscard]] MilliGpus room() const;
+};
+
+// From the user's up.
+std::vector<Limit> limits_on(const Accounts& accounts, const QuotaRequest& quota);
+
+// Weighted use of spare capacity by each queue above the user, from the top of the tree. Less goes first.
 std::vector<double> shares_of(const Accounts& accounts, Account& user, Time now);
 
 }  // namespace quoin::core::inline quota
