@@ -25,8 +25,11 @@ constexpr const char* kHeliosSlice = "traces/helios-venus/helios_venus_2vc_sept.
 constexpr const char* kPhilly = "traces/philly/philly_df_schedule.csv.gz";
 constexpr const char* kThetaGpu = "traces/thetagpu/data_thetagpu.csv.gz";
 
+Table bench_scorecard();
+Table bench_turns();
+Table bench_estimates();
 Table bench_waits();
-Table bench_patience();
+Table bench_scaling();
 Table bench_saturation();
 Table bench_replay_speed();
 Table bench_deep_queue();

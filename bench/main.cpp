@@ -17,13 +17,17 @@ struct Benchmark {
 };
 
 constexpr Benchmark kBenchmarks[] = {
+    {"scorecard", "Delay on real histories, as a ratio to backfill's", bench_scorecard},
+    {"turns", "The same with time_slice=30m, were every job to checkpoint", bench_turns},
+    {"estimates", "The start that waiting jobs were told as they arrived, against the real one",
+     bench_estimates},
     {"waits", "Mean and longest waits on public traces, in seconds", bench_waits},
-    {"patience", "Mean and longest waits, in seconds, as reserve_after changes", bench_patience},
     {"saturation", "Goodput of Helios on 64x8, until its last submit", bench_saturation},
     {"packing", "Percent of GPUs allocated at 130% load, means of 10 seeds; power saved against fgd",
      bench_packing},
     {"ladder", "What each capability is worth, on two synthetic weeks of 512 H100s", bench_ladder},
     {"replay", "Time and memory of a whole replay, best of three", bench_replay_speed},
+    {"scaling", "How the cost of a replay grows with the work", bench_scaling},
     {"sacct", "Reading a synthetic sacct export, in CPU seconds, best of three", bench_sacct},
     {"daemon", "A real server, at full durability, with emulated GPUs and simulated agents", bench_daemon},
     {"agent", "An agent with 8 stand-in GPUs and a pod on each, the stand-in's cost included", bench_agent},

@@ -26,33 +26,22 @@ JsonOutput replay_with(const Words& input, const Words& flags) {
   return quoin_json(arguments);
 }
 
-// A row for each value of the flag, and a column for each trace.
-Table waits_by(const std::string& title, const std::string& flag, const Words& values) {
+}  // namespace
+
+Table bench_waits() {
   const auto cases = queueing_cases();
-  Words titles = {title};
+  Words titles = {"Policy"};
   for (const auto& [name, input] : cases) titles.push_back(name);
   Table table = results_table(titles);
-  for (const std::string& value : values) {
-    Words cells = {value == "oracle" ? "oracle (told true durations)" : value};
+  for (const std::string policy : {"fifo", "stock", "backfill", "sjf", "quoin", "oracle"}) {
+    Words cells = {policy == "oracle" ? "oracle (told true durations)" : policy};
     for (const auto& [name, input] : cases) {
-      const JsonOutput result = replay_with(input, {flag, value});
+      const JsonOutput result = replay_with(input, {"--policy", policy});
       cells.push_back(fmt::format("{:.0f} ({:.0f})", result["/wait/mean"], result["/wait/max"]));
     }
     table.add_row(cells);
   }
   return table;
-}
-
-}  // namespace
-
-Table bench_waits() {
-  return waits_by("Policy", "--policy", {"fifo", "stock", "backfill", "sjf", "quoin", "oracle"});
-}
-
-Table bench_patience() {
-  return waits_by("Setting", "--set",
-                  {"reserve_after=6h", "reserve_after=9h", "reserve_after=12h", "reserve_after=18h",
-                   "reserve_after=24h"});
 }
 
 Table bench_saturation() {
