@@ -12,11 +12,6 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 25)
 # Fused multiply-add would make a replay's output depend on the processor.
 add_compile_options(-ffp-contract=off)
 
-# Sets of GPUs are counted all the time, and every x86-64 server since 2008 has an instruction for it.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  add_compile_options(-mpopcnt)
-endif()
-
 # An index out of range, or an empty optional, stops the program and does not corrupt it.
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
