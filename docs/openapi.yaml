@@ -464,6 +464,7 @@ components:
             directory: {type: string, default: /}
             environment: {$ref: "#/components/schemas/Texts"}
             stop_signal: {type: string, default: TERM}
+            signal_all: {type: boolean, description: "As `--signal-all`."}
             umask: {type: integer, default: 18}
             output: {type: string, description: "As `--output`. Empty: Quoin keeps the output."}
             lease: {type: [number, "null"]}

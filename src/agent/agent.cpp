@@ -1,16 +1,18 @@
 #include "agent/agent.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <optional>
 #include <set>
 #include <sstream>
 #include <system_error>
 
+#include "agent/booking_file.hpp"
 #include "agent/emulated_sensors.hpp"
 #include "agent/pod_program.hpp"
-#include "api/messages.hpp"
-#include "codec/codec.hpp"
 #include "exec/pod_folder.hpp"
+#include "exec/spawn.hpp"
 #include "gpu/sensors.hpp"
 
 namespace quoin::agent {
@@ -35,9 +37,10 @@ std::optional<PodKey> key_of_folder(const std::string& name) {
   return name_of(key) == name ? std::optional(key) : std::nullopt;
 }
 
+// It changes when the agent has lost every record of what has run.
 std::string incarnation_in(const Path& pods_folder) {
   const Path file = pods_folder.parent_path() / "incarnation";
-  if (!exists(pods_folder)) std::filesystem::remove(file);
+  if (!exists(pods_folder) && !exists(PodFolder::spare_of(pods_folder))) std::filesystem::remove(file);
   if (!exists(file))
     create_durably(file, fmt::format("{}.{}", this_boot(), wall_clock_now().time_since_epoch().count()));
   return read_file(file).value_or("");
@@ -53,38 +56,14 @@ std::unique_ptr<SensorSource> sensors_of(const Machine& machine, ListRunningPods
   return source ? *std::move(source) : nullptr;
 }
 
-// A pod's folder says what the pod takes, so that this is known even if the server's store is lost.
-struct BookingFile {
-  PodBooking booking;
-  std::int64_t node_place = 0;
-};
-
-void map_fields(Fields& field, BookingFile& file) {
-  field("node", file.booking.node);
-  field("node_place", file.node_place);
-  field("devices", file.booking.devices);
-  field("shape", file.booking.shape);
-}
-
-// The machine must have the booking's node.
-void write_booking(const PodFolder& folder, const PodBooking& booking, const Machine& machine) {
-  const BookingFile file{.booking = booking, .node_place = machine.find(booking.node) - machine.nodes.data()};
-  make_private_folder(folder.path());
-  replace_file(folder.path() / "booking", to_json(file));
-}
-
-// If no node has the stored name any more, the one in the same place in the machine's list is taken to be it.
-// A real machine is one node, so that is exact when a host is renamed.
-std::optional<PodBooking> read_booking(const PodFolder& folder, const Machine& machine) {
-  try {
-    auto [booking, place] = from_json<BookingFile>(read_file(folder.path() / "booking").value_or(""));
-    if (machine.find(booking.node) == nullptr && place >= 0 && place < std::ssize(machine.nodes)) {
-      booking.node = machine.nodes[place].spec.name;
-    }
-    return booking;
-  } catch (const InputError&) {
-    return std::nullopt;  // A power cut may leave the file empty, but then the pod is gone too.
+// A gang's pods on one node open each other's GPUs, as NCCL does.
+DeviceSet devices_of_gang(const PodOrder& pod, const Orders& orders) {
+  DeviceSet devices;
+  for (const PodOrder& peer : orders.pods) {
+    if (peer.key.job == pod.key.job && peer.booking.node == pod.booking.node)
+      devices = devices | peer.booking.devices;
   }
+  return devices;
 }
 
 }  // namespace
@@ -94,6 +73,8 @@ Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport se
       pods_folder_(folder / "pods"),
       logs_folder_(folder / "logs"),
       contact_file_(folder / "last-contact"),
+      shutdown_file_(folder / "shutting-down"),
+      journal_(folder / "journal"),
       incarnation_(incarnation_in(pods_folder_)),
       machine_(std::move(machine)),
       send_report_(std::move(send_report)),
@@ -103,6 +84,10 @@ Agent::Agent(EventLoop& loop, const Path& folder, Machine machine, SendReport se
           [this](const PodKey& key) { kill_guest(key); }) {
   make_private_folder(pods_folder_);
   make_private_folder(logs_folder_);
+  std::filesystem::remove(shutdown_file_);  // No service starts during a shutdown.
+  sampler_.observe({.after_round = [this] {
+    if (is_shutting_down() && !std::exchange(told_of_shutdown_, true)) report_soon();
+  }});
   adopt_pods();
   sweep_logs();
 }
@@ -116,14 +101,17 @@ Hello Agent::hello() const {
 
 void Agent::obey(const Orders& orders) {
   health_.obey(orders);
+  journal_asked_from_ = orders.journal_from;
+  if (journal_asked_from_) report_soon();
   std::set<PodKey> listed;
   for (const PodOrder& order : orders.pods) {
     listed.insert(order.key);
     if (!pods_.contains(order.key)) {
       report_soon();  // Tells the server that it has started, or that its launch spec is needed.
       if (!order.launch) continue;
-      start(order);
+      start(order, devices_of_gang(order, orders));
     }
+    bookings_.try_emplace(order.key, order.booking);
     WatchedPod& pod = pods_.at(order.key);
     if (order.guest) guests_.insert(order.key);
     if (order.stop && !killed_guests_.contains(order.key)) pod.stop(order.grace);
@@ -136,7 +124,7 @@ void Agent::obey(const Orders& orders) {
   std::erase_if(pods_, [&](const auto& entry) {
     const auto& [key, pod] = entry;
     const bool settled = pod.end() && !listed.contains(key);
-    if (!settled) return false;
+    if (!settled || !journal_.append(status_of(key))) return false;
     pod.folder().remove();
     bookings_.erase(key);
     guests_.erase(key);
@@ -159,31 +147,38 @@ std::string Agent::read_log(const LogQuery& query) const {
 
 // A folder that no supervisor has claimed ran nothing, and the server's orders will start it afresh.
 void Agent::adopt_pods() {
-  for (const auto& entry : std::filesystem::directory_iterator(pods_folder_)) {
-    const std::optional<PodKey> key = key_of_folder(entry.path().filename());
-    const PodFolder folder(entry.path());
-    if (key && folder.supervisor()) {
-      watch(*key).adopt();
-      if (auto booking = read_booking(folder, machine_)) bookings_.emplace(*key, *std::move(booking));
-    }
-    if (folder.is_discarded()) folder.remove();
+  std::set<std::string> names = PodFolder::names_in(pods_folder_);
+  std::map<std::string, ProcessId> supervisors;  // Their folders may be gone.
+  for (const auto& [folder, supervisor] : find_supervisors()) {
+    if (Path(folder).parent_path() == pods_folder_)
+      supervisors.emplace(*names.insert(Path(folder).filename()).first, supervisor);
+  }
+  for (const std::string& name : names) {
+    const std::optional<PodKey> key = key_of_folder(name);
+    const PodFolder folder(pods_folder_ / name);
+    const auto supervisor = supervisors.find(name);
+    if (!key || (!folder.is_claimed() && supervisor == supervisors.end())) continue;
+    if (auto booking = read_booking(folder, machine_)) bookings_.emplace(*key, *std::move(booking));
+    watch(*key).adopt(supervisor == supervisors.end() ? std::nullopt : std::optional(supervisor->second));
   }
 }
 
-void Agent::start(const PodOrder& order) {
+void Agent::start(const PodOrder& order, DeviceSet gang_devices) {
   WatchedPod& pod = watch(order.key);
+  if (is_shutting_down()) return pod.refuse("its machine is shutting down");
   const Result<Program> program = program_for(order, machine_,
                                               {.folder = pod.folder().path(),
                                                .log = log_of(order.key),
                                                .contact_file = contact_file_,
-                                               .scoped = scoped_});
+                                               .shutdown_file = shutdown_file_,
+                                               .scoped = scoped_,
+                                               .gang_devices = gang_devices});
   if (!program) return pod.refuse(program.error());
   try {
     write_booking(pod.folder(), order.booking, machine_);
   } catch (const std::system_error& error) {
     return pod.refuse(error.what());
   }
-  bookings_.emplace(order.key, order.booking);
   pod.start(*program, order.stop ? std::optional(order.grace) : std::nullopt);
 }
 
@@ -251,20 +246,26 @@ void Agent::report_soon() {
 }
 
 Report Agent::report() const {
-  Report report{.health = health_.notes()};
-  for (const auto& [key, pod] : pods_) {
-    PodStatus& status = report.pods.emplace_back(PodStatus{.key = key, .end = pod.end()});
-    // A killed guest counts as lost even if it exited with 0, since its work may be unfinished.
-    if (status.end && killed_guests_.contains(key)) {
-      status.end = {.outcome = PodOutcome::lost,
-                    .time = status.end->time,
-                    .reason = "it was killed, as its GPU's owner ran short of memory"};
-    }
-    if (const auto booking = bookings_.find(key); booking != bookings_.end())
-      status.booking = booking->second;
-  }
+  Report report{.health = health_.notes(),
+                .journal = journal_.page(journal_asked_from_),
+                .shutting_down = is_shutting_down()};
+  for (const auto& [key, pod] : pods_) report.pods.push_back(status_of(key));
   return report;
 }
+
+PodStatus Agent::status_of(const PodKey& key) const {
+  PodStatus status{.key = key, .end = pods_.at(key).end()};
+  // A killed guest counts as lost even if it exited with 0, since its work may be unfinished.
+  if (status.end && killed_guests_.contains(key)) {
+    status.end = {.outcome = PodOutcome::lost,
+                  .time = status.end->time,
+                  .reason = "it was killed, as its GPU's owner ran short of memory"};
+  }
+  if (const auto booking = bookings_.find(key); booking != bookings_.end()) status.booking = booking->second;
+  return status;
+}
+
+bool Agent::is_shutting_down() const { return access(shutdown_file_.c_str(), F_OK) == 0; }
 
 Path Agent::log_of(const PodKey& key) const { return logs_folder_ / (name_of(key) + ".log"); }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent/health/monitor.hpp"
+#include "agent/journal.hpp"
 #include "agent/machine.hpp"
 #include "agent/running_pod.hpp"
 #include "agent/sampler.hpp"
@@ -34,7 +35,7 @@ class Agent {
 
  private:
   void adopt_pods();
-  void start(const PodOrder& order);
+  void start(const PodOrder& order, DeviceSet gang_devices);
   void sweep_logs();
   WatchedPod& watch(const PodKey& key);
   void kill_guest(const PodKey& guest);
@@ -43,12 +44,18 @@ class Agent {
   [[nodiscard]] std::vector<RunningPod> running_pods() const;
   void report_soon();
   [[nodiscard]] Report report() const;
+  [[nodiscard]] PodStatus status_of(const PodKey& key) const;
+  [[nodiscard]] bool is_shutting_down() const;
   [[nodiscard]] Path log_of(const PodKey& key) const;
 
   EventLoop& loop_;
   Path pods_folder_;
   Path logs_folder_;
   Path contact_file_;
+  Path shutdown_file_;
+  bool told_of_shutdown_ = false;
+  Journal journal_;
+  std::optional<Bytes> journal_asked_from_;
   bool scoped_ = pods_get_scopes();
   std::string incarnation_;
   Machine machine_;

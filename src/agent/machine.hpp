@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/time.hpp"
+#include "exec/pod_log.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/neighbourhood.hpp"
 #include "model/cluster.hpp"
@@ -32,12 +33,19 @@ struct HealthOptions {
   std::optional<int> dcgm_diag_level;
 };
 
+// What every pod on a machine is allowed.
+struct PodAllowance {
+  Bytes log = kDefaultLogLimit;
+  std::vector<std::string> devices;  // In its scope, besides the usual ones.
+};
+
 // The nodes that one agent answers for: the machine that it runs on, or pretend ones that all run there.
 struct Machine {
   std::vector<LocalNode> nodes;
   bool emulated = false;
   Sampling sampling;
   HealthOptions health;
+  PodAllowance allowance;
 
   [[nodiscard]] const LocalNode* find(std::string_view name) const;  // Null if it has no such node.
 };

@@ -17,17 +17,38 @@ constexpr Duration kTimeToRecordAnExit = 10s;
 constexpr const char* kMpsThreads = "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE";
 constexpr const char* kMpsMemory = "CUDA_MPS_PINNED_DEVICE_MEM_LIMIT";
 
-Result<ScopeSpec> scope_for(const PodOrder& order, const LocalNode& node, bool emulated) {
+// An MPS server numbers the GPUs in its own way, whatever its client can open.
+bool may_run_under_mps(const LaunchSpec& launch) {
+  std::error_code absent;
+  return launch.environment.contains("CUDA_MPS_PIPE_DIRECTORY") ||
+         std::filesystem::exists("/tmp/nvidia-mps/nvidia-cuda-mps-control.pid", absent);
+}
+
+// A GPU with no device file of its own, as under WSL, cannot be told from the others, so none is kept out.
+void filter_devices(ScopeSpec& scope, const PodOrder& order, const Machine& machine, DeviceSet gang_devices) {
   std::vector<int> minor_numbers;
-  for (const int device : emulated ? DeviceSet() : order.booking.devices) {
-    const std::optional<int> minor = node.gpus.at(device).minor_number;
-    if (!minor) return failure("it cannot be confined: NVML names no device file for GPU {}", device);
-    minor_numbers.push_back(*minor);
+  std::vector<CardFile> cards;
+  const std::vector<Gpu>& gpus = machine.find(order.booking.node)->gpus;
+  for (const int device : machine.emulated ? DeviceSet() : DeviceSet::first(static_cast<int>(gpus.size()))) {
+    const std::optional<int> minor = gpus[device].minor_number;
+    if (gang_devices.contains(device) && !minor) return;
+    if (gang_devices.contains(device)) minor_numbers.push_back(*minor);
+    if (minor) cards.push_back({.path = card_file(*minor), .is_own = order.booking.devices.contains(device)});
   }
-  return ScopeSpec{.unit = fmt::format("quoin-{}.scope", name_of(order.key)),
-                   .description = fmt::format("Pod {} of Quoin job {}", order.key.pod, order.key.job.value()),
-                   .devices = devices_for_gpus(minor_numbers),
-                   .stop_timeout = order.grace + kTimeToRecordAnExit};
+  scope.devices = devices_for_gpus(minor_numbers);
+  std::ranges::copy(machine.allowance.devices, std::back_inserter(scope.devices));
+  if (!may_run_under_mps(*order.launch)) scope.cards = std::move(cards);
+}
+
+ScopeSpec scope_for(const PodOrder& order, const Machine& machine, DeviceSet gang_devices) {
+  ScopeSpec scope{.unit = fmt::format("quoin-{}.scope", name_of(order.key)),
+                  .description = fmt::format("Pod {} of Quoin job {}", order.key.pod, order.key.job.value()),
+                  .stop_timeout = order.grace + kTimeToRecordAnExit};
+  filter_devices(scope, order, machine, gang_devices);
+  const PodShape& stated = order.booking.shape;
+  if (order.enforce_limits && stated.cpus > MilliCpus()) scope.cpus = stated.cpus;
+  if (order.enforce_limits && stated.memory > Bytes()) scope.memory = stated.memory;
+  return scope;
 }
 
 // Rounds up, so that a limit is never below the request.
@@ -53,10 +74,12 @@ Environment pod_environment(const PodOrder& order, const std::vector<Gpu>& gpus,
   std::string uuids;
   for (const int device : order.booking.devices) uuids += (uuids.empty() ? "" : ",") + gpus.at(device).uuid;
 
+  const bool by_number = cuda_numbers_agree(gpus) && (emulated_gpu_file || !may_run_under_mps(*order.launch));
+  const auto& [host, port] = order.rendezvous;
   Environment variables = {
       // Indices are used where they are safe, since some frameworks fail on UUIDs. The variable is always
       // set, or a pod without GPUs would see them all.
-      {"CUDA_VISIBLE_DEVICES", cuda_numbers_agree(gpus) ? join(order.booking.devices, ",") : uuids},
+      {"CUDA_VISIBLE_DEVICES", by_number ? join(order.booking.devices, ",") : uuids},
       {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"},
       {"QUOIN_GPU_UUIDS", uuids},
       {"QUOIN_JOB_ID", to_string(order.key.job.value())},
@@ -67,8 +90,11 @@ Environment pod_environment(const PodOrder& order, const std::vector<Gpu>& gpus,
       {"PET_NNODES", to_string(order.pods)},
       {"PET_NPROC_PER_NODE", to_string(std::max(1, order.booking.devices.size()))},
       {"PET_NODE_RANK", to_string(order.key.pod)},
-      {"PET_MASTER_ADDR", order.rendezvous.host},
-      {"PET_MASTER_PORT", to_string(order.rendezvous.port)},
+      {"PET_MASTER_ADDR", host},
+      {"PET_MASTER_PORT", to_string(port)},
+      // Its c10d backend reads only this.
+      {"PET_RDZV_ENDPOINT", host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
+                                                                : fmt::format("[{}]:{}", host, port)},
       // Otherwise torchrun kills its workers after 30 s, whatever the grace.
       {"TORCH_ELASTIC_SHUTDOWN_TIMEOUT",
        to_string(std::chrono::ceil<std::chrono::seconds>(order.grace).count())},
@@ -112,7 +138,10 @@ Result<Program> program_for(const PodOrder& order, const Machine& machine, const
                   .output = *output,
                   .log = setting.log,
                   .log_heading = key.attempt > 1 ? fmt::format("attempt {}", key.attempt) : "",
+                  .log_limit = machine.allowance.log,
                   .stop_signal = *stop_signal,
+                  .signal_all = launch.signal_all,
+                  .shutdown_file = setting.shutdown_file,
                   .grace = order.grace};
   if (order.lease) program.lease = {.contact_file = setting.contact_file, .length = *order.lease};
   const PodShape& shape = order.booking.shape;
@@ -121,14 +150,7 @@ Result<Program> program_for(const PodOrder& order, const Machine& machine, const
     program.cpus = near->cpus;
     if (near->numa_nodes.size() == 1) program.preferred_numa_node = near->numa_nodes.front();
   }
-  if (!setting.scoped) return program;
-
-  const Result<ScopeSpec> scope = scope_for(order, *node, machine.emulated);
-  if (!scope) return tl::unexpected(scope.error());
-  program.scope = *scope;
-  // CUDA numbers only the GPUs that it can open.
-  if (!machine.emulated)
-    program.environment["CUDA_VISIBLE_DEVICES"] = join(DeviceSet::first(order.booking.devices.size()), ",");
+  if (setting.scoped) program.scope = scope_for(order, machine, setting.gang_devices);
   return program;
 }
 

@@ -11,7 +11,9 @@ struct PodSetting {
   Path folder;
   Path log;
   Path contact_file;
+  Path shutdown_file;
   bool scoped = false;
+  DeviceSet gang_devices;  // All that its attempt has on its node.
 };
 
 // What the pod's supervisor is to do, or why the pod cannot run here.

@@ -10,6 +10,7 @@
 #include "exec/account.hpp"
 #include "exec/lease.hpp"
 #include "exec/process.hpp"
+#include "exec/scope.hpp"
 
 namespace quoin::agent {
 namespace {
@@ -46,7 +47,8 @@ Bytes storage_io_of(pid_t pid) {
 }  // namespace
 
 void ProcessTable::follow(const std::vector<RunningPod>& pods) {
-  for (const RunningPod& pod : pods) owners_[pod.supervisor] = {.kind = Owner::Kind::pod, .pod = pod.key};
+  for (const RunningPod& pod : pods)
+    owners_[pod.supervisor] = {.kind = Owner::Kind::pod, .pod = pod.key, .supervisor = pod.supervisor};
 }
 
 // The agent's other children are its probes and checks.
@@ -92,10 +94,16 @@ void ProcessTable::count() {
     tally.cpu_time += figures->cpu_time;
     tally.io += storage_io_of(pid);
     tally.use.memory += figures->resident;
+    if (pid == owner.supervisor) tally.scope = use_of_scope_around(pid);
   }
   const Duration uptime = machine_uptime();
   const Duration span = std::max(uptime - std::exchange(counted_at_uptime_, uptime), Duration(1));
   for (auto& [pod, tally] : tallies) {
+    // A sum over processes counts shared pages many times, and misses those that exit unreaped.
+    if (tally.scope) {
+      tally.cpu_time = tally.scope->cpu_time;
+      tally.use.memory = tally.scope->memory;
+    }
     const auto earlier = tallies_.find(pod);
     if (earlier == tallies_.end()) continue;
     const Duration spent = std::max(tally.cpu_time - earlier->second.cpu_time, Duration());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "agent/running_pod.hpp"
+#include "exec/scope.hpp"
 #include "gpu/sensors.hpp"
 
 namespace quoin::agent {
@@ -29,6 +30,7 @@ class ProcessTable {
 
     Kind kind = Kind::unseen;
     PodKey pod;
+    pid_t supervisor = 0;
     std::string user;
   };
 
@@ -44,6 +46,7 @@ class ProcessTable {
     Duration cpu_time{};
     Bytes io;
     HostUse use;
+    std::optional<ScopeUse> scope;
   };
 
   Owner lineage_of(pid_t pid);

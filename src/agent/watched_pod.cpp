@@ -14,12 +14,17 @@ constexpr Duration kLookAgainAfter = 50ms;
 
 PodEnd end_from(const ProgramExit& exit) {
   if (exit.refused_because)
-    return {.outcome = PodOutcome::refused, .time = exit.time, .reason = *exit.refused_because};
+    return {.outcome = PodOutcome::refused,
+            .time = exit.time,
+            .reason = *exit.refused_because,
+            .lacks_account = exit.lacks_account};
   if (exit.lost_because)
     return {.outcome = PodOutcome::lost, .time = exit.time, .reason = *exit.lost_because};
   return {.outcome = exit.status == 0 ? PodOutcome::succeeded : PodOutcome::failed,
           .status = exit.status,
-          .time = exit.time};
+          .time = exit.time,
+          .reason = exit.killed_because.value_or(""),
+          .was_stopped = exit.was_stopped};
 }
 
 }  // namespace
@@ -39,6 +44,11 @@ void WatchedPod::start(const Program& program, std::optional<Duration> stop_with
   } catch (const std::system_error& error) {
     refuse(error.what());
   }
+}
+
+void WatchedPod::adopt(std::optional<ProcessId> supervisor) {
+  followed_ = std::move(supervisor);
+  inspect();
 }
 
 void WatchedPod::refuse(std::string reason) {
@@ -66,13 +76,20 @@ void WatchedPod::follow(const ProcessId& supervisor) {
 
 void WatchedPod::inspect() {
   if (followed_ && is_running(*followed_)) return follow(*followed_);
-  if (std::exchange(followed_is_child_, false)) waitpid(followed_->pid, nullptr, 0);
+  int own_status = 0;
+  if (std::exchange(followed_is_child_, false)) waitpid(followed_->pid, &own_status, 0);
+  if (own_status != 0 && !folder_.is_claimed())
+    return refuse("its supervisor could not start; is the state folder's disk full?");
 
   // After a crash two supervisors may race for one pod, and the one that we followed may have lost.
   const std::optional<ProcessId> supervisor = folder_.supervisor();
-  if (!supervisor) return refuse("its supervisor could not start; is the state folder's disk full?");
-  if (is_running(*supervisor)) return follow(*supervisor);
+  if (supervisor && is_running(*supervisor)) return follow(*supervisor);
   if (const std::optional<ProgramExit> exit = folder_.exit()) return finish(end_from(*exit));
+  if (!supervisor) {
+    return finish({.outcome = PodOutcome::failed,
+                   .time = wall_clock_now(),
+                   .reason = "the record of how it ended was deleted or damaged"});
+  }
   if (supervisor->boot == this_boot()) return clean_up_after(*supervisor);
   finish({.outcome = PodOutcome::lost, .time = wall_clock_now(), .reason = "its machine restarted"});
 }

@@ -20,7 +20,7 @@ class WatchedPod {
 
   // Call one of these three, once.
   void start(const Program& program, std::optional<Duration> stop_within);
-  void adopt() { inspect(); }
+  void adopt(std::optional<ProcessId> supervisor);  // If one is seen running.
   void refuse(std::string reason);
 
   void stop(Duration grace);

@@ -52,6 +52,7 @@ struct PodOrder {
   std::optional<Duration> lease;  // Stop it once the server has not been heard from for this long.
   bool stop = false;              // Signal it now, and kill it after `grace`.
   bool guest = false;             // Kill it if an owner of its GPUs runs short of their memory.
+  bool enforce_limits = false;
 };
 
 // Every pod that holds a seat on the agent's nodes. An agent may forget an ended pod once it is not listed.
@@ -60,14 +61,17 @@ struct Orders {
   std::vector<PodOrder> pods;
   std::vector<PodKey> written_off;  // Given up for lost, and perhaps running elsewhere by now. Kill them.
   std::vector<ProbeOrder> probes;
-  std::int64_t health_stored = 0;  // The number of the last note that the agent may forget.
+  std::int64_t health_stored = 0;     // The number of the last note that the agent may forget.
+  std::optional<Bytes> journal_from;  // The server wants a page of the journal, from here.
 };
 
 struct PodEnd {
   PodOutcome outcome = PodOutcome::succeeded;
   std::optional<int> status;  // If its command ran to an end.
   Time time;
-  std::string reason;  // If it has no status.
+  std::string reason;          // If its status does not say it all.
+  bool was_stopped = false;    // As it was ordered.
+  bool lacks_account = false;  // That is why it was refused.
 };
 
 struct PodStatus {
@@ -76,10 +80,20 @@ struct PodStatus {
   std::optional<PodEnd> end;          // Set once all its processes are gone.
 };
 
+// An agent writes each pod that it forgets in a journal, for a server whose store has gone back in time.
+struct JournalPage {
+  Bytes length;  // Of the whole journal.
+  Bytes from;
+  Bytes until;
+  std::vector<PodStatus> pods;
+};
+
 // Every pod that the agent runs, or has not yet forgotten.
 struct Report {
   std::vector<PodStatus> pods;
   std::vector<HealthNote> health;
+  std::optional<JournalPage> journal;  // Empty unless one was asked for. An older agent keeps none.
+  bool shutting_down = false;
 };
 
 // An agent's first message.
@@ -98,5 +112,6 @@ struct LogQuery {
 };
 
 void map_fields(Fields& field, PodKey& key);
+void map_fields(Fields& field, PodStatus& status);
 
 }  // namespace quoin::inline api

@@ -17,21 +17,27 @@ static void map_fields(Fields& field, PodOrder& order) {
   if (order.launch) launch = order.launch;
   field("launch", launch);
   if (launch && !order.launch) order.launch = *launch;
-  QUOIN_FIELDS(field, order, grace, lease, stop, guest);
+  QUOIN_FIELDS(field, order, grace, lease, stop, guest, enforce_limits);
 }
 
 static void map_fields(Fields& field, Orders& orders) {
-  QUOIN_FIELDS(field, orders, pods, written_off, probes, health_stored);
+  QUOIN_FIELDS(field, orders, pods, written_off, probes, health_stored, journal_from);
 }
 
 static void map_fields(Fields& field, PodEnd& end) {
   field.one_of("outcome", end.outcome, {"succeeded", "failed", "refused", "lost", "replaced"});
-  QUOIN_FIELDS(field, end, status, time, reason);
+  QUOIN_FIELDS(field, end, status, time, reason, was_stopped, lacks_account);
 }
 
-static void map_fields(Fields& field, PodStatus& status) { QUOIN_FIELDS(field, status, key, booking, end); }
+void map_fields(Fields& field, PodStatus& status) { QUOIN_FIELDS(field, status, key, booking, end); }
 
-static void map_fields(Fields& field, Report& report) { QUOIN_FIELDS(field, report, pods, health); }
+static void map_fields(Fields& field, JournalPage& page) {
+  QUOIN_FIELDS(field, page, length, from, until, pods);
+}
+
+static void map_fields(Fields& field, Report& report) {
+  QUOIN_FIELDS(field, report, pods, health, journal, shutting_down);
+}
 
 static void map_fields(Fields& field, Hello& hello) {
   QUOIN_FIELDS(field, hello, version, incarnation, host, emulated, nodes, report);

@@ -139,8 +139,8 @@ constexpr Overloaded kCauseJson{
                      name_of(why.waits_for, {"earlier_pods", "head", "more_pods"}));
     },
     [](const DriverObstacle& why) {
-      const auto kinds = {"scheduling_gates", "binding_refused", "invalid_pod", "node_silent",
-                          "store_unwritable"};
+      const auto kinds = {"scheduling_gates", "binding_refused",  "invalid_pod",
+                          "node_silent",      "store_unwritable", "store_restored"};
       return of_kind(name_of(why.kind, kinds), "detail", why.detail);
     }};
 

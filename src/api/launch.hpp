@@ -18,7 +18,8 @@ struct LaunchSpec {
   std::string directory = "/";
   Environment environment;
   std::string stop_signal = "TERM";
-  std::string account;  // Whom it runs as. The server sets this from the caller.
+  bool signal_all = false;  // Every process hears it, and not only the command.
+  std::string account;      // Whom it runs as. The server sets this from the caller.
   int umask = 022;
   std::string output;  // A pattern for the file that takes its output. Empty: Quoin keeps it.
   std::optional<Duration> lease;

@@ -15,7 +15,7 @@ namespace quoin::inline api {
 
 void map_fields(Fields& field, LaunchSpec& launch) {
   QUOIN_FIELDS(field, launch, command, directory, environment, stop_signal, account, umask, output, lease,
-               allocation);
+               allocation, signal_all);
 }
 
 void map_fields(Fields& field, PodShape& shape) {

@@ -7,6 +7,7 @@
 #include "base/parse.hpp"
 #include "cli/commands.hpp"
 #include "cli/doctor/checks.hpp"
+#include "exec/scope.hpp"
 
 namespace quoin::cli {
 namespace {
@@ -33,7 +34,9 @@ CheckResults examine_machine(const DoctorOptions& options) {
     add({check_pinning(gpus, patience)});
   }
   add({check_kernel_log(options.kernel_log.value_or(agent::default_kernel_log()), gpus)});
-  add({check_scopes(patience)});
+  if (systemd_runs()) add({check_shared_memory(patience)});
+  if (pods_get_scopes() && !gpus.empty()) add({check_unified_memory()});
+  add({check_scopes(gpus, patience)});
   return results;
 }
 

@@ -7,11 +7,15 @@
 #include "api/server_choice.hpp"
 #include "base/parse.hpp"
 #include "base/text.hpp"
+#include "cli/doctor/checks.hpp"
+#include "exec/scope.hpp"
 #include "gpu/gpu.hpp"
 #include "net/endpoint.hpp"
 
 namespace quoin::cli {
 namespace {
+
+constexpr Duration kPatienceWithHost = 5s;
 
 void choose_cards(const MachineFlags& flags, agent::Machine& machine) {
   const std::string list = flags.excluded_gpus.value_or("");
@@ -54,6 +58,40 @@ agent::HealthOptions health_options(const MachineFlags& flags, bool emulated) {
   return options;
 }
 
+agent::PodAllowance pod_allowance(const MachineFlags& flags) {
+  agent::PodAllowance allowance{.devices = flags.allowed_devices};
+  if (flags.log_limit) allowance.log = or_input_error(parse_bytes(*flags.log_limit), "--log-limit");
+  if (allowance.log < mebibytes(1)) throw InputError("--log-limit: give at least 1Mi");
+  for (const std::string& device : allowance.devices) {
+    const bool is_named =
+        device.starts_with("/dev/") || device.starts_with("char-") || device.starts_with("block-");
+    // systemd would refuse every pod's scope, or take a pattern for the name of a file.
+    if (is_named && device.find_first_of(device.starts_with('/') ? " \t\n*?[" : " \t\n") == std::string::npos)
+      continue;
+    throw InputError(fmt::format(
+        "--allow-device: {} is neither one file under /dev nor a driver of /proc/devices, as in char-drm",
+        in_quotes(device)));
+  }
+  return allowance;
+}
+
+// What would make pods fail later, in ways that are hard to trace.
+void prepare_host(const agent::Machine& machine) {
+  if (!systemd_runs() || machine.nodes.empty()) return;
+  CheckResults checks = {check_shared_memory(kPatienceWithHost)};
+  if (pods_get_scopes() && !machine.emulated) {
+    // CUDA would load the module at first use, which is too late for a scope that has started.
+    if (check_unified_memory().state != CheckStatus::ok)
+      (void)run_helper({.command = {"nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"}},
+                       kPatienceWithHost);
+    checks.push_back(check_unified_memory());
+  }
+  for (const CheckResult& check : checks) {
+    if (check.state == CheckStatus::warning)
+      fmt::print(stderr, "warning: {}; {}\n", check.detail, check.mend);
+  }
+}
+
 }  // namespace
 
 void MachineFlags::add_to(Command& command) {
@@ -61,6 +99,9 @@ void MachineFlags::add_to(Command& command) {
       command.arguments.end(),
       {{"--exclude-gpus", "LIST", "Never hand out these GPUs: numbers or UUIDs, as 0,3", &excluded_gpus},
        {"--no-pinning", "", "Do not pin pods to the cores next to their GPUs", &no_pinning},
+       {"--allow-device", "DEVICE", "Let pods open this too, as /dev/kvm or char-drm; may be repeated",
+        &allowed_devices},
+       {"--log-limit", "SIZE", "How much of each pod's output is kept (default 1Gi)", &log_limit},
        {"--sample-every", "SPAN", "How often GPUs are read (default 1s, at least 0.1s)", &sample_every},
        {"--dcgm-exporter", "URL", "Scrape this, and not NVML; GPUs are then never lent", &dcgm_exporter},
        {"--kernel-log", "FILE", "Read Xids from this (default /dev/kmsg; '' for none)", &kernel_log},
@@ -77,6 +118,8 @@ agent::Machine MachineFlags::applied_to(agent::Machine machine) const {
   if (dcgm_exporter && machine.emulated) throw InputError("--dcgm-exporter: emulated GPUs have no exporter");
   machine.sampling.dcgm_exporter = dcgm_exporter;
   machine.health = health_options(*this, machine.emulated);
+  machine.allowance = pod_allowance(*this);
+  prepare_host(machine);
   return machine;
 }
 

@@ -21,6 +21,8 @@ struct MachineFlags {
   std::vector<std::string> scripts;
   std::optional<std::string> scripts_every;
   std::optional<std::string> dcgm_diag;
+  std::vector<std::string> allowed_devices;
+  std::optional<std::string> log_limit;
 
   void add_to(Command& command);
   // Says on standard error which cards are skipped.

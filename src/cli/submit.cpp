@@ -119,6 +119,8 @@ Command submit_command_on(const std::shared_ptr<SubmitOptions>& options) {
            &options->needs},
           {"--signal", "NAME", "The signal that tells it to stop (default TERM)",
            &submission.launch.stop_signal},
+          {"--signal-all", "", "Send it to every process at once, and not to the command first",
+           &submission.launch.signal_all},
           {"--output", "PATTERN", "Append output to this file: %j is the job, %p the pod, %a the attempt",
            &submission.launch.output},
           {"--lease", "SPAN", "Stop it, and queue it again, if its node is out of touch for this long",

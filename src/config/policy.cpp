@@ -47,6 +47,7 @@ constexpr std::array kSettingKeys = {
     SettingKey::of<&Settings::fair_share_window, spelling::Span<parse_positive_span>>("fair_share_window"),
     SettingKey::of<&Settings::placer, PlacerSpelling>("placer"),
     SettingKey::of<&Settings::defragment, spelling::OnOff>("defragment"),
+    SettingKey::of<&Settings::enforce_limits, spelling::OnOff>("enforce_limits"),
 };
 
 // Another scheduler, as settings of this one. It has none of Quoin's capabilities beyond these.

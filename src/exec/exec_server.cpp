@@ -67,16 +67,17 @@ void run_exec_request(const ExecConnection& connection, const Program& program, 
 
 }  // namespace
 
-void serve_exec(const ExecConnection& connection, const Program& program, const UnixAccount& account) {
+std::optional<pid_t> serve_exec(const ExecConnection& connection, const Program& program,
+                                const UnixAccount& account) {
   if (connection.peer() != account.uid) {
     connection.send({.refusal = "only its own user may enter a job"});
-    return;
+    return std::nullopt;
   }
   try {
-    if (fork_as(account, connection.descriptor()) != 0) return;
+    if (const pid_t child = fork_as(account, connection.descriptor()); child != 0) return child;
   } catch (const std::system_error& error) {
     connection.send({.refusal = error.what()});
-    return;
+    return std::nullopt;
   }
   try {
     run_exec_request(connection, program, account);

@@ -6,17 +6,21 @@ namespace quoin::inline exec {
 
 static void map_fields(Fields& field, Lease& lease) { QUOIN_FIELDS(field, lease, contact_file, length); }
 
+static void map_fields(Fields& field, CardFile& card) { QUOIN_FIELDS(field, card, path, is_own); }
+
 static void map_fields(Fields& field, ScopeSpec& scope) {
-  QUOIN_FIELDS(field, scope, unit, description, devices, stop_timeout);
+  QUOIN_FIELDS(field, scope, unit, description, devices, stop_timeout, cpus, memory, cards);
 }
 
 static void map_fields(Fields& field, Program& program) {
   QUOIN_FIELDS(field, program, pod_name, account, command, directory, umask, environment, output, log,
-               log_heading, stop_signal, grace, lease, scope, cpus, preferred_numa_node);
+               log_heading, stop_signal, grace, lease, scope, cpus, preferred_numa_node, log_limit,
+               signal_all, shutdown_file);
 }
 
 static void map_fields(Fields& field, ProgramExit& exit) {
-  QUOIN_FIELDS(field, exit, status, time, refused_because, lost_because);
+  QUOIN_FIELDS(field, exit, status, time, refused_because, lost_because, was_stopped, lacks_account,
+               killed_because);
 }
 
 static void map_fields(Fields& field, ProcessId& process) {
@@ -28,49 +32,105 @@ namespace {
 constexpr const char* kDiscardedSuffix = ".discarded";
 
 template <typename T>
-std::optional<T> read_json_file(const Path& path) {
-  const auto text = read_file(path);
-  if (!text) return std::nullopt;
-  try {
-    return from_json<T>(*text);
-  } catch (const InputError& error) {
-    throw std::runtime_error(fmt::format("{} is damaged: {}", path.string(), error.what()));
-  }
+std::optional<T> read_json(const PodFolder& folder, const char* file) {
+  std::optional<T> value;
+  folder.read(file, [&](std::string_view text) { value = from_json<T>(text); });
+  return value;
 }
 
 }  // namespace
 
-void PodFolder::prepare(const Program& program) const {
-  make_private_folder(path_);
-  replace_file(path_ / "program", to_json(program));
+std::set<std::string> PodFolder::names_in(const Path& pods_folder) {
+  std::set<std::string> names;
+  std::error_code ignored;
+  for (const Path& folder : {pods_folder, spare_of(pods_folder)}) {
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+      if (entry.path().extension() == kDiscardedSuffix) {
+        remove_all(entry.path(), ignored);
+      } else {
+        names.insert(entry.path().filename());
+      }
+    }
+  }
+  return names;
 }
 
-void PodFolder::request_stop(Duration grace) const { replace_file(path_ / "stop", to_json(grace)); }
+void PodFolder::write_each(const std::function<void(const Path& copy)>& write_one) const {
+  bool has_failed = false;
+  for (const Path& copy : copies_) {
+    try {
+      make_private_folder(copy.parent_path());
+      make_private_folder(copy);
+      write_one(copy);
+    } catch (const std::system_error&) {
+      if (std::exchange(has_failed, true)) throw;
+    }
+  }
+}
+
+void PodFolder::write(const char* file, std::string_view text) const {
+  write_each([&](const Path& copy) { replace_file(copy / file, text); });
+}
+
+void PodFolder::prepare(const Program& program) const { write("program", to_json(program)); }
+
+void PodFolder::request_stop(Duration grace) const { write("stop", to_json(grace)); }
 
 // Renamed first: a half-removed folder has lost its claim, and a late supervisor could run the pod again.
 void PodFolder::remove() const {
-  const Path discarded = is_discarded() ? path_ : Path(path_.string() + kDiscardedSuffix);
-  std::error_code error;  // The next agent tries again.
-  std::filesystem::rename(path_, discarded, error);
-  if (!error) std::filesystem::remove_all(discarded, error);
+  for (const Path& copy : {copies_.back(), copies_.front()}) {
+    const Path discarded = copy.string() + kDiscardedSuffix;
+    std::error_code error;  // The next agent tries again.
+    std::filesystem::rename(copy, discarded, error);
+    if (!error) std::filesystem::remove_all(discarded, error);
+  }
 }
-
-bool PodFolder::is_discarded() const { return path_.extension() == kDiscardedSuffix; }
 
 bool PodFolder::claim(const ProcessId& supervisor) const {
-  sync_folder(path_.parent_path());
-  return create_durably(path_ / "supervisor", to_json(supervisor));
+  if (is_claimed()) return false;
+  const Path& home = is_directory(path()) ? path() : copies_.back();
+  sync_folder(home.parent_path());
+  if (!create_durably(home / "supervisor", to_json(supervisor))) return false;
+  try {
+    write_each([&](const Path& copy) {
+      if (copy != home) replace_file(copy / "supervisor", to_json(supervisor));
+    });
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the claim stands without its spare.
+  }
+  return true;
 }
 
-void PodFolder::record_exit(const ProgramExit& exit) const { create_durably(path_ / "exit", to_json(exit)); }
+void PodFolder::record_exit(const ProgramExit& exit) const {
+  write_each([&](const Path& copy) {
+    std::filesystem::remove(copy / "program");  // On a full disk, that makes room.
+    std::filesystem::remove(copy / "exit");
+    copy == path() ? void(create_durably(copy / "exit", to_json(exit)))
+                   : replace_file(copy / "exit", to_json(exit));
+  });
+}
 
-std::optional<Program> PodFolder::program() const { return read_json_file<Program>(path_ / "program"); }
-std::optional<Duration> PodFolder::requested_grace() const {
-  return read_json_file<Duration>(path_ / "stop");
+void PodFolder::read(const char* file, const std::function<void(std::string_view)>& parse) const {
+  for (const Path& copy : copies_) {
+    try {
+      if (const std::optional<std::string> text = read_file(copy / file)) return parse(*text);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
 }
-std::optional<ProcessId> PodFolder::supervisor() const {
-  return read_json_file<ProcessId>(path_ / "supervisor");
+
+bool PodFolder::is_claimed() const {
+  return std::ranges::any_of(copies_, [](const Path& copy) {
+    std::error_code absent;
+    return exists(copy / "supervisor", absent) || exists(copy / "exit", absent);
+  });
 }
-std::optional<ProgramExit> PodFolder::exit() const { return read_json_file<ProgramExit>(path_ / "exit"); }
+
+std::optional<Program> PodFolder::program() const { return read_json<Program>(*this, "program"); }
+
+std::optional<Duration> PodFolder::requested_grace() const { return read_json<Duration>(*this, "stop"); }
+
+std::optional<ProcessId> PodFolder::supervisor() const { return read_json<ProcessId>(*this, "supervisor"); }
+
+std::optional<ProgramExit> PodFolder::exit() const { return read_json<ProgramExit>(*this, "exit"); }
 
 }  // namespace quoin::inline exec

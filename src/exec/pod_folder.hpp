@@ -1,13 +1,17 @@
 #pragma once
 
+#include <array>
 #include <csignal>
+#include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/time.hpp"
 #include "exec/lease.hpp"
+#include "exec/pod_log.hpp"
 #include "exec/posix.hpp"
 #include "exec/process.hpp"
 #include "exec/scope.hpp"
@@ -27,7 +31,10 @@ struct Program {
   std::string output;  // A file of the user's that takes the command's output, in place of the log.
   std::string log;
   std::string log_heading;  // Written before the command's own output.
+  Bytes log_limit = kDefaultLogLimit;
   int stop_signal = SIGTERM;
+  bool signal_all = false;
+  std::string shutdown_file;  // Made once the machine is known to be shutting down.
   Duration grace{};
   std::optional<Lease> lease;
   std::optional<ScopeSpec> scope;
@@ -38,35 +45,50 @@ struct Program {
 struct ProgramExit {
   int status = 0;  // 128 + N if signal N ended it.
   Time time;
+  bool was_stopped = false;  // Its agent had asked for that.
+  bool lacks_account = false;
+  std::optional<std::string> killed_because;
   // If one of these is set, the status means nothing.
   std::optional<std::string> refused_because;  // It never started.
   std::optional<std::string> lost_because;     // The machine stopped it, as in a shutdown.
 };
 
 // The files through which an agent and one pod's supervisor communicate. They outlast either process.
+//
+// They are all that keeps a pod from running twice, so each has a spare copy under another folder, which is
+// read if the first is deleted or damaged.
 class PodFolder {
  public:
-  explicit PodFolder(Path path) : path_(std::move(path)) {}
+  explicit PodFolder(const Path& path) : copies_{path, spare_of(path.parent_path()) / path.filename()} {}
 
-  [[nodiscard]] const Path& path() const { return path_; }
+  static Path spare_of(const Path& pods_folder) { return pods_folder.string() + ".spare"; }
+  // The names of those under it. Finishes any removal that was cut short.
+  static std::set<std::string> names_in(const Path& pods_folder);
+
+  [[nodiscard]] const Path& path() const { return copies_.front(); }
 
   // Written by the agent.
+  void write(const char* file, std::string_view text) const;  // Throws unless a copy was written.
   void prepare(const Program& program) const;
   void request_stop(Duration grace) const;
   void remove() const;
-  [[nodiscard]] bool is_discarded() const;  // Its removal was cut short.
 
   // Written by the supervisor. Only one claim ever succeeds, which is why no pod runs twice.
   [[nodiscard]] bool claim(const ProcessId& supervisor) const;
   void record_exit(const ProgramExit& exit) const;
 
+  // Gives `parse` each copy until it takes one without throwing InputError.
+  void read(const char* file, const std::function<void(std::string_view)>& parse) const;
+  [[nodiscard]] bool is_claimed() const;  // Even if the claim cannot be read.
   [[nodiscard]] std::optional<Program> program() const;
   [[nodiscard]] std::optional<Duration> requested_grace() const;
   [[nodiscard]] std::optional<ProcessId> supervisor() const;
   [[nodiscard]] std::optional<ProgramExit> exit() const;
 
  private:
-  Path path_;
+  void write_each(const std::function<void(const Path& copy)>& write_one) const;
+
+  std::array<Path, 2> copies_;
 };
 
 }  // namespace quoin::inline exec

@@ -1,6 +1,7 @@
 #include "exec/process.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -64,6 +65,19 @@ std::optional<ProcessEntry> read_process_entry(pid_t pid) {
                       .resident = Bytes(field(rss) * sysconf(_SC_PAGESIZE))};
 }
 
+SignalState read_signal_state(pid_t pid) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", pid)).value_or("");
+  const auto mask = [&](std::string_view label) -> std::uint64_t {
+    const std::size_t at = status.find(label);
+    return at == std::string::npos ? 0 : std::strtoull(status.c_str() + at + label.size(), nullptr, 16);
+  };
+  constexpr std::uint64_t kNoRequest = 1U << (SIGSTOP - 1) | 1U << (SIGCHLD - 1) | 1U << (SIGCONT - 1);
+  return {.handled = mask("\nSigCgt:") | mask("\nSigBlk:"),
+          .ignored = mask("\nSigIgn:"),
+          .is_paused = status.find("\nState:\tT") != std::string::npos,
+          .has_pending = (mask("\nShdPnd:") & ~kNoRequest) != 0};
+}
+
 const std::string& this_boot() {
   constexpr std::size_t kUuidLength = 36;
   static const std::string boot = read_file("/proc/sys/kernel/random/boot_id", 0, kUuidLength).value_or("");
@@ -99,6 +113,23 @@ std::vector<ProcessEntry> descendants_of(pid_t ancestor) {
   for (std::size_t next = 0; next < found.size(); ++next) {
     const std::vector<ProcessEntry> more = std::move(children[found[next].pid]);
     found.insert(found.end(), more.begin(), more.end());
+  }
+  return found;
+}
+
+std::map<std::string, ProcessId> own_processes_run_as(const std::vector<std::string>& arguments) {
+  std::string start;
+  for (const std::string& argument : arguments) start += argument + '\0';
+  std::map<std::string, ProcessId> found;
+  for (const ProcessEntry& entry : all_processes()) {
+    const Path folder = fmt::format("/proc/{}", entry.pid);
+    struct stat owner{};
+    // What such a process forks has its arguments too, but leads no session.
+    if (entry.session != entry.pid || stat(folder.c_str(), &owner) != 0 || owner.st_uid != geteuid())
+      continue;
+    const std::string line = read_file(folder / "cmdline").value_or("");
+    if (line.starts_with(start))
+      found.emplace(line.c_str() + start.size(), ProcessId{this_boot(), entry.pid, entry.start_ticks});
   }
   return found;
 }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,19 @@ struct ProcessEntry {
 };
 
 std::optional<ProcessEntry> read_process_entry(pid_t pid);
+// What a process does with signals. All is false for one that has gone.
+struct SignalState {
+  std::uint64_t handled = 0;  // Caught, or blocked to be waited for.
+  std::uint64_t ignored = 0;
+  bool is_paused = false;
+  bool has_pending = false;  // Other than a pause, or news of a child.
+
+  [[nodiscard]] bool handles(int signal) const { return (handled >> (signal - 1) & 1) != 0; }
+  [[nodiscard]] bool ignores(int signal) const { return (ignored >> (signal - 1) & 1) != 0; }
+};
+
+SignalState read_signal_state(pid_t pid);
+
 const std::string& this_boot();
 
 // Works until the process is reaped, so always for oneself and one's children.
@@ -44,6 +58,9 @@ void send_signal(const ProcessId& process, int signal);  // Does nothing if it h
 FileDescriptor exit_notifier(const ProcessId& process);
 
 std::vector<ProcessEntry> descendants_of(pid_t ancestor);
+
+// This user's processes whose arguments start with these, by the argument that comes next.
+std::map<std::string, ProcessId> own_processes_run_as(const std::vector<std::string>& arguments);
 
 // A supervisor puts its token in its program's environment, where it is inherited even by a process that
 // leaves the session.

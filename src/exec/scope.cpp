@@ -1,146 +1,45 @@
 #include "exec/scope.hpp"
 
-#include <dlfcn.h>
-#include <systemd/sd-bus.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <cstdlib>
-#include <cstring>
-#include <filesystem>
-#include <limits>
-#include <map>
-#include <memory>
+#include <sstream>
+#include <string_view>
 
 #include "base/text.hpp"
-
-// libsystemd is loaded when it is needed, so that the binary starts on machines without it.
-#define QUOIN_SD(function) systemd_function<decltype(function)>(#function)
+#include "exec/posix.hpp"
 
 namespace quoin::inline exec {
 namespace {
 
-constexpr const char* kSystemd = "org.freedesktop.systemd1";
-constexpr const char* kManagerPath = "/org/freedesktop/systemd1";
-constexpr const char* kManager = "org.freedesktop.systemd1.Manager";
-constexpr std::chrono::microseconds kSystemdPatience = 60s;
-
-class BusFailure : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-template <typename Function>
-Function* systemd_function(const char* name) {
-  static void* const library = dlopen("libsystemd.so.0", RTLD_NOW | RTLD_LOCAL);
-  void* const function = library != nullptr ? dlsym(library, name) : nullptr;
-  if (function == nullptr) throw BusFailure(fmt::format("libsystemd.so.0 is missing, or lacks {}", name));
-  return reinterpret_cast<Function*>(function);
-}
-
-int check_bus(int result) {
-  if (result < 0) throw BusFailure(fmt::format("the system bus: {}", std::strerror(-result)));
-  return result;
-}
-
-using Bus = std::unique_ptr<sd_bus, sd_bus* (*)(sd_bus*)>;
-using BusMessage = std::unique_ptr<sd_bus_message, sd_bus_message* (*)(sd_bus_message*)>;
-using JobResults = std::map<std::string, std::string>;  // By the path of systemd's job.
-
-BusMessage own_message(sd_bus_message* message) { return {message, QUOIN_SD(sd_bus_message_unref)}; }
-
-Bus open_system_bus() {
-  sd_bus* bus = nullptr;
-  check_bus(QUOIN_SD(sd_bus_open_system)(&bus));
-  return {bus, QUOIN_SD(sd_bus_flush_close_unref)};
-}
-
-BusMessage scope_request(const Bus& bus, const ScopeSpec& scope) {
-  sd_bus_message* message = nullptr;
-  check_bus(QUOIN_SD(sd_bus_message_new_method_call)(bus.get(), &message, kSystemd, kManagerPath, kManager,
-                                                     "StartTransientUnit"));
-  BusMessage owned = own_message(message);
-  const auto append = [&](auto... values) { check_bus(QUOIN_SD(sd_bus_message_append)(message, values...)); };
-  const auto within = [&](char kind, const char* contents, const auto& fill) {
-    check_bus(QUOIN_SD(sd_bus_message_open_container)(message, kind, contents));
-    fill();
-    check_bus(QUOIN_SD(sd_bus_message_close_container)(message));
-  };
-  const auto append_devices = [&] {
-    for (const std::string& device : scope.devices) append("(ss)", device.c_str(), "rw");
-  };
-
-  append("ss", scope.unit.c_str(), "fail");
-  within('a', "(sv)", [&] {
-    append("(sv)", "Description", "s", scope.description.c_str());
-    append("(sv)", "Slice", "s", "quoin.slice");
-    append("(sv)", "PIDs", "au", 1, static_cast<std::uint32_t>(getpid()));
-    append("(sv)", "CollectMode", "s", "inactive-or-failed");
-    // Otherwise systemd stops the whole scope when the kernel kills one process for lack of memory.
-    append("(sv)", "Delegate", "b", 1);
-    append("(sv)", "TasksMax", "t", std::numeric_limits<std::uint64_t>::max());
-    append("(sv)", "TimeoutStopUSec", "t", static_cast<std::uint64_t>(scope.stop_timeout / 1us));
-    append("(sv)", "DevicePolicy", "s", "closed");
-    within('r', "sv", [&] {
-      append("s", "DeviceAllow");
-      within('v', "a(ss)", [&] { within('a', "(ss)", append_devices); });
-    });
-  });
-  append("a(sa(sv))", 0);  // No auxiliary units.
-  return owned;
-}
-
-// Returns the path of the job that systemd has queued.
-std::string call_for_job(const Bus& bus, const BusMessage& request) {
-  sd_bus_error error{};
-  sd_bus_message* reply = nullptr;
-  if (QUOIN_SD(sd_bus_call)(bus.get(), request.get(), kSystemdPatience.count(), &error, &reply) < 0) {
-    const std::string cause = error.message != nullptr ? error.message : "the call failed";
-    QUOIN_SD(sd_bus_error_free)(&error);
-    throw BusFailure(cause);
+// From a file whose lines are each a name and a number.
+std::optional<std::int64_t> counter_in(const std::optional<std::string>& text, std::string_view wanted) {
+  std::istringstream lines(text.value_or(""));
+  std::string name;
+  std::int64_t count = 0;
+  while (lines >> name >> count) {
+    if (name == wanted) return count;
   }
-  const BusMessage owned = own_message(reply);
-  const char* job = nullptr;
-  check_bus(QUOIN_SD(sd_bus_message_read)(reply, "o", &job));
-  return job;
-}
-
-int note_job_result(sd_bus_message* signal, void* results, sd_bus_error* /*error*/) {
-  std::uint32_t id = 0;
-  const char* job = nullptr;
-  const char* unit = nullptr;
-  const char* result = nullptr;
-  if (QUOIN_SD(sd_bus_message_read)(signal, "uoss", &id, &job, &unit, &result) > 0)
-    static_cast<JobResults*>(results)->emplace(job, result);
-  return 0;
-}
-
-// The reply says only that a job is queued. Until it is done, a child would be born outside the scope.
-void start_scope(const ScopeSpec& scope) {
-  JobResults results;
-  const Bus bus = open_system_bus();
-  check_bus(QUOIN_SD(sd_bus_match_signal)(bus.get(), nullptr, kSystemd, kManagerPath, kManager, "JobRemoved",
-                                          note_job_result, &results));
-  const std::string job = call_for_job(bus, scope_request(bus, scope));
-  const auto deadline = std::chrono::steady_clock::now() + kSystemdPatience;
-  while (!results.contains(job)) {
-    if (std::chrono::steady_clock::now() > deadline) throw BusFailure("it did not answer");
-    if (check_bus(QUOIN_SD(sd_bus_process)(bus.get(), nullptr)) == 0)
-      check_bus(QUOIN_SD(sd_bus_wait)(bus.get(), 1s / 1us));
-  }
-  if (results[job] != "done") throw BusFailure("its start ended as " + in_quotes(results[job]));
+  return std::nullopt;
 }
 
 }  // namespace
 
+bool systemd_runs() { return std::filesystem::is_directory("/run/systemd/system"); }
+
 bool pods_get_scopes() {
   const char* variable = std::getenv("QUOIN_CONFINE");
   const std::string_view choice = variable != nullptr ? variable : "";
-  if (choice.empty()) return geteuid() == 0 && std::filesystem::is_directory("/run/systemd/system");
+  if (choice.empty()) return geteuid() == 0 && systemd_runs();
   if (choice != "systemd" && choice != "none")
     throw InputError(fmt::format("QUOIN_CONFINE: {} is neither systemd nor none", in_quotes(choice)));
   return choice == "systemd";
 }
+
+std::string card_file(int minor_number) { return fmt::format("/dev/nvidia{}", minor_number); }
 
 // A closed policy already allows /dev/null and its like. `char-NAME` is a driver's group in /proc/devices,
 // and systemd passes over what a machine does not have.
@@ -155,19 +54,39 @@ std::vector<std::string> devices_for_gpus(const std::vector<int>& minor_numbers)
   if (minor_numbers.empty()) return devices;
   devices.insert(devices.end(), {"/dev/nvidiactl", "/dev/nvidia-modeset", "char-nvidia-uvm",
                                  "char-nvidia-caps-imex-channels", "char-nvidia-fs", "/dev/gdrdrv"});
-  for (const int minor : minor_numbers) devices.push_back(fmt::format("/dev/nvidia{}", minor));
+  for (const int minor : minor_numbers) devices.push_back(card_file(minor));
   return devices;
 }
 
-Result<void> enter_scope(const ScopeSpec& scope) {
-  try {
-    start_scope(scope);
-    return {};
-  } catch (const BusFailure& error) {
-    return failure("systemd did not make its scope: {}", error.what());
+// The filter answers access() as it does open(), which would wake the card.
+bool is_denied(const std::string& device) { return access(device.c_str(), R_OK) != 0 && errno == EPERM; }
+
+std::optional<std::string> own_card_numbers(const std::vector<CardFile>& cards,
+                                            const std::function<bool(const std::string&)>& denies) {
+  std::vector<int> numbers;
+  int open_cards = 0;
+  for (const CardFile& card : cards) {
+    if (card.is_own) numbers.push_back(open_cards);
+    if (card.is_own || !denies(card.path)) ++open_cards;
   }
+  if (open_cards == std::ssize(cards)) return std::nullopt;
+  return fmt::to_string(fmt::join(numbers, ","));
+}
+
+std::optional<ScopeUse> use_of_scope_around(pid_t pid) {
+  const std::string groups = "\n" + read_file(fmt::format("/proc/{}/cgroup", pid)).value_or("");
+  const std::size_t line = groups.find("\n0::/quoin.slice/");
+  if (line == std::string::npos) return std::nullopt;
+  const std::size_t start = groups.find('/', line);
+  const Path folder = "/sys/fs/cgroup" + groups.substr(start, groups.find('\n', start) - start);
+
+  const std::optional<std::string> memory = read_file(folder / "memory.stat");
+  const std::optional<std::int64_t> cpu = counter_in(read_file(folder / "cpu.stat"), "usage_usec");
+  if (!memory || !cpu) return std::nullopt;
+  return ScopeUse{
+      .cpu_time = std::chrono::floor<Duration>(*cpu * 1us),
+      .memory = Bytes(counter_in(memory, "anon").value_or(0) + counter_in(memory, "shmem").value_or(0)),
+      .ran_out_of_memory = counter_in(read_file(folder / "memory.events"), "oom_kill") > 0};
 }
 
 }  // namespace quoin::inline exec
-
-#undef QUOIN_SD

@@ -19,6 +19,13 @@ namespace quoin::inline exec {
 namespace {
 
 constexpr int kCannotExecute = 127;
+constexpr const char* kOomScore = "/proc/self/oom_score_adj";
+constexpr std::string_view kNeverKilled = "-1000\n";
+
+void set_oom_score(std::string_view score) {
+  const FileDescriptor file(open(kOomScore, O_WRONLY | O_CLOEXEC));
+  [[maybe_unused]] const ssize_t taken_if_root = write(file.get(), score.data(), score.size());
+}
 
 [[noreturn]] void give_up_on(const char* verb, const std::string& object) {
   dprintf(STDERR_FILENO, "quoin: cannot %s '%s': %s\n", verb, object.c_str(), std::strerror(errno));
@@ -81,6 +88,12 @@ ProcessId spawn_supervisor(const PodFolder& folder) {
   return identify(pid);
 }
 
+std::map<std::string, ProcessId> find_supervisors() {
+  return own_processes_run_as({"quoin", std::string(kSuperviseCommand)});
+}
+
+void shield_from_oom_killer() { set_oom_score(kNeverKilled); }
+
 pid_t fork_as(const UnixAccount& account, int kept) {
   const pid_t parent = getpid();
   const pid_t pid = fork();
@@ -89,6 +102,7 @@ pid_t fork_as(const UnixAccount& account, int kept) {
   if (pid > 0) return pid;
 
   close_all_but(kept);
+  if (read_file(kOomScore) == kNeverKilled) set_oom_score("0");
   if (!assume_account(account)) give_up_on("become", account.name);
   // Nothing runs unsupervised. A change of user clears this, so it comes last.
   prctl(PR_SET_PDEATHSIG, SIGKILL);

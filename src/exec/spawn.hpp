@@ -16,6 +16,12 @@ constexpr std::string_view kSuperviseCommand = "supervise";
 // It starts with every signal blocked, and so can be told to stop at once.
 ProcessId spawn_supervisor(const PodFolder& folder);
 
+// The supervisors that run now, by their pod's folder.
+std::map<std::string, ProcessId> find_supervisors();
+
+// When memory runs out, the kernel must kill the program and not this process. fork_as() undoes it.
+void shield_from_oom_killer();
+
 // As fork(). The child is that user, leads a process group, and dies with its parent. Of the parent's files
 // it has only the standard streams and `kept`. The caller must have only one thread.
 pid_t fork_as(const UnixAccount& account, int kept = -1);

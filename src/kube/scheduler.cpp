@@ -20,7 +20,7 @@ Scheduler::Scheduler(EventLoop& loop, Cache& cache, PodWriter& writer, Options o
     : LiveDriver(
           {.rules = rules_on_kubernetes(std::move(options.rules), options.evicts)},
           {.enforces_time_limits = options.evicts, .probes = false, .lends = false, .rolls_back_gangs = true},
-          Time()),
+          LiveClock(Time())),
       loop_(loop),
       cache_(cache),
       on_changes_(std::move(options.on_changes)),
@@ -62,6 +62,7 @@ void Scheduler::settle_soon() {
 }
 
 void Scheduler::settle() {
+  clock_.follow_wall_clock();
   const CacheChanges changes = cache_.take_changes();
   hear_nodes(changes);
   for (const std::string& uid : changes.pods) {
@@ -75,7 +76,7 @@ void Scheduler::settle() {
   settle_due_ = false;
   act_on(engine_.schedule(clock_.now()));
   const Time next = std::min(engine_.next_wakeup(), gangs_.next_review());
-  wakeup_ = loop_.after(std::clamp<Duration>(next - clock_.now(), 1ms, 1h), [this] { settle_soon(); });
+  wakeup_ = loop_.after(std::clamp<Duration>(next - clock_.now(), 1ms, 1min), [this] { settle_soon(); });
 }
 
 void Scheduler::hear_nodes(const CacheChanges& changes) {

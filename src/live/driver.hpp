@@ -31,14 +31,16 @@ class LiveDriver {
 
   [[nodiscard]] virtual std::vector<const Job*> open_jobs() = 0;  // By id. Valid until the next event.
   [[nodiscard]] virtual std::optional<JobStatus> find_job(JobId id) = 0;
+  // Why find_job() finds no such job, if more is known than that.
+  [[nodiscard]] virtual std::optional<std::string> why_missing(JobId /*id*/) const { return std::nullopt; }
   [[nodiscard]] virtual Explanation explain(const Job& job) { return engine_.explain(now(), job.id); }
   [[nodiscard]] virtual std::vector<NodeView> describe_nodes() = 0;
   // Set while the driver's store cannot be written. Nothing is decided then, and only views are served.
   [[nodiscard]] virtual std::optional<std::string> store_trouble() const { return std::nullopt; }
 
  protected:
-  LiveDriver(Cluster cluster, DriverTraits traits, Time not_before)
-      : cluster_(std::move(cluster)), clock_(not_before), engine_(cluster_.rules, traits) {}
+  LiveDriver(Cluster cluster, DriverTraits traits, LiveClock clock)
+      : cluster_(std::move(cluster)), clock_(clock), engine_(cluster_.rules, traits) {}
 
   void count(const JobNotice& notice) { ++job_events_[std::string(to_string(notice.kind))]; }
 

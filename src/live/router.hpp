@@ -23,8 +23,8 @@ struct ApiCall {
   // The job or node that the path names.
   [[nodiscard]] const std::string& subject() const { return target.path.at(2); }
   [[nodiscard]] JobId job_id() const;  // Throws Refused if the subject is not a number.
-  [[nodiscard]] Refused no_such_job() const {
-    return {HttpStatus::not_found, "there is no job " + subject()};
+  [[nodiscard]] Refused no_such_job(const std::optional<std::string>& why = std::nullopt) const {
+    return {HttpStatus::not_found, "there is no job " + subject() + (why ? ": " + *why : "")};
   }
   [[nodiscard]] std::int64_t number(std::string_view key, std::int64_t least, std::int64_t most,
                                     std::int64_t absent) const;

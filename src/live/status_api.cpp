@@ -41,7 +41,7 @@ Answer show_job(const ApiCall& call) {
   return answer_with([call] {
     LiveDriver& driver = call.status.driver();
     const std::optional<JobStatus> job = driver.find_job(call.job_id());
-    if (!job) throw call.no_such_job();
+    if (!job) throw call.no_such_job(driver.why_missing(call.job_id()));
     return describe(driver, *job);
   });
 }

@@ -202,7 +202,14 @@ struct GangNotReady {
   int ready = 0;
 };
 struct DriverObstacle {
-  enum class Kind { scheduling_gates, binding_refused, invalid_pod, node_silent, store_unwritable };
+  enum class Kind {
+    scheduling_gates,
+    binding_refused,
+    invalid_pod,
+    node_silent,
+    store_unwritable,
+    store_restored
+  };
   Kind kind = Kind::invalid_pod;
   std::string detail;
 };

@@ -41,6 +41,7 @@ struct Settings {
   Duration fair_share_window = 7 * 24h;
   std::string placer = "quoin";  // By its name in the core's registry. Baselines have their own.
   bool defragment = false;
+  bool enforce_limits = false;  // A pod's scope holds it to the cpus and memory that its job stated.
 
   // Strategies, by their names in the core's registries. Presets choose them.
   std::string order = "cost-of-delay";

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "server/clock_steps.hpp"
 #include "server/pod_slots.hpp"
 #include "server/stored_reservations.hpp"
 #include "words/reasons.hpp"
@@ -15,18 +16,21 @@ constexpr Duration kLongestSleep = 1h;
 constexpr Duration kStoreLearnedEvery = 1min;  // At most: it may be megabytes.
 constexpr Duration kWaitForAgents = 10s;
 constexpr Duration kTryStoreAgainAfter = 1s;
+constexpr Duration kWatchEvery = 1s;
 constexpr std::size_t kEarlierAttemptsKept = 100;
 
 }  // namespace
 
 Controller::Controller(EventLoop& loop, Store& store, Cluster cluster, DaemonLog log)
-    : LiveDriver(std::move(cluster), kLiveDriver, store.last_commit()),
+    : LiveDriver(std::move(cluster), kLiveDriver, stored_clock(store)),
       loop_(loop),
       store_(store),
       log_(std::move(log)),
       jobs_(store),
       fleet_(*this, store, jobs_, log_, [this](const PodKey& key, const PodEnd& end) { end_pod(key, end); }),
       stop_waiting_for_agents_(loop.after(kWaitForAgents, [this] { complete_picture(); })) {
+  store_clock(store, clock_);
+  next_watch_ = loop.after(kWatchEvery, [this] { keep_watch(); });
   jobs_.load();
   restore(store.learned());
   if (!jobs_.open().empty()) log_(fmt::format("restored {}", plural(std::ssize(jobs_.open()), "job")));
@@ -58,15 +62,42 @@ void Controller::complete_picture() {
   if (!observes_ && !std::exchange(picture_complete_, true)) tell(PictureComplete{});
 }
 
+// For what no event tells of.
+void Controller::keep_watch() {
+  next_watch_ = loop_.after(kWatchEvery, [this] { keep_watch(); });
+  if (store_trouble_ || settle_due_) return;
+  try {
+    store_.mend_files();
+  } catch (const StoreError& error) {
+    return handle_store_failure(error.what());
+  }
+  if (std::exchange(mends_logged_, store_.times_mended()) < store_.times_mended())
+    log_("the store's files were deleted, and have been written anew with nothing lost");
+  follow_wall_clock();
+  fleet_.lift_due_gates(clock_.now());
+}
+
+void Controller::follow_wall_clock() {
+  const Duration jump = clock_.follow_wall_clock();
+  if (jump == Duration()) return;
+  log_(fmt::format("the wall clock was set {} ahead, and the server now follows it", describe_span(jump)));
+  for (const auto& [id, record] : jobs_.open()) move_past_moments(jobs_.edit(id), jump);
+  fleet_.move_past_moments(jump);
+  restore(engine_.learned(clock_.now()));
+  settle();
+  store_clock(store_, clock_);
+}
+
 Result<void> Controller::connect(const std::string& agent, const Hello& hello, AgentLink& link) {
   return fleet_.connect(agent, hello, link).map([&] {
-    if (!picture_complete_ && fleet_.everyone_is_connected()) complete_picture();
+    if (!picture_complete_ && fleet_.everyone_has_reported()) complete_picture();
     settle_soon();
   });
 }
 
 void Controller::hear(const std::string& agent, const Report& report) {
   fleet_.hear(agent, report);
+  if (!picture_complete_ && fleet_.everyone_has_reported()) complete_picture();
   settle_soon();
 }
 
@@ -122,7 +153,8 @@ Result<JobId> Controller::submit(JobRequest request, const LaunchSpec& launch, c
 
 void Controller::act(JobAction action, JobId job) {
   if (jobs_.find_open(job) == nullptr) return;
-  jobs_.edit(job);
+  // From here on it is a person's to hold or release.
+  jobs_.edit(job).restore_hold = RestoreHold::none;
   switch (action) {
     case JobAction::cancel:
       return tell(JobCancelled{job});
@@ -193,7 +225,7 @@ Result<void> Controller::commit(Time now) {
     learned_due_ = kNever;
   }
   try {
-    if (!changes.empty()) store_.commit(now, changes);
+    if (!changes.empty() || store_.rewind()) store_.commit(now, changes);
   } catch (const StoreError& error) {
     return failure("{}", error.what());
   }

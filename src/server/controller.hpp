@@ -29,7 +29,7 @@ class Controller final : public LiveDriver {
   // The cluster's nodes only add labels and resources to those that agents report.
   Controller(EventLoop& loop, Store& store, Cluster cluster, DaemonLog log);
 
-  // Scheduling starts once every known agent has connected, or after a timeout. The link must last until
+  // Scheduling starts once every known agent has reported, or after a timeout. The link must last until
   // disconnect(), or the next connect() of that agent.
   Result<void> connect(const std::string& agent, const Hello& hello, AgentLink& link);
   void hear(const std::string& agent, const Report& report);
@@ -58,6 +58,8 @@ class Controller final : public LiveDriver {
   // These are defined in views.cpp.
   [[nodiscard]] std::vector<const Job*> open_jobs() override;
   [[nodiscard]] std::optional<JobStatus> find_job(JobId id) override;
+  [[nodiscard]] std::optional<std::string> why_missing(JobId id) const override;
+  [[nodiscard]] Explanation explain(const Job& job) override;
   [[nodiscard]] std::vector<NodeView> describe_nodes() override;
 
   [[nodiscard]] std::optional<std::string> store_trouble() const override { return store_trouble_; }
@@ -69,6 +71,8 @@ class Controller final : public LiveDriver {
   void restore(std::string learned);
   void end_pod(const PodKey& key, const PodEnd& end);
   void complete_picture();
+  void keep_watch();
+  void follow_wall_clock();
 
   void settle_soon() override;
   void settle();
@@ -110,6 +114,8 @@ class Controller final : public LiveDriver {
   std::vector<JobNotice> notices_;
   std::vector<std::function<void(const JobNotice&)>> observers_;
   Subscription wakeup_;
+  Subscription next_watch_;
+  int mends_logged_ = 0;
 };
 
 }  // namespace quoin::server

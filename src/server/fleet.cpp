@@ -12,7 +12,7 @@ namespace {
 constexpr Duration kSilenceBeforeRollback = 10s;  // Longer than an agent takes to restart.
 constexpr Duration kLeaseMargin = 2s;             // For the node to act, and for its clock to run slow.
 constexpr Duration kCheckSilentAgentsEvery = 500ms;
-constexpr JobId kHighestAdoptedId{std::uint64_t{1} << 40};  // No report may use up the ids.
+
 // Orders must fit in one message. An agent that lacks a launch spec sends a report, and then gets more.
 constexpr std::size_t kLaunchBytesPerOrders = std::size_t{2} << 20;
 
@@ -25,16 +25,18 @@ std::size_t bytes_in(const LaunchSpec& launch) {
 
 }  // namespace
 
-Fleet::Fleet(LiveDriver& driver, const Store& store, JobRecords& jobs, DaemonLog log, OnPodEnded on_pod_ended)
+Fleet::Fleet(LiveDriver& driver, Store& store, JobRecords& jobs, DaemonLog log, OnPodEnded on_pod_ended)
     : driver_(driver),
       jobs_(jobs),
       log_(std::move(log)),
       on_pod_ended_(std::move(on_pod_ended)),
-      nodes_(store) {
+      nodes_(store),
+      restoration_(driver, store, jobs, nodes_, log_) {
   for (const StoredNode& node : nodes_.all()) {
     members_[node.agent].nodes.insert(node.id);
     members_[node.agent].silent_since = driver.now();
     silent_.insert(node.agent);
+    if (node.present) unaccounted_for_.insert(node.agent);
   }
 }
 
@@ -47,10 +49,12 @@ void Fleet::introduce(const std::vector<NodeSpec>& described) {
   for (const auto& [id, record] : jobs_.open()) track(record);
   for (const StoredNode& node : nodes_.all()) describe(node.id);
   health_.introduce();
+  restoration_.begin();
   for (auto& [agent, member] : members_) {
     member.strays = {};
     digest_report(agent);
   }
+  conclude_restoration();
 }
 
 void Fleet::describe(NodeId id) {
@@ -69,8 +73,18 @@ void Fleet::describe(NodeId id) {
   driver_.tell(NodeReported{id, with_pod_slots(std::move(spec))});
   // A node without its agent is not down, since its pods may still run.
   const bool unreachable = link_to(id) == nullptr;
-  driver_.tell(NodeStateChanged{id, node.drained || unreachable ? NodeState::drained : NodeState::ready,
-                                unreachable ? "its agent is not connected" : node.drain_reason, unreachable});
+  const std::optional<std::string> closed = unreachable ? "its agent is not connected" : why_closed(id);
+  driver_.tell(NodeStateChanged{id, node.drained || closed ? NodeState::drained : NodeState::ready,
+                                closed.value_or(node.drain_reason),
+                                unreachable || member_of(id).report.shutting_down});
+}
+
+std::optional<std::string> Fleet::why_closed(NodeId node) const {
+  return member_of(node).report.shutting_down ? "its machine is shutting down" : refused_.gate_on(node);
+}
+
+void Fleet::lift_due_gates(Time now) {
+  for (const NodeId node : refused_.lift_due_gates(now)) describe(node);
 }
 
 Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentLink& link) {
@@ -85,6 +99,13 @@ Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentL
       return failure("the node {} belongs to another machine", in_quotes(spec.name));
   }
   Member& member = members_[agent];
+  const auto has_forgotten = [&](NodeId id) {
+    return nodes_[id].spec.gpus > 0 && (nodes_[id].incarnation != hello.incarnation || !hello.report.journal);
+  };
+  if (unaccounted_for_.contains(agent) && std::ranges::any_of(member.nodes, has_forgotten))
+    restoration_.cannot_learn(
+        fmt::format("the agent of {} has no journal of it", nodes_[*member.nodes.begin()].spec.name));
+
   // An agent with a new state folder cannot tell which of its pods have already run.
   for (const SeatedKey& pod : pods_of(member)) {
     const std::string& earlier = nodes_[pod.node].incarnation;
@@ -100,71 +121,11 @@ Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentL
   }
   member.nodes.insert(named.begin(), named.end());
   member.link = &link;
+  member.journal = JournalCursor(nodes_, member.nodes);
   silent_.erase(agent);
   for (const NodeId id : member.nodes) describe(id);
   hear(agent, hello.report);
   return {};
-}
-
-void Fleet::hear(const std::string& agent, const Report& report) {
-  Member& member = members_.at(agent);
-  member.report = report;
-  member.reported.clear();
-  for (const PodStatus& pod : report.pods) member.reported.insert(pod.key);
-  // A lost store must not give the ids of running jobs to new ones.
-  for (const PodStatus& pod : report.pods) jobs_.keep_ids_above(std::min(pod.key.job, kHighestAdoptedId));
-  digest_report(agent);
-}
-
-void Fleet::digest_report(const std::string& agent) {
-  Member& member = members_.at(agent);
-  const auto is_here = [&](const PodKey& key) {
-    const Seat* seat = seat_of(driver_.engine(), key);
-    return seat != nullptr && member.nodes.contains(seat->node);
-  };
-  std::vector<const PodStatus*> ended;
-  std::set<PodKey> running;
-  for (const PodStatus& pod : member.report.pods) {
-    if (pod.end) ended.push_back(&pod);
-    if (!pod.end) running.insert(pod.key);
-  }
-  health_.hear(member.report, member.nodes);
-  // The pod that failed first is the cause, and the others may be its victims.
-  std::ranges::sort(ended, {}, [](const PodStatus* pod) { return std::pair(pod->end->time, pod->key); });
-  for (const PodStatus* pod : ended) {
-    if (is_here(pod->key)) on_pod_ended_(pod->key, health_.attribute_failure(pod->key, *pod->end));
-  }
-  for (const NodeId id : member.nodes) {
-    for (const PodKey& key : std::vector(nodes_[id].written_off)) {
-      if (is_here(key)) {  // The commit that should have stored its loss failed.
-        on_pod_ended_(key, {.outcome = PodOutcome::lost, .reason = "it was given up for lost"});
-      } else if (member.link != nullptr && !running.contains(key)) {
-        std::erase(nodes_.edit(id).written_off, key);
-      }
-    }
-  }
-  const auto own_node = [&](const std::string& name) {
-    const std::optional<NodeId> id = nodes_.find(name);
-    return id && member.nodes.contains(*id) ? id : std::nullopt;
-  };
-  for (Event& event : member.strays.reconcile(member.report, driver_.engine(), own_node, stray_claims_made_))
-    driver_.tell(std::move(event));
-  note_whole_starts(member);
-  remove_vacated_nodes(member);
-  to_order_.insert(agent);
-}
-
-void Fleet::note_whole_starts(const Member& member) {
-  for (const JobId id : member.jobs) {
-    const Job* job = driver_.engine().find(id);
-    if (job == nullptr || !job->attempt || jobs_.find_open(id)->latest->started_whole) continue;
-    const std::vector<Pod>& pods = job->attempt->pods;
-    bool whole = true;
-    for (int rank = 0; whole && rank < std::ssize(pods); ++rank)
-      whole = pods[rank].state != PodState::placed ||
-              member_of(pods[rank].seat.node).reported.contains(key_of(*job, rank));
-    if (whole) jobs_.edit(id).latest->started_whole = true;
-  }
 }
 
 // Removing a node stops its jobs, which a rename must not do. So the node is removed once they have ended.
@@ -194,7 +155,10 @@ void Fleet::set_drained(NodeId node, bool drained, std::string reason) {
                    reason.empty() ? "" : ": ", reason));
   nodes_.edit(node).drained = drained;
   nodes_.edit(node).drain_reason = drained ? std::move(reason) : "";
-  if (!drained) health_.repair(node);
+  if (!drained) {
+    health_.repair(node);
+    refused_.clear(node);
+  }
   describe(node);
 }
 
@@ -205,6 +169,8 @@ Result<void> Fleet::confirm_dead(NodeId node) {
   for (const SeatedKey& pod : pods_of(member_of(node))) {
     if (pod.node == node || !nodes_[pod.node].present) write_off(pod, "its node was confirmed dead");
   }
+  unaccounted_for_.erase(nodes_[node].agent);
+  conclude_restoration();
   return {};
 }
 
@@ -218,7 +184,7 @@ Result<void> Fleet::remove(NodeId node) {
 
 void Fleet::write_off(const SeatedKey& pod, const std::string& reason) {
   nodes_.edit(pod.node).written_off.push_back(pod.key);
-  on_pod_ended_(pod.key, {.outcome = PodOutcome::lost, .reason = reason});
+  end_pod(pod.key, {.outcome = PodOutcome::lost, .reason = reason});
 }
 
 Time Fleet::handle_silent_agents(Time now) {
@@ -244,10 +210,8 @@ Time Fleet::handle_silent_agents(Time now) {
   return next;
 }
 
-bool Fleet::everyone_is_connected() const {
-  return std::ranges::none_of(silent_, [&](const std::string& agent) {
-    return std::ranges::any_of(members_.at(agent).nodes, [&](NodeId id) { return nodes_[id].present; });
-  });
+void Fleet::move_past_moments(Duration jump) {
+  for (auto& [agent, member] : members_) member.silent_since += jump;
 }
 
 void Fleet::track(const StoredJob& record) {
@@ -289,7 +253,7 @@ void Fleet::send_orders() {
 
 // Orders follow from the stored facts alone, so a restart gives the same ones.
 Orders Fleet::orders_for(Member& member) {
-  Orders orders;
+  Orders orders{.journal_from = member.journal.wanted()};
   const std::vector<SeatedKey> seated = pods_of(member);
   member.jobs.clear();
   std::size_t launch_bytes = 0;
@@ -299,7 +263,8 @@ Orders Fleet::orders_for(Member& member) {
     const Attempt& attempt = *record.job.attempt;
     const Pod& pod = attempt.pods[key.pod];
     const std::shared_ptr<const LaunchSpec> launch = jobs_.launch(key.job);
-    const bool launches = !member.reported.contains(key) && launch_bytes < kLaunchBytesPerOrders;
+    const bool launches =
+        member.journal.is_at_end() && !member.reported.contains(key) && launch_bytes < kLaunchBytesPerOrders;
     if (launches) launch_bytes += bytes_in(*launch);
     orders.pods.push_back({.key = key,
                            .booking = {.node = nodes_[node].spec.name,
@@ -311,7 +276,8 @@ Orders Fleet::orders_for(Member& member) {
                            .grace = record.latest->grace,
                            .lease = nodes_[node].agent == kBuiltInAgent ? std::nullopt : launch->lease,
                            .stop = attempt.stopping.has_value(),
-                           .guest = attempt.role == Role::guest});
+                           .guest = attempt.role == Role::guest,
+                           .enforce_limits = driver_.cluster().rules.settings.enforce_limits});
   }
   for (const NodeId id : member.nodes)
     std::ranges::copy(nodes_[id].written_off, std::back_inserter(orders.written_off));

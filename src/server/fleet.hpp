@@ -10,7 +10,10 @@
 #include "server/agent_link.hpp"
 #include "server/health_tracker.hpp"
 #include "server/job_records.hpp"
+#include "server/journal_cursor.hpp"
 #include "server/node_registry.hpp"
+#include "server/refused_starts.hpp"
+#include "server/restoration.hpp"
 #include "server/stray_pods.hpp"
 
 namespace quoin::server {
@@ -21,7 +24,7 @@ class Fleet {
  public:
   using OnPodEnded = std::function<void(const PodKey&, const PodEnd&)>;
 
-  Fleet(LiveDriver& driver, const Store& store, JobRecords& jobs, DaemonLog log, OnPodEnded on_pod_ended);
+  Fleet(LiveDriver& driver, Store& store, JobRecords& jobs, DaemonLog log, OnPodEnded on_pod_ended);
 
   // Tells a new engine about every node, with what the cluster file adds to those that it names.
   void introduce(const std::vector<NodeSpec>& described);
@@ -38,7 +41,9 @@ class Fleet {
   // Rolls back the gangs that a silent node never started, and gives up the pods whose lease has run out.
   // Returns when to do so again.
   Time handle_silent_agents(Time now);
-  [[nodiscard]] bool everyone_is_connected() const;
+  void move_past_moments(Duration jump);  // The clock has jumped ahead.
+  void lift_due_gates(Time now);
+  [[nodiscard]] bool everyone_has_reported() const { return unaccounted_for_.empty(); }
 
   void track(const StoredJob& record);  // After each change to it.
   void note(const Probe& probe, Time now);
@@ -48,6 +53,9 @@ class Fleet {
 
   [[nodiscard]] const NodeRegistry& nodes() const { return nodes_; }
   [[nodiscard]] const HealthTracker& health() const { return health_; }
+  [[nodiscard]] const Restoration& restoration() const { return restoration_; }
+  // Why it gets no new pods, although it is connected and nobody has drained it.
+  [[nodiscard]] std::optional<std::string> why_closed(NodeId node) const;
   [[nodiscard]] AgentLink* link_to(NodeId node) const;  // Null while it is silent.
   [[nodiscard]] std::optional<Time> silent_since(NodeId node) const;
 
@@ -60,6 +68,7 @@ class Fleet {
     std::set<PodKey> reported;
     std::set<JobId> jobs;  // At least those with a pod there.
     StrayPods strays;
+    JournalCursor journal;
   };
   struct SeatedKey {
     PodKey key;
@@ -67,7 +76,13 @@ class Fleet {
   };
 
   void describe(NodeId id);
+  // In fleet_reports.cpp.
   void digest_report(const std::string& agent);
+  void adopt_unknown_attempts(const Member& member);
+  void end_pods(const Member& member, std::vector<const PodStatus*> pods);
+  void end_pod(const PodKey& key, PodEnd end);
+  void book_strays(Member& member);
+  void conclude_restoration();
   void note_whole_starts(const Member& member);
   void remove_vacated_nodes(const Member& member);
   void write_off(const SeatedKey& pod, const std::string& reason);
@@ -81,9 +96,12 @@ class Fleet {
   OnPodEnded on_pod_ended_;
   NodeRegistry nodes_;
   HealthTracker health_{driver_, nodes_, jobs_, log_};
+  Restoration restoration_;
+  RefusedStarts refused_;
   std::map<std::string, NodeSpec> described_;
   std::map<std::string, Member> members_;
   std::set<std::string> silent_;
+  std::set<std::string> unaccounted_for_;  // This server has yet to hear all that they have run.
   std::set<std::string> to_order_;
   std::set<NodeId> leaving_;  // Gone, but the engine has not been told.
   std::uint64_t stray_claims_made_ = 0;

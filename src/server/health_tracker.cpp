@@ -12,9 +12,10 @@ constexpr Duration kFaultHeardLateBy = 5s;
 constexpr Duration kFaultKillsWithin = 1min;
 // Without a limit, a job that itself causes an Xid that gates nothing would be retried for ever.
 constexpr int kMostHardwareRetries = 5;
+constexpr const char* kHardwareFailed = "its hardware failed: ";
 
 bool was_blamed_on_hardware(const StoredAttempt& attempt) {
-  return attempt.first_failure && attempt.first_failure->status && !attempt.first_failure->reason.empty();
+  return attempt.first_failure && attempt.first_failure->reason.starts_with(kHardwareFailed);
 }
 
 }  // namespace
@@ -98,7 +99,7 @@ PodEnd HealthTracker::attribute_failure(const PodKey& key, PodEnd end) {
       kMostHardwareRetries)
     return end;
   end.outcome = PodOutcome::lost;
-  end.reason = "its hardware failed: " + fault.mapped().cause;
+  end.reason = kHardwareFailed + fault.mapped().cause;
   return end;
 }
 

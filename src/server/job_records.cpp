@@ -3,7 +3,8 @@
 namespace quoin::server {
 
 void JobRecords::load() {
-  keep_ids_above(store_.last_job_id());
+  last_id_stored_ = store_.last_job_id();
+  keep_ids_above(last_id_stored_);
   open_.clear();
   launches_.clear();
   changed_.clear();
@@ -62,6 +63,7 @@ std::shared_ptr<const LaunchSpec> JobRecords::launch(JobId open_job) {
 
 void JobRecords::list_changes(StoreChanges& changes) const {
   changes.added = added_;
+  if (last_id_ > last_id_stored_) changes.last_job_id = last_id_;
   for (const JobId id : changed_) changes.jobs.push_back(&open_.at(id));
 }
 
@@ -71,6 +73,7 @@ void JobRecords::changes_are_stored() {
     if (!record.is_seated()) launches_.erase(id);
     if (record.ended) open_.erase(id);
   }
+  last_id_stored_ = last_id_;
   added_.clear();
   added_by_key_.clear();
 }

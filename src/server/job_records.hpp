@@ -21,7 +21,7 @@ class JobRecords {
   StoredJob& add(std::shared_ptr<const JobRequest> request, std::shared_ptr<const LaunchSpec> launch,
                  std::string submit_key, Time now);
   [[nodiscard]] JobId next_id() const { return JobId(last_id_.value() + 1); }
-  void keep_ids_above(JobId id) { last_id_ = std::max(last_id_, id); }
+  void keep_ids_above(JobId id) { last_id_ = std::max(last_id_, id); }  // The next commit stores that.
   // For a change, which the next commit then stores.
   StoredJob& edit(JobId id);
   StoredJob* edit_even_if_ended(JobId id);  // Null if it is forgotten.
@@ -40,6 +40,7 @@ class JobRecords {
  private:
   const Store& store_;
   JobId last_id_;
+  JobId last_id_stored_;
   std::map<JobId, StoredJob> open_;
   std::map<JobId, std::shared_ptr<const LaunchSpec>> launches_;
   std::set<JobId> changed_;

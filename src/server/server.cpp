@@ -57,7 +57,7 @@ struct Server::Parts {
   void prune_history(Duration kept_for) {
     bool more = false;
     try {
-      more = store.forget_old_jobs(wall_clock_now() - kept_for, kMostJobsKept);
+      more = store.forget_old_jobs(controller.now() - kept_for, kMostJobsKept);
     } catch (const StoreError&) {  // NOLINT(bugprone-empty-catch): the controller tells of a full disk.
     }
     next_pruning =

@@ -51,11 +51,11 @@ using StatementRun = std::unique_ptr<SQLite::Statement, void (*)(SQLite::Stateme
 }  // namespace
 
 struct Store::Database {
-  explicit Database(const Path& file)
-      : folder(std::filesystem::absolute(file).parent_path()),
-        sqlite(file.string(), SQLite::OPEN_READWRITE, kStoreBusyTimeoutMs) {
+  explicit Database(const Path& file) : sqlite(file.string(), SQLite::OPEN_READWRITE, kStoreBusyTimeoutMs) {
     sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216");
     migrate_store(sqlite);
+    inodes = inodes_of_store(file);
+    reserve_room_for_store(file);
   }
 
   template <typename... Values>
@@ -72,16 +72,6 @@ struct Store::Database {
     return query(sql, values...)->exec();
   }
 
-  void atomically(const std::function<void()>& writes) {
-    try {
-      SQLite::Transaction transaction(sqlite);
-      writes();
-      transaction.commit();
-    } catch (const SQLite::Exception& error) {
-      throw StoreError(fmt::format("the store in {} cannot be written: {}", folder.string(), error.what()));
-    }
-  }
-
   void write_job(const StoredJob& record) {
     write(
         "INSERT INTO jobs (id, record) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
@@ -89,26 +79,72 @@ struct Store::Database {
     if (record.ended) write("UPDATE jobs SET ended_ms = ? WHERE id = ?", *record.ended, record.job.id);
   }
 
-  Path folder;
   SQLite::Database sqlite;
+  StoreInodes inodes;
   std::map<const char*, SQLite::Statement> prepared;
 };
 
-Store::Store(const Path& file) {
-  refuse_network_file_system(std::filesystem::absolute(file).parent_path());
-  open_file(file, O_RDWR | O_CREAT);  // SQLite would make it readable by everyone.
+Store::Store(const Path& file) : file_(std::filesystem::absolute(file)) {
+  refuse_network_file_system(file_.parent_path());
   try {
-    database_ = std::make_unique<Database>(file);
+    create_store_if_absent(file_);
+    database_ = std::make_unique<Database>(file_);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("cannot use the store {}: {}", file.string(), error.what()));
   }
+
+  const HighWater own = high_water();
+  std::optional<HighWater> mark = read_high_water(file_);
+  if (mark && mark->last_job < own.last_job) mark.reset();  // It is another store's.
+  const bool is_behind = mark && (mark->last_commit > own.last_commit || mark->last_job > own.last_job);
+  if (is_behind || !documents(kBackupDocument).empty()) rewind_ = {.to = own.last_commit, .reached = mark};
 }
 
 Store::~Store() = default;
 
+void Store::mend_files() {
+  const StoreInodes found = inodes_of_store(file_);
+  if (found == database_->inodes) return;
+  if (found.database && found.database != database_->inodes.database) {
+    throw StoreError(
+        fmt::format("{} was emptied or replaced under the server, which must be restarted", file_.string()));
+  }
+
+  const Path draft = file_.string() + ".new";
+  try {
+    std::filesystem::remove(draft);
+    copy_store(database_->sqlite, draft);
+  } catch (const std::runtime_error& error) {
+    throw StoreError(
+        fmt::format("{} was deleted, and cannot be written anew: {}", file_.string(), error.what()));
+  }
+  database_.reset();
+  replace_store(file_, draft);
+  database_ = std::make_unique<Database>(file_);
+  ++times_mended_;
+}
+
+void Store::atomically(const std::function<void()>& writes) {
+  mend_files();
+  try {
+    SQLite::Transaction transaction(database_->sqlite);
+    writes();
+    transaction.commit();
+  } catch (const SQLite::Exception& error) {
+    throw StoreError(
+        fmt::format("the store in {} cannot be written: {}", file_.parent_path().string(), error.what()));
+  }
+}
+
+HighWater Store::high_water() const {
+  const StatementRun nodes = database_->query("SELECT coalesce(max(id) + 1, 0) FROM nodes");
+  nodes->executeStep();
+  return {.last_commit = last_commit(), .last_job = last_job_id(), .nodes = nodes->getColumn(0).getInt64()};
+}
+
 void Store::commit(Time now, const StoreChanges& changes) {
-  Database& database = *database_;
-  database.atomically([&] {
+  atomically([&] {
+    Database& database = *database_;
     for (const StoredJob* record : changes.jobs) database.write_job(*record);
     for (const AddedJob& job : changes.added) {
       database.write("INSERT INTO open_jobs VALUES (?, ?)", job.id, to_json(job.launch));
@@ -124,13 +160,20 @@ void Store::commit(Time now, const StoreChanges& changes) {
     }
     if (changes.learned)
       database.write("INSERT OR REPLACE INTO learned VALUES (1, ?)", Blob{*changes.learned});
+    if (changes.last_job_id > last_job_id()) {
+      database.write("DELETE FROM sqlite_sequence WHERE name = 'jobs'");
+      database.write("INSERT INTO sqlite_sequence VALUES ('jobs', ?)", *changes.last_job_id);
+    }
+    if (rewind_) database.write("DELETE FROM documents WHERE kind = ?", kBackupDocument);
     database.write("UPDATE clock SET last_commit_ms = ?", now);
   });
+  rewind_.reset();
+  write_high_water(file_, high_water());
 }
 
 bool Store::forget_old_jobs(Time time, std::int64_t most) {
   int forgotten = 0;
-  database_->atomically([&] {
+  atomically([&] {
     forgotten +=
         database_->write("DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE ended_ms < ? LIMIT ?)",
                          time, kForgottenAtOnce);
@@ -143,17 +186,15 @@ bool Store::forget_old_jobs(Time time, std::int64_t most) {
 }
 
 Bytes Store::free_space() const {
-  return Bytes(static_cast<std::int64_t>(std::filesystem::space(database_->folder).available));
+  return Bytes(static_cast<std::int64_t>(std::filesystem::space(file_.parent_path()).available));
 }
 
 void Store::put_document(std::string_view kind, std::string_view key, const std::string& json) {
-  database_->atomically(
-      [&] { database_->write("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)", kind, key, json); });
+  atomically([&] { database_->write("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)", kind, key, json); });
 }
 
 void Store::erase_document(std::string_view kind, std::string_view key) {
-  database_->atomically(
-      [&] { database_->write("DELETE FROM documents WHERE kind = ? AND key = ?", kind, key); });
+  atomically([&] { database_->write("DELETE FROM documents WHERE kind = ? AND key = ?", kind, key); });
 }
 
 std::map<std::string, std::string> Store::documents(std::string_view kind) const {
@@ -214,13 +255,14 @@ std::string Store::learned() const {
 }
 
 JobId Store::last_job_id() const {
-  return JobId(
-      database_->sqlite.execAndGet("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'jobs'")
-          .getInt64());
+  const StatementRun row = database_->query("SELECT seq FROM sqlite_sequence WHERE name = 'jobs'");
+  return JobId(row->executeStep() ? row->getColumn(0).getInt64() : 0);
 }
 
 Time Store::last_commit() const {
-  return Time(Duration(database_->sqlite.execAndGet("SELECT last_commit_ms FROM clock").getInt64()));
+  const StatementRun row = database_->query("SELECT last_commit_ms FROM clock");
+  row->executeStep();
+  return Time(Duration(row->getColumn(0).getInt64()));
 }
 
 }  // namespace quoin::server

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "server/high_water.hpp"
 #include "server/stored_job.hpp"
 #include "server/stored_node.hpp"
 
@@ -33,7 +35,15 @@ struct StoreChanges {
   std::vector<const StoredNode*> nodes;
   std::optional<std::string> learned;  // It replaces the last snapshot.
 
-  [[nodiscard]] bool empty() const { return jobs.empty() && nodes.empty() && !learned; }
+  std::optional<JobId> last_job_id;  // No job is ever to get this id, or a lower one.
+
+  [[nodiscard]] bool empty() const { return jobs.empty() && nodes.empty() && !learned && !last_job_id; }
+};
+
+// A store is a backup, or older than one that was in its place.
+struct Rewind {
+  Time to;                           // Zero if it is a new one.
+  std::optional<HighWater> reached;  // Unknown if the rest of the folder was lost too.
 };
 
 // The facts, in SQLite. When a write returns it would survive a power cut, and otherwise it throws
@@ -48,6 +58,14 @@ class Store {
   ~Store();
 
   void commit(Time now, const StoreChanges& changes);
+
+  // Set until the next commit.
+  [[nodiscard]] const std::optional<Rewind>& rewind() const { return rewind_; }
+
+  // Each write begins with this. Files that were deleted under the store are written anew, since it can still
+  // read them. Throws StoreError if that fails, or if another store has been put in their place.
+  void mend_files();
+  [[nodiscard]] int times_mended() const { return times_mended_; }
   // Drops some of the jobs that ended before `time`, or are more than `most` ids old. True if more remain.
   bool forget_old_jobs(Time time, std::int64_t most);
   [[nodiscard]] Bytes free_space() const;
@@ -70,7 +88,13 @@ class Store {
 
  private:
   struct Database;
+  void atomically(const std::function<void()>& writes);
+  [[nodiscard]] HighWater high_water() const;
+
+  std::filesystem::path file_;
   std::unique_ptr<Database> database_;
+  std::optional<Rewind> rewind_;
+  int times_mended_ = 0;
 };
 
 }  // namespace quoin::server

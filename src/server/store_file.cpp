@@ -4,12 +4,14 @@
 #include <SQLiteCpp/Statement.h>
 #include <SQLiteCpp/Transaction.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
 
 #include "base/error.hpp"
+#include "base/units.hpp"
 #include "exec/posix.hpp"
 
 namespace quoin::server {
@@ -35,6 +37,9 @@ constexpr std::array kMigrations = {
       CREATE TABLE documents (kind TEXT NOT NULL, key TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (kind, key));
     )",
 };
+
+// Twice what the log holds between two checkpoints.
+constexpr Bytes kRoomForTheLog = mebibytes(8);
 
 constexpr std::pair<std::uint32_t, std::string_view> kNetworkFileSystems[] = {
     {0x6969, "NFS"},      {0xff534d42, "CIFS"},   {0xfe534d42, "SMB"},  {0x0bd00bd0, "Lustre"},
@@ -75,18 +80,64 @@ void migrate_store(SQLite::Database& sqlite) {
   transaction.commit();
 }
 
-void back_up_store(const Path& file, const Path& copy) {
-  if (access(file.c_str(), R_OK) != 0) throw_errno("cannot read the store " + file.string());
+// Under another name first, so that a crash leaves no empty file.
+void create_store_if_absent(const Path& file) {
+  if (inodes_of_store(file).database == 0) {
+    throw std::runtime_error(
+        "the file is empty, so what it held is lost. Put a backup in its place, or delete it to start "
+        "afresh");
+  }
+  if (exists(file)) return;
+  const Path draft = file.string() + ".new";
+  open_file(draft, O_RDWR | O_CREAT | O_TRUNC);  // SQLite would make it readable by everyone.
+  {
+    SQLite::Database sqlite(draft.string(), SQLite::OPEN_READWRITE);
+    migrate_store(sqlite);
+  }
+  replace_store(file, draft);
+}
+
+void replace_store(const Path& file, const Path& draft) {
+  for (const char* suffix : {"-wal", "-shm"}) std::filesystem::remove(file.string() + suffix);
+  std::filesystem::rename(draft, file);
+  sync_folder(std::filesystem::absolute(file).parent_path());
+}
+
+// The log holds none of SQLite's locks, which closing a descriptor would drop.
+void reserve_room_for_store(const Path& file) {
+  const FileDescriptor log(open((file.string() + "-wal").c_str(), O_WRONLY | O_CLOEXEC));
+  fallocate(log.get(), FALLOC_FL_KEEP_SIZE, 0, kRoomForTheLog.count());
+}
+
+StoreInodes inodes_of_store(const Path& file) {
+  StoreInodes inodes;
+  struct stat facts{};
+  if (stat(file.c_str(), &facts) == 0) inodes.database = facts.st_size == 0 ? 0 : facts.st_ino;
+  if (stat((file.string() + "-wal").c_str(), &facts) == 0) inodes.log = facts.st_ino;
+  return inodes;
+}
+
+void copy_store(const SQLite::Database& sqlite, const Path& copy) {
   const FileDescriptor written = open_file(copy, O_RDWR | O_CREAT | O_EXCL);  // Private, as the store is.
   try {
-    const SQLite::Database sqlite(file.string(), SQLite::OPEN_READONLY, kStoreBusyTimeoutMs);
     SQLite::Statement vacuum(sqlite, "VACUUM INTO ?");
     vacuum.bind(1, std::filesystem::absolute(copy).string());
     vacuum.exec();
     if (fsync(written.get()) != 0) throw_errno("cannot write " + copy.string());
     sync_folder(std::filesystem::absolute(copy).parent_path());
-  } catch (const std::runtime_error& error) {
+  } catch (const std::runtime_error&) {
     std::filesystem::remove(copy);
+    throw;
+  }
+}
+
+void back_up_store(const Path& file, const Path& copy) {
+  if (access(file.c_str(), R_OK) != 0) throw_errno("cannot read the store " + file.string());
+  try {
+    copy_store(SQLite::Database(file.string(), SQLite::OPEN_READONLY, kStoreBusyTimeoutMs), copy);
+    SQLite::Database(copy.string(), SQLite::OPEN_READWRITE)
+        .exec(fmt::format("INSERT OR REPLACE INTO documents VALUES ('{}', '', '{{}}')", kBackupDocument));
+  } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("cannot back up {}: {}", file.string(), error.what()));
   }
 }

@@ -23,7 +23,30 @@ void refuse_network_file_system(const std::filesystem::path& folder);
 // Brings any older schema up to ours, in one transaction. Throws if it is newer.
 void migrate_store(SQLite::Database& sqlite);
 
-// Makes a whole, consistent copy while a server goes on writing. It never replaces a file.
+// Makes an empty store if there is none. Throws if the file is empty, which no store ever is.
+void create_store_if_absent(const std::filesystem::path& file);
+
+// No connection may be open.
+void replace_store(const std::filesystem::path& file, const std::filesystem::path& draft);
+
+// Sets disk aside for the write-ahead log, so that a cancel can be stored after others have filled the disk.
+void reserve_room_for_store(const std::filesystem::path& file);
+
+// Which files a store's names stand for. SQLite goes on writing to files that have been deleted.
+struct StoreInodes {
+  std::optional<std::uint64_t> database;  // Unset if it is absent, and 0 if it is empty.
+  std::optional<std::uint64_t> log;
+
+  bool operator==(const StoreInodes&) const = default;
+};
+
+StoreInodes inodes_of_store(const std::filesystem::path& file);
+
+// Makes a whole, consistent copy, which survives a power cut. It never replaces a file.
+void copy_store(const SQLite::Database& sqlite, const std::filesystem::path& copy);
+
+// The same while a server goes on writing. The copy holds a document of this kind, which says that it is one.
+constexpr std::string_view kBackupDocument = "backup";
 void back_up_store(const std::filesystem::path& file, const std::filesystem::path& copy);
 
 }  // namespace quoin::server

@@ -91,6 +91,7 @@ static void map_fields(Fields& field, StoredAttempt& attempt) {
 
 void map_fields(Fields& field, StoredJob& record) {
   QUOIN_FIELDS(field, record, job, command, earlier, latest, ended, held_by_admin, doubt);
+  field.one_of("restore_hold", record.restore_hold, {"none", "until_agents_report", "until_released"});
 }
 
 const PodPlace* StoredJob::place_of(int attempt, int pod) const {

@@ -23,6 +23,9 @@ struct StoredAttempt {
   std::optional<PodFailure> first_failure;
 };
 
+// A job in a store that has gone back in time may have run since, so it is held.
+enum class RestoreHold { none, until_agents_report, until_released };
+
 // All that is stored about a job, apart from its launch spec.
 struct StoredJob {
   Job job;
@@ -32,6 +35,7 @@ struct StoredJob {
   std::optional<Time> ended;
   bool held_by_admin = false;  // Then its owner cannot release it.
   std::optional<JobDoubt> doubt;
+  RestoreHold restore_hold = RestoreHold::none;
 
   [[nodiscard]] bool is_seated() const { return job.attempt && !ended; }
   [[nodiscard]] const PodPlace* place_of(int attempt, int pod) const;  // Null if it had none.

@@ -91,6 +91,16 @@ std::optional<JobStatus> Controller::find_job(JobId id) {
   return status;
 }
 
+std::optional<std::string> Controller::why_missing(JobId id) const {
+  return fleet_.restoration().why_missing(id);
+}
+
+Explanation Controller::explain(const Job& job) {
+  const std::optional<std::string> held = fleet_.restoration().why_held(job.id);
+  if (!held) return LiveDriver::explain(job);
+  return {cause::DriverObstacle{cause::DriverObstacle::Kind::store_restored, *held}};
+}
+
 std::vector<NodeView> Controller::describe_nodes() {
   const Stranding stranding = engine_.stranding();
   std::vector<NodeView> views;
@@ -100,7 +110,7 @@ std::vector<NodeView> Controller::describe_nodes() {
     const StoredNode& stored = fleet_.nodes()[node.id];
     if (!stored.present) continue;
     NodeView& view = views.emplace_back(view_of(node, stranding));
-    view.reason = stored.drain_reason;
+    view.reason = fleet_.why_closed(node.id).value_or(stored.drain_reason);
     view.host = stored.host;
     view.emulated = stored.emulated;
     view.resources = without_pod_slots(std::move(view.resources));

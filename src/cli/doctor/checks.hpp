@@ -22,7 +22,10 @@ CheckResult check_kernel_log(const std::string& log, const std::vector<Gpu>& gpu
 // Throws InputError if it is no URL.
 CheckResult check_exporter(const std::string& url, const std::vector<Gpu>& gpus, Duration patience);
 CheckResult check_pinning(const std::vector<Gpu>& gpus, Duration patience);
+CheckResult check_shared_memory(Duration patience);
+CheckResult check_unified_memory();
+
 // This process may then have lost its right to open the cards.
-CheckResult check_scopes(Duration patience);
+CheckResult check_scopes(const std::vector<Gpu>& gpus, Duration patience);
 
 }  // namespace quoin::cli::inline doctor

@@ -11,7 +11,7 @@
 #include "cli/doctor/attempt.hpp"
 #include "cli/doctor/checks.hpp"
 #include "core/engine.hpp"
-#include "exec/scope.hpp"
+#include "exec/systemd.hpp"
 #include "gpu/neighbourhood.hpp"
 #include "gpu/sensors.hpp"
 
@@ -104,7 +104,23 @@ CheckResult check_pinning(const std::vector<Gpu>& gpus, Duration patience) {
   return {"hwloc", CheckStatus::ok, fmt::format("pods are pinned next to {}", plural(placed, "GPU"))};
 }
 
-CheckResult check_scopes(Duration patience) {
+CheckResult check_shared_memory(Duration patience) {
+  if (!TimedTask<bool>(patience, logout_removes_shared_memory).await().value_or(false))
+    return {"shared memory", CheckStatus::ok, "a logout leaves it alone"};
+  return {"shared memory", CheckStatus::warning,
+          "a user's logout deletes the shared memory of their jobs, which NCCL and DataLoader need",
+          "set RemoveIPC=no in /etc/systemd/logind.conf, and restart systemd-logind"};
+}
+
+CheckResult check_unified_memory() {
+  if (read_file("/proc/devices").value_or("").find(" nvidia-uvm\n") != std::string::npos)
+    return {"nvidia-uvm", CheckStatus::ok, "it is loaded"};
+  return {"nvidia-uvm", CheckStatus::warning,
+          "nvidia-uvm is not loaded, and CUDA in a scope cannot start without it",
+          "run `nvidia-modprobe -u -c=0` at boot"};
+}
+
+CheckResult check_scopes(const std::vector<Gpu>& gpus, Duration patience) {
   if (!pods_get_scopes()) {
     return {"systemd scopes", CheckStatus::skipped,
             "only root under systemd confines pods; these can open any GPU"};
@@ -116,9 +132,19 @@ CheckResult check_scopes(Duration patience) {
   const Result<void> entered = TimedTask<Result<void>>(patience, [scope] { return enter_scope(scope); })
                                    .await()
                                    .value_or(failure("systemd did not answer"));
-  if (entered) return {"systemd scopes", CheckStatus::ok, "pods are confined to their own GPUs"};
-  return {"systemd scopes", CheckStatus::fault, "no pod could start: " + entered.error(),
-          "install and start D-Bus, or set QUOIN_CONFINE=none to run pods unconfined"};
+  if (!entered) {
+    return {"systemd scopes", CheckStatus::fault, "no pod could start: " + entered.error(),
+            "install and start D-Bus, or set QUOIN_CONFINE=none to run pods unconfined"};
+  }
+
+  const auto is_kept_out = [](const Gpu& gpu) {
+    return gpu.minor_number && is_denied(card_file(*gpu.minor_number));
+  };
+  if (gpus.empty() ? is_denied("/dev/kmsg") : std::ranges::any_of(gpus, is_kept_out))
+    return {"systemd scopes", CheckStatus::ok, "pods are confined to their own GPUs"};
+  return {"systemd scopes", CheckStatus::warning,
+          "scopes start, but filter no devices, so a pod can open any GPU",
+          "the filter needs BPF, which an unprivileged container lacks, and a device file for each GPU"};
 }
 
 }  // namespace quoin::cli::inline doctor

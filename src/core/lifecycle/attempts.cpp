@@ -201,6 +201,9 @@ void Lifecycle::apply(const PodEnded& event) {
       return stop(event.job, StopCause::node_fault);
     case PodOutcome::refused:
       entry.job.refusal = event.reason;
+      // The fault is the node's, and not one card's.
+      entry.job.failed_on = {pod.seat.node,
+                             DeviceSet::first(view_.inventory().node(pod.seat.node).spec.gpus)};
       return stop(event.job, StopCause::start_refused);
   }
 }

@@ -11,7 +11,7 @@ Clearance clearance_of(TokenRole role) {
 
 StoredJob named_job(const Call& call) {
   std::optional<StoredJob> job = call.server.controller.jobs().find(call.job_id());
-  if (!job) throw call.no_such_job();
+  if (!job) throw call.no_such_job(call.server.controller.why_missing(call.job_id()));
   return *std::move(job);
 }
 
