@@ -44,7 +44,7 @@ paths:
   /v1/jobs:
     post:
       summary: Submit a job
-      description: The reply comes once the job is on disk. 422 if it could never run.
+      description: The reply comes once the job is on disk. 422 if it could never run, or its user has too many waiting.
       x-role: user
       requestBody:
         required: true
@@ -448,7 +448,7 @@ components:
       type: object
       required: [launch]
       properties:
-        key: {type: string, description: A random string. Sending it again gives the same job and makes no other.}
+        key: {type: string, maxLength: 256, description: A random string. Sending it again gives the same job and makes no other.}
         hold: {type: boolean}
         after: {type: array, items: {type: integer}, description: Jobs or arrays that must finish first.}
         after_any: {type: array, items: {type: integer}, description: Those that need only end.}
@@ -590,6 +590,7 @@ components:
         starved_by: {type: string}
         idle_since: {type: [number, "null"]}
         reclaim_at: {type: [number, "null"], description: Once it has been warned.}
+        end_at: {type: [number, "null"], description: "In place of reclaim_at, for an idle job that cannot resume."}
 
     Queues:
       type: object

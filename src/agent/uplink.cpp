@@ -52,6 +52,10 @@ void Uplink::report(const UseReport& use) {
 void Uplink::relay(RelayedRequest request, Respond respond) {
   if (!welcome_)
     return respond(unavailable_because("this machine's agent cannot reach " + credentials_.server.url()));
+  if (channel_->is_congested() && !request.body.empty()) {
+    return respond({.status = HttpStatus::too_many_requests,
+                    .body = to_json(Refusal{"too many requests wait to be relayed"})});
+  }
   request.number = ++last_relayed_;
   relayed_.emplace(request.number, std::move(respond));
   channel_->send(wire_text(AgentMessage{.request = std::move(request)}));

@@ -54,7 +54,7 @@ void map_fields(Fields& field, GpuView& gpu) {
 
 void map_fields(Fields& field, JobUseView& use) {
   QUOIN_FIELDS(field, use, activity, guest, gpus_used, signal, gpu_memory_used, cpus_used, memory_used,
-               io_per_second, starved_by, idle_since, reclaim_at);
+               io_per_second, starved_by, idle_since, reclaim_at, end_at);
 }
 
 void map_fields(Fields& field, UsePoint& point) {

@@ -39,6 +39,7 @@ struct JobUseView {
   std::string starved_by;
   std::optional<Time> idle_since;
   std::optional<Time> reclaim_at;  // Once it has been warned.
+  std::optional<Time> end_at;      // In its place, for a job that cannot resume.
 };
 
 // One step of a running job's recent past.

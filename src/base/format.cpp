@@ -16,6 +16,25 @@ std::string two_units(std::int64_t large, char large_unit, std::int64_t small, c
   return fmt::format("{}{} {}{}", large, large_unit, small, small_unit);
 }
 
+bool is_high_control(UChar32 code) { return code >= 0x7f && code < 0xa0; }
+
+// These would show the rest of the line backwards.
+bool turns_text(UChar32 code) {
+  return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+// Replaces each character with `spell(code, bytes)`. The code of bytes that are not UTF-8 is negative.
+template <typename Spell>
+std::string with_each_character(std::string_view text, Spell spell) {
+  std::string spelled;
+  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
+    UChar32 code = 0;
+    U8_NEXT(text, end, text.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions): inside ICU's macro.
+    spelled += spell(code, text.substr(at, end - at));
+  }
+  return spelled;
+}
+
 }  // namespace
 
 std::string format_thousandths(std::int64_t count) {
@@ -71,21 +90,21 @@ std::string describe_time(Time time) {
 }
 
 std::string printable(std::string_view text) {
-  std::string safe;
-  for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
-    UChar32 code = 0;
-    U8_NEXT(text, end, text.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions): inside ICU's macro.
+  return with_each_character(text, [](UChar32 code, std::string_view bytes) {
     if (code < 0) {
-      for (const unsigned char byte : text.substr(at, end - at)) safe += fmt::format("\\x{:02x}", byte);
-    } else if (code < 0x20 || (code >= 0x7f && code < 0xa0)) {
-      safe += fmt::format("\\x{:02x}", code);
-    } else if ((code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069)) {
-      safe += fmt::format("\\u{:04x}", code);  // These would show the rest of the line backwards.
-    } else {
-      safe += text.substr(at, end - at);
+      std::string escaped;
+      for (const unsigned char byte : bytes) escaped += fmt::format("\\x{:02x}", byte);
+      return escaped;
     }
-  }
-  return safe;
+    if (code < 0x20 || is_high_control(code)) return fmt::format("\\x{:02x}", code);
+    return turns_text(code) ? fmt::format("\\u{:04x}", code) : std::string(bytes);
+  });
+}
+
+std::string printable_json(std::string_view json) {
+  return with_each_character(json, [](UChar32 code, std::string_view bytes) {
+    return is_high_control(code) || turns_text(code) ? fmt::format("\\u{:04x}", code) : std::string(bytes);
+  });
 }
 
 }  // namespace quoin::inline base

@@ -28,5 +28,7 @@ std::string describe_time(Time time);
 
 // Users' text with control characters escaped, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
+// The same for JSON, which reads back as it did. Its writer must have escaped ASCII's control characters.
+std::string printable_json(std::string_view json);
 
 }  // namespace quoin::inline base

@@ -1,6 +1,9 @@
+#include <unistd.h>
+
 #include <cstdio>
 #include <iostream>
 #include <memory>
+#include <sstream>
 
 #include "base/date_reader.hpp"
 #include "base/format.hpp"
@@ -27,11 +30,10 @@ struct HistoryOptions : ClientOptions {
 };
 
 // A job that checkpoints needed the time of all its attempts. Any other began afresh in its last.
-TraceJob as_trace_job(const PastJob& past) {
+TraceJob as_trace_job(const PastJob& past, JobRequest request) {
   TraceJob job{.id = std::to_string(past.id.value()),
                .submit = past.eligible,
-               .request = std::make_shared<const JobRequest>(or_input_error(
-                   request_from_fields(past.request), fmt::format("job {}", past.id.value())))};
+               .request = std::make_shared<const JobRequest>(std::move(request))};
   for (const PastAttempt& attempt :
        std::span(past.attempts).last(job.request->checkpoint ? past.attempts.size() : 1)) {
     job.recorded.push_back({attempt.start, attempt.end});
@@ -49,8 +51,10 @@ Trace fetch_history(Client& client, Time from, Time to) {
       if (past.eligible < from || past.eligible >= to) continue;
       if (past.attempts.empty()) {
         ++never_started;
-      } else {
-        trace.jobs.push_back(as_trace_job(past));
+      } else if (Result<JobRequest> request = request_from_fields(past.request)) {
+        trace.jobs.push_back(as_trace_job(past, *std::move(request)));
+      } else {  // An earlier release took lists of any length.
+        fmt::print(stderr, "Left out job {}: {}.\n", past.id.value(), printable(request.error()));
       }
     }
     after = page.next;
@@ -59,6 +63,14 @@ Trace fetch_history(Client& client, Time from, Time to) {
     fmt::print(stderr, "Left out {} that never started.\n", plural(never_started, "job"));
   sort_by_submit(trace.jobs);
   return trace;
+}
+
+// Only a terminal gets users' text escaped. Anything else may be replayed, and so gets it whole.
+void print_trace(const Trace& trace) {
+  if (isatty(STDOUT_FILENO) == 0) return write_trace(std::cout, trace);
+  std::stringstream text;
+  write_trace(text, trace);
+  for (std::string line; std::getline(text, line);) std::cout << printable(line) << '\n';
 }
 
 int run_history(const HistoryOptions& options) {
@@ -75,7 +87,7 @@ int run_history(const HistoryOptions& options) {
                                          options.from || options.to ? " of that period" : ""));
   }
   if (cluster_file) cluster_file->stream() << client.cluster_file();
-  write_trace(jobs_file ? jobs_file->stream() : std::cout, trace);
+  jobs_file ? write_trace(jobs_file->stream(), trace) : print_trace(trace);
   if (jobs_file) jobs_file->commit();
   if (cluster_file) cluster_file->commit();
   return 0;

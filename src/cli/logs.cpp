@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdio>
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "base/parse.hpp"
 #include "cli/client_options.hpp"
 #include "cli/commands.hpp"
+#include "cli/gang_log.hpp"
 
 namespace quoin::cli {
 namespace {
@@ -17,29 +19,37 @@ struct LogsOptions : ClientOptions {
   bool follow = false;
 };
 
-// Copies one pod's log to standard output. With a label it prints only whole lines, so pods can interleave.
+// While a job runs, so that a pod that never stops writing does not hide the others.
+constexpr int kChunksInATurn = 16;
+constexpr int kEveryChunk = std::numeric_limits<int>::max();
+
+void print_log_text(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+}
+
+// Copies one pod's log to standard output: through `gang`, or as it is if that is null.
 class LogPrinter {
  public:
-  LogPrinter(JobId job, int pod, bool labelled)
-      : query_{.key = {.job = job, .attempt = 1, .pod = pod}},
-        label_(labelled ? fmt::format("[pod {}] ", pod) : "") {}
+  LogPrinter(JobId job, int pod, GangLog* gang)
+      : query_{.key = {.job = job, .attempt = 1, .pod = pod}}, gang_(gang) {}
 
   // Each attempt has a log of its own, on the node where it ran.
-  void print_news(Client& client, const JobView& job) {
+  void print_news(Client& client, const JobView& job, int most_chunks) {
     while (query_.key.attempt < job.attempts) {
-      print_rest_of_attempt(client);
+      print_chunks(client, kEveryChunk);
+      finish();
       out_of_reach_ = false;
       ++query_.key.attempt;
       query_.offset = 0;
     }
-    if (!job.lost) print_rest_of_attempt(client);
+    if (!job.lost) print_chunks(client, most_chunks);
   }
 
   [[nodiscard]] bool is_out_of_reach() const { return out_of_reach_; }
 
   void finish() {
-    if (!unprinted_.empty()) unprinted_ += '\n';
-    print_ready_part();
+    if (gang_ != nullptr) print_log_text(gang_->finish(query_.key.pod));
   }
 
  private:
@@ -50,36 +60,23 @@ class LogPrinter {
       out_of_reach_ = false;
       return chunk;
     } catch (const InputError& refusal) {
-      if (!std::exchange(out_of_reach_, true))
-        fmt::print(stderr, "quoin: {}attempt {}: {}\n", label_, query_.key.attempt, refusal.what());
+      if (!std::exchange(out_of_reach_, true)) {
+        fmt::print(stderr, "quoin: {}attempt {}: {}\n", gang_ != nullptr ? label_of_pod(query_.key.pod) : "",
+                   query_.key.attempt, refusal.what());
+      }
       return "";
     }
   }
 
-  void print_rest_of_attempt(Client& client) {
-    for (std::string chunk; !(chunk = next_chunk(client)).empty();) {
+  void print_chunks(Client& client, int most) {
+    for (std::string chunk; most > 0 && !(chunk = next_chunk(client)).empty(); --most) {
       query_.offset += chunk.size();
-      unprinted_ += chunk;
-      print_ready_part();
+      print_log_text(gang_ != nullptr ? gang_->add(query_.key.pod, chunk) : chunk);
     }
-  }
-
-  void print_ready_part() {
-    std::string_view rest = unprinted_;
-    while (!rest.empty()) {
-      const std::size_t last = label_.empty() ? rest.size() - 1 : rest.find('\n');
-      if (last == std::string_view::npos) break;
-      std::fputs(label_.c_str(), stdout);
-      std::fwrite(rest.data(), 1, last + 1, stdout);
-      rest.remove_prefix(last + 1);
-    }
-    unprinted_.erase(0, unprinted_.size() - rest.size());
-    if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
   }
 
   LogQuery query_;
-  std::string label_;
-  std::string unprinted_;
+  GangLog* gang_;
   bool out_of_reach_ = false;
 };
 
@@ -87,12 +84,13 @@ int run_logs(const LogsOptions& options) {
   const JobId id = read_job_id(options.id);
   Client client(options.server);
   const JobView job = client.job(id);
+  GangLog gang;
   std::vector<LogPrinter> printers;
   if (options.pod) {
     const std::int64_t pod = or_input_error(parse_integer(*options.pod, 0, job.pods - 1), "--pod");
-    printers.emplace_back(id, static_cast<int>(pod), false);
+    printers.emplace_back(id, static_cast<int>(pod), nullptr);
   } else {
-    for (int pod = 0; pod < job.pods; ++pod) printers.emplace_back(id, pod, job.pods > 1);
+    for (int pod = 0; pod < job.pods; ++pod) printers.emplace_back(id, pod, job.pods > 1 ? &gang : nullptr);
   }
   if (job.lost) fmt::print(stderr, "job {} is lost: {}\n", id.value(), printable(job.reason));
   if (job.attempts == 0 && !options.follow) fmt::print(stderr, "job {} has not started\n", id.value());
@@ -101,7 +99,7 @@ int run_logs(const LogsOptions& options) {
     const JobView latest = client.job(id);  // Asked first, so no line is missed.
     const bool last_round = !options.follow || latest.is_over();
     for (LogPrinter& printer : printers) {
-      printer.print_news(client, latest);
+      printer.print_news(client, latest, last_round ? kEveryChunk : kChunksInATurn);
       if (last_round) printer.finish();
     }
     return last_round;

@@ -33,6 +33,7 @@ std::string describe_activity(const JobUseView& use, Time now) {
   if (use.idle_since) parts.push_back("idle for " + span_between(*use.idle_since, now));
   if (use.reclaim_at)
     parts.push_back(fmt::format("reclaimed in {} unless it wakes", span_between(now, *use.reclaim_at)));
+  if (use.end_at) parts.push_back(fmt::format("ended in {} unless it wakes", span_between(now, *use.end_at)));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

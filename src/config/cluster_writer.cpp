@@ -88,8 +88,10 @@ void write_queue(std::ostream& out, const QueueSpec& queue) {
   if (!queue.members.empty()) out << ", members: " << flow_list(queue.members, yaml_string);
   if (!queue.nodes.empty()) out << ", nodes: " << yaml_string(compress_hostlist(queue.nodes));
   if (queue.gpus_per_user) out << ", gpus_per_user: " << format_gpus(*queue.gpus_per_user);
+  if (queue.waiting_jobs_per_user) out << ", waiting_jobs_per_user: " << *queue.waiting_jobs_per_user;
   if (queue.default_time_limit) out << ", default_time_limit: " << format_seconds(*queue.default_time_limit);
   if (queue.max_time_limit) out << ", max_time_limit: " << format_seconds(*queue.max_time_limit);
+  if (queue.max_idle_time) out << ", max_idle_time: " << format_seconds(*queue.max_idle_time);
   if (queue.min_run_time) out << ", min_run_time: " << format_seconds(*queue.min_run_time);
   if (queue.when_idle != QueueSpec().when_idle)
     out << ", when_idle: " << spelling::Usage::write(queue.when_idle);

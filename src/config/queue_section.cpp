@@ -41,8 +41,13 @@ QueueSpec read_queue(const YamlValue& item, UniqueNames& names, std::span<const 
        }},
       {"nodes", [&](Value value) { queue.nodes = read_queue_nodes(value, nodes); }},
       {"gpus_per_user", [&](Value value) { queue.gpus_per_user = value.as(parse_gpus); }},
+      {"waiting_jobs_per_user",
+       [&](Value value) {
+         queue.waiting_jobs_per_user = static_cast<int>(value.as(parse_integer, 1, 1'000'000'000));
+       }},
       {"default_time_limit", [&](Value value) { queue.default_time_limit = value.as(parse_positive_span); }},
       {"max_time_limit", [&](Value value) { queue.max_time_limit = value.as(parse_positive_span); }},
+      {"max_idle_time", [&](Value value) { queue.max_idle_time = value.as(parse_positive_span); }},
       {"min_run_time", [&](Value value) { queue.min_run_time = value.as(parse_span); }},
       {"when_idle", [&](Value value) { queue.when_idle = value.as(spelling::Usage::read); }},
       {"max_priority",

@@ -116,6 +116,10 @@ std::optional<Cause> Engine::why_never(const JobRequest& request) {
   return never ? std::optional(*never) : std::nullopt;
 }
 
+std::optional<TooManyWaiting> Engine::too_many_waiting(const JobRequest& request, int jobs) {
+  return quota::too_many_waiting(current().accounts, request, jobs);
+}
+
 std::size_t Engine::fewest_levels_spanned(const JobRequest& request) {
   return std::max(current().keeper.demand_of(request)->tightest_tier - 1, 0);
 }

@@ -40,6 +40,8 @@ class Engine {
   // These change no later decision, but they do fill caches.
   // Why even an empty cluster, or its queue, would not take this request, if it would not.
   [[nodiscard]] std::optional<Cause> why_never(const JobRequest& request);
+  // For a driver that can refuse a submit. The engine itself takes every job that it is given.
+  [[nodiscard]] std::optional<TooManyWaiting> too_many_waiting(const JobRequest& request, int jobs);
   // At how many levels, from the narrowest, it would span several domains even in an empty cluster.
   [[nodiscard]] std::size_t fewest_levels_spanned(const JobRequest& request);
   [[nodiscard]] Explanation explain(Time now, JobId job);

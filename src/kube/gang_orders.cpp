@@ -19,6 +19,9 @@ PodNotice notice_of_stop(StopCause cause, const std::string& for_whom) {
       return {"Preempted", "Quoin evicts its gang to move it to other nodes"};
     case StopCause::time_limit:
       return {"TimeLimitReached", "Quoin evicts it at its time limit", true};
+    case StopCause::idle_limit:
+      return {"IdleLimitReached", "Quoin evicts it because its GPUs were idle for its queue's max_idle_time",
+              true};
     case StopCause::reclaimed:
       return {"Reclaimed", "Quoin evicts it because its GPUs stayed idle", true};
     default:

@@ -24,7 +24,8 @@ std::optional<JobNotice> notice_of(const Decision& decision, Time now) {
     return JobNotice{evicted, stop->job, std::string(to_string(stop->cause))};
   if (const auto* warn = std::get_if<Warn>(&decision)) {
     return JobNotice{warning, warn->job,
-                     fmt::format("its GPUs are idle, and will be reclaimed in {} unless it wakes",
+                     fmt::format("its GPUs are idle, and {} in {} unless it wakes",
+                                 warn->ends ? "it will be ended" : "will be reclaimed",
                                  describe_span(warn->reclaim_at - now))};
   }
   if (const auto* found = std::get_if<Doubt>(&decision))

@@ -24,6 +24,7 @@ std::string describe_stop(const JobStatus& status, const cause::Stopped& stop) {
   const std::optional<Duration>& limit = status.job.request->time_limit;
   if (stop.cause == StopCause::time_limit && limit)
     return "reached its time limit of " + describe_span(*limit);
+  if (stop.cause == StopCause::idle_limit) return "its GPUs were idle for its queue's max_idle_time";
   if (stop.cause == StopCause::reservation) return "its nodes are reserved";
   if ((stop.cause == StopCause::pod_failed || stop.cause == StopCause::node_fault) && status.first_failure)
     return describe_failure(*status.first_failure);

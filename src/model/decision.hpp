@@ -43,10 +43,11 @@ struct Amend {
   JobId job;
 };
 
-// Tell the job's user that it will be reclaimed at this time, unless it wakes.
+// Tell the job's user that it will be stopped at this time, unless it wakes.
 struct Warn {
   JobId job;
   Time reclaim_at;
+  bool ends = false;  // It cannot resume, so that will be its end.
 };
 
 // Tell the job's user that its results since this time are in doubt. The job may be over.

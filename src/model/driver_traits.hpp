@@ -4,7 +4,7 @@ namespace quoin::inline model {
 
 // The few things that differ between running jobs and replaying them.
 struct DriverTraits {
-  bool enforces_time_limits = false;
+  bool enforces_time_limits = false;  // Those on idle time too.
   bool defaults_follow_gpus = false;  // A pod that states no cpus or memory gets its share of the node's.
   bool strict_needs = false;          // A need that no node states is a mistake, not an unlimited resource.
   bool probes = true;                 // It can carry out a Probe.

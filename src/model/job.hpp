@@ -55,12 +55,13 @@ enum class StopCause {
   reclaimed,
   reservation,  // Its nodes are about to be kept for others.
   time_slice,   // It has had its turn, and a job of its own priority takes the next.
+  idle_limit,   // It was idle for its queue's `max_idle_time`, and cannot resume.
 };
 
 // Stopped by the scheduler or the hardware, through no wish or fault of its own.
 constexpr bool is_involuntary(StopCause cause) {
   return cause != StopCause::cancelled && cause != StopCause::time_limit && cause != StopCause::pod_failed &&
-         cause != StopCause::start_refused;
+         cause != StopCause::start_refused && cause != StopCause::idle_limit;
 }
 
 // Stopped to make room for another job.

@@ -22,8 +22,11 @@ struct QueueSpec {
   std::vector<std::string> members;  // Empty: anyone.
   std::vector<std::string> nodes;    // By name, sorted. Empty: any.
   std::optional<MilliGpus> gpus_per_user;
+  std::optional<int> waiting_jobs_per_user;  // Beyond which new ones are refused.
   std::optional<Duration> default_time_limit;
   std::optional<Duration> max_time_limit;
+  std::optional<Duration>
+      max_idle_time;                     // After which a job is reclaimed if it resumes, and otherwise ended.
   std::optional<Duration> min_run_time;  // Before which its jobs are not evicted.
   std::optional<int> max_priority;
   UsageMode when_idle = UsageMode::reclaim;  // The most that may be done with what its jobs do not use.

@@ -34,6 +34,15 @@ struct QueueSummary {
   double hours_owed = 0;
 };
 
+// A user has as many jobs waiting in a queue as it allows, or too many to add some more.
+struct TooManyWaiting {
+  std::string queue;
+  std::string user;
+  int waiting = 0;
+  int more = 0;
+  int allowed = 0;
+};
+
 // A health check that has gated so much of the cluster that it may gate no more for now.
 struct OpenBreaker {
   GateCause cause = GateCause::xid;  // `slow` stands for all probes.

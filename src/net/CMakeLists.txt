@@ -7,4 +7,4 @@ target_link_libraries(quoin_net PRIVATE Boost::headers CURL::libcurl OpenSSL::SS
 set_target_properties(quoin_net PROPERTIES UNITY_BUILD_MODE GROUP)
 set_source_files_properties(event_loop.cpp stream.cpp PROPERTIES UNITY_GROUP asio)
 set_source_files_properties(certificates.cpp channel.cpp endpoint.cpp http.cpp http_server.cpp peer_meter.cpp
-                            sockets.cpp PROPERTIES UNITY_GROUP http)
+                            sockets.cpp uploads.cpp PROPERTIES UNITY_GROUP http)

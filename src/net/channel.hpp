@@ -29,6 +29,8 @@ class Channel : public std::enable_shared_from_this<Channel> {
   void start(Reader reader);
   // Never blocks. If the other end falls too far behind, the channel ends.
   void send(std::string_view message);
+  // So much waits to be sent that whatever can be put off should be.
+  [[nodiscard]] bool is_congested() const { return unsent_.size() > kLargestMessage / 8; }
   // Hangs up, and calls the reader no more.
   void close();
 

@@ -4,9 +4,11 @@
 #include <boost/beast/http/string_body.hpp>
 
 #include <optional>
+#include <utility>
 
 #include "base/text.hpp"
 #include "net/peer_meter.hpp"
+#include "net/uploads.hpp"
 
 namespace quoin::inline net {
 namespace {
@@ -15,10 +17,13 @@ namespace http = boost::beast::http;
 
 // Closing on unread bytes resets the connection, and the client might never see why it was refused.
 constexpr Duration kLingerAfterRefusal = 1s;
+// A request that holds no more memory than this is never dropped for another's sake.
+constexpr std::size_t kSmallRequest = std::size_t{64} << 10;
 
 struct SharedService : HttpService {
   EventLoop& loop;
   PeerMeter meter;
+  Uploads uploads{limits.upload_bytes};
 };
 
 std::string describe_limit(std::size_t bytes) {
@@ -65,6 +70,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     while (!parser_->is_done()) {
       boost::system::error_code error = http::error::need_more;
       if (!received_.empty()) received_.erase(0, parser_->put(boost::asio::buffer(received_), error));
+      // The parser would reserve all that was announced, whether or not it comes.
+      if (request_) request_->body += std::exchange(parser_->get().body(), {});
       if (error == http::error::header_limit) {
         return refuse(HttpStatus::headers_too_large,
                       "the request's headers are larger than " + describe_limit(limits_.header_bytes));
@@ -72,17 +79,31 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       if (error == http::error::body_limit || received_.size() > body_limit_ + limits_.header_bytes) {
         return refuse_body();
       }
-      if (error == http::error::need_more) return read();
+      if (error == http::error::need_more) return await_more();
       if (error) return refuse(HttpStatus::bad_request, "the request is not HTTP/1.1");
       if (parser_->is_header_done() && !request_ && !admit()) return;
     }
-    request_->body = std::move(parser_->get().body());
+    upload_.reset();
+    received_.shrink_to_fit();
     service_->upgrade && parser_->upgrade() && request_->headers["upgrade"] == "quoin" ? upgrade() : handle();
+  }
+
+  void await_more() {
+    upload_.reset();
+    const std::size_t held = received_.capacity() + (request_ ? request_->body.capacity() : 0);
+    if (held > kSmallRequest) {
+      upload_ = service_->uploads.hold(held, [this] {
+        answer_with_refusal(HttpStatus::too_many_requests,
+                            "too many large requests are arriving, and this one stalled for longest");
+      });
+    }
+    read();
   }
 
   void read() {
     stream_->read([self = shared_from_this()](const Result<std::string_view>& bytes) {
       if (!bytes) return;
+      if (self->refused_) return self->read();
       self->received_ += *bytes;
       self->parse();
     });
@@ -147,17 +168,20 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
   void refuse(HttpStatus status, std::string_view cause) {
+    answer_with_refusal(status, cause);
+    read();
+  }
+
+  // Lets go of what has arrived. Whatever is read from now on is discarded.
+  void answer_with_refusal(HttpStatus status, std::string_view cause) {
+    refused_ = true;
+    upload_.reset();
+    request_.reset();
+    std::string().swap(received_);
     HttpResponse response{.status = status, .body = fmt::format(R"({{"error":"{}"}})", cause)};
     if (status == HttpStatus::too_many_requests) response.headers.emplace("retry-after", "1");
     hang_up_after(kLingerAfterRefusal);
-    stream_->write(response_text(response, false),
-                   [self = shared_from_this()](const Result<void>&) { self->discard(); });
-  }
-
-  void discard() {
-    stream_->read([self = shared_from_this()](const Result<std::string_view>& bytes) {
-      if (bytes) self->discard();
-    });
+    stream_->write(response_text(response, false), [self = shared_from_this()](const Result<void>&) {});
   }
 
   void hang_up_after(Duration patience) {
@@ -175,12 +199,14 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   std::optional<http::request_parser<http::string_body>> parser_;
   std::optional<HttpRequest> request_;
   std::size_t body_limit_ = 0;
+  Subscription upload_;
+  bool refused_ = false;
 };
 
 }  // namespace
 
 OnAccepted serve_http(EventLoop& loop, HttpService service) {
-  auto shared = std::make_shared<SharedService>(SharedService{std::move(service), loop, {}});
+  auto shared = std::make_shared<SharedService>(SharedService{std::move(service), loop});
   return [shared](Peer peer, std::shared_ptr<Stream> stream) {
     std::make_shared<HttpConnection>(shared, std::move(peer), std::move(stream))->await_request();
   };

@@ -14,9 +14,10 @@ struct HttpLimits {
   std::uint32_t header_bytes = 16 << 10;
   std::size_t body_bytes = 8 << 20;
   std::size_t strangers_body_bytes = 16 << 10;
-  int requests_per_second = 20'000;  // For each peer.
-  int connections = 1'024;           // For each peer. Channels do not count.
-  Duration patience = 60s;           // To send a request, and again to take the answer.
+  std::size_t upload_bytes = 64 << 20;  // For all the large requests that have not yet arrived whole.
+  int requests_per_second = 20'000;     // For each peer.
+  int connections = 1'024;              // For each peer. Channels do not count.
+  Duration patience = 60s;              // To send a request, and again to take the answer.
 };
 
 struct HttpService {

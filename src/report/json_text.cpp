@@ -3,6 +3,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace quoin::inline report {
@@ -46,7 +47,7 @@ void append_json(std::string& text, const boost::json::value& value, std::size_t
 std::string json_text(const boost::json::value& value) {
   std::string text;
   append_json(text, value, 0);
-  return valid_utf8(text) + '\n';
+  return printable_json(valid_utf8(text)) + '\n';
 }
 
 }  // namespace quoin::inline report

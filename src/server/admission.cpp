@@ -26,9 +26,10 @@ bool sets_max_priority(const Rules& rules, const std::string& name) {
 }
 
 void check_listed_sizes(const JobRequest& request, const LaunchSpec& launch) {
-  if (std::max({request.name.size(), request.queue.size(), request.user.size()}) > kLongestJobLabel) {
+  if (std::max({request.name.size(), request.queue.size(), request.user.size(), request.topology.size()}) >
+      kLongestJobLabel) {
     throw InputError(
-        fmt::format("a job's name, queue and user have at most {} bytes each", kLongestJobLabel));
+        fmt::format("a job's name, queue, user and topology have at most {} bytes each", kLongestJobLabel));
   }
   std::size_t length = 0;
   for (const std::string& word : launch.command) length += word.size() + 1;
@@ -38,6 +39,8 @@ void check_listed_sizes(const JobRequest& request, const LaunchSpec& launch) {
 }  // namespace
 
 JobRequest read_request(const Submission& submission, const Caller& caller) {
+  if (submission.key.size() > kLongestJobLabel)
+    throw InputError(fmt::format("key: it has at most {} bytes", kLongestJobLabel));
   Result<JobRequest> request = request_from_fields(submission.request);
   if (!request) throw InputError(request.error());
   if (request->user.empty()) request->user = caller.account;

@@ -103,6 +103,8 @@ Result<JobId> Controller::submit(JobRequest request, const LaunchSpec& launch, c
   if (const auto cause = never ? std::nullopt : engine_.why_never(request)) never = describe(*cause);
   if (!never) never = use_.why_never(request);
   if (never) return failure("the job can never run here: {}", *never);
+  if (const auto excess = engine_.too_many_waiting(request, terms.jobs()))
+    return tl::unexpected(describe(*excess));
   const JobId first = jobs_.next_id();
   const auto shared = std::make_shared<const JobRequest>(std::move(request));
   for (int position = 0; position < terms.jobs(); ++position) {

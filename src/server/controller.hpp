@@ -39,8 +39,8 @@ class Controller final : public LiveDriver {
   // Nothing is decided, and no job is taken. Call it before any agent connects.
   void only_observe() { observes_ = true; }
 
-  // Fails if even an empty cluster would not take the job. A key that was used before gives that job again.
-  // Of an array, it gives the first task.
+  // Fails if even an empty cluster would not take the job, or its user has too many waiting. A key that was
+  // used before gives that job again. Of an array, it gives the first task.
   Result<JobId> submit(JobRequest request, const LaunchSpec& launch, const std::string& submit_key,
                        const SubmitTerms& terms = {});
   void act(JobAction action, JobId job);  // Does nothing to a job that is over.

@@ -11,7 +11,8 @@
 namespace quoin::server {
 namespace {
 
-constexpr std::size_t kMostOpenLogQuestions = 32;  // Their answers must fit in the channel together.
+// Their answers must fit in the channel together, and JSON can make 6 MiB of each.
+constexpr std::size_t kMostOpenLogQuestions = 8;
 
 // The engine does not validate nodes, so an agent's are checked here.
 Result<void> check_hello(const Hello& hello) {
@@ -52,18 +53,25 @@ void RemoteAgent::end(const std::string& cause) {
     terms_.log(fmt::format("lost agent {}: {}", terms_.name, cause));
     server_.controller.disconnect(terms_.name);
   }
-  for (const auto& [number, reply] : std::exchange(questions_, {})) {
-    reply(failure("the agent {} is out of reach", terms_.name));
-  }
+  const Result<std::string> unanswered = failure("the agent {} is out of reach", terms_.name);
+  for (const auto& [number, reply] : std::exchange(questions_, {})) reply(unanswered);
+  for (const auto& [query, reply] : std::exchange(unasked_, {})) reply(unanswered);
   std::exchange(terms_.on_end, nullptr)();
 }
 
 void RemoteAgent::send(const Orders& orders) { channel_->send(wire_text(ServerMessage{.orders = orders})); }
 
 void RemoteAgent::read_log(const LogQuery& query, LogReply reply) {
-  if (questions_.size() >= kMostOpenLogQuestions) return reply(failure("the agent {} is busy", terms_.name));
-  questions_.emplace(++last_question_, std::move(reply));
-  channel_->send(wire_text(ServerMessage{.log = LogQuestion{.number = last_question_, .query = query}}));
+  unasked_.emplace_back(query, std::move(reply));
+  ask_for_logs();
+}
+
+void RemoteAgent::ask_for_logs() {
+  for (; !unasked_.empty() && questions_.size() < kMostOpenLogQuestions; unasked_.pop_front()) {
+    auto& [query, reply] = unasked_.front();
+    questions_.emplace(++last_question_, std::move(reply));
+    channel_->send(wire_text(ServerMessage{.log = LogQuestion{.number = last_question_, .query = query}}));
+  }
 }
 
 void RemoteAgent::hear(AgentMessage message) {
@@ -79,6 +87,7 @@ void RemoteAgent::hear(AgentMessage message) {
   if (message.request) relay(*std::move(message.request));
   if (!message.log) return;
   if (const auto question = questions_.extract(message.log->number)) {
+    ask_for_logs();
     if (message.log->error) return question.mapped()(tl::unexpected(*message.log->error));
     question.mapped()(std::move(message.log->text));
   }
@@ -105,8 +114,13 @@ void RemoteAgent::relay(RelayedRequest request) {
   const bool is_root = request.is_root || request.account == "root" || request.account == "0";
   Caller caller = caller_named(server_, request.account);
   caller.clearance = std::min(caller.clearance, is_root ? Clearance::viewer : Clearance::user);
-  const auto respond = [channel = std::weak_ptr(channel_), number = request.number,
-                        is_root](HttpResponse response) {
+  const auto respond = [channel = std::weak_ptr(channel_), number = request.number, is_root,
+                        only_looks = request.method == "GET"](HttpResponse response) {
+    const auto open = channel.lock();
+    if (!open) return;
+    // Many large answers at once, as to readers of logs, would overflow the channel and lose the agent.
+    if (only_looks && open->is_congested())
+      response = reply(Refusal{"too many answers wait to be relayed"}, HttpStatus::too_many_requests);
     if (response.status == HttpStatus::forbidden) {
       const char* why = is_root ? "A joined machine's root may only look, since it is not the cluster's admin"
                                 : "Through a joined machine's socket, nobody is an admin";
@@ -120,8 +134,7 @@ void RemoteAgent::relay(RelayedRequest request) {
                             .status = static_cast<int>(response.status),
                             .content_type = std::move(response.content_type),
                             .body = std::move(response.body)};
-    if (const auto open = channel.lock())
-      open->send(wire_text(ServerMessage{.response = std::move(relayed)}));
+    open->send(wire_text(ServerMessage{.response = std::move(relayed)}));
   };
   serve_api(server_, caller, {std::move(request.method), std::move(request.target), std::move(request.body)},
             respond);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <string>
@@ -39,6 +40,7 @@ class RemoteAgent final : public AgentLink {
   void hear(AgentMessage message);
   void greet(const Hello& hello);
   void relay(RelayedRequest request);
+  void ask_for_logs();
   void reset_watchdog();
 
   EventLoop& loop_;
@@ -49,6 +51,8 @@ class RemoteAgent final : public AgentLink {
   Subscription watchdog_;
   std::int64_t last_question_ = 0;
   std::map<std::int64_t, LogReply> questions_;
+  // Each stands for a caller's open connection, and those are limited.
+  std::deque<std::pair<LogQuery, LogReply>> unasked_;
 };
 
 }  // namespace quoin::server

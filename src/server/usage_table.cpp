@@ -108,7 +108,7 @@ void UsageTable::note_end(const PodKey& pod, Time now) {
 void UsageTable::note(const Warn& warning, Time now) {
   HeardJob& job = jobs_[warning.job];
   job.warned = now;
-  job.reclaim_at = warning.reclaim_at;
+  job.warning = warning;
 }
 
 void UsageTable::note_close(JobId job) {
@@ -161,8 +161,10 @@ std::optional<JobUseView> UsageTable::view_of(const Job& job) const {
   show_verdict(view, verdict);
   view.guest = job.attempt->role == Role::guest;
   const auto heard = jobs_.find(job.id);
-  if (heard != jobs_.end() && view.idle_since && *view.idle_since <= heard->second.warned)
-    view.reclaim_at = heard->second.reclaim_at;
+  if (heard != jobs_.end() && view.idle_since && *view.idle_since <= heard->second.warned) {
+    const Warn& warning = heard->second.warning;
+    (warning.ends ? view.end_at : view.reclaim_at) = warning.reclaim_at;
+  }
   return view;
 }
 

@@ -44,7 +44,7 @@ class UsageTable {
     std::map<PodKey, HeardPod> pods;
     std::deque<UsePoint> history;
     Time warned;
-    std::optional<Time> reclaim_at;
+    Warn warning;
   };
   struct HeardCard {
     CardUse use;

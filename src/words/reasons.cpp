@@ -36,8 +36,9 @@ std::string describe_stop(const cause::Stopped& stop) {
                                    "evicted since the owner of its GPUs needed them again",
                                    "reclaimed since its GPUs were idle",
                                    "stopped since its nodes are reserved",
-                                   "evicted after its time slice"};
-  static_assert(kByCause.size() == static_cast<std::size_t>(StopCause::time_slice) + 1);
+                                   "evicted after its time slice",
+                                   "ended since its GPUs were idle for its queue's max_idle_time"};
+  static_assert(kByCause.size() == static_cast<std::size_t>(StopCause::idle_limit) + 1);
   return kByCause.at(static_cast<std::size_t>(stop.cause));
 }
 
@@ -261,6 +262,16 @@ std::string describe(const OpenBreaker& breaker) {
   if (breaker.cause == GateCause::slow) source = "probes";
   return fmt::format("{} gated {} of {} GPUs within {}, and may gate no more for now", source,
                      breaker.gpus_gated, breaker.gpus, describe_span(breaker.window));
+}
+
+std::string describe(const TooManyWaiting& excess) {
+  const std::string limit = fmt::format("queue '{}' allows each user {} (waiting_jobs_per_user)",
+                                        excess.queue, plural(excess.allowed, "waiting job"));
+  if (excess.more > excess.allowed)
+    return fmt::format("{}, and this array has {}; split it", limit, plural(excess.more, "task"));
+  return fmt::format("{}, and user '{}' has {}; submit {} when some have started, or cancel some", limit,
+                     excess.user, describe_count(excess.waiting),
+                     excess.more == 1 ? "this one" : fmt::format("these {}", describe_count(excess.more)));
 }
 
 }  // namespace quoin::inline words

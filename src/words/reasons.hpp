@@ -18,5 +18,6 @@ struct Wording {
 Wording describe(const Explanation& explanation, Time now);
 std::string describe(const Cause& cause);  // The reason alone, for a cause that involves no time.
 std::string describe(const OpenBreaker& breaker);
+std::string describe(const TooManyWaiting& excess);
 
 }  // namespace quoin::inline words

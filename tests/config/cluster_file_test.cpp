@@ -29,7 +29,8 @@ nodes:
 queues:
   - {name: research, guarantee: 8, limit: 16, weight: 2}
   - {name: vision, parent: research, guarantee: 4, budget: 500, members: [u1, u2], nodes: spare,
-     gpus_per_user: 2, default_time_limit: 1h, max_time_limit: 2h, min_run_time: 5m, max_priority: 3}
+     gpus_per_user: 2, default_time_limit: 1h, max_time_limit: 2h, min_run_time: 5m, max_priority: 3,
+     waiting_jobs_per_user: 50, max_idle_time: 90m}
 xids: {63: gate-gpu}
 policy:
   gang: off
@@ -61,6 +62,7 @@ void expect_full_cluster(const Cluster& cluster) {
             std::tuple(500, whole_gpus(2), 3));
   EXPECT_EQ(std::tie(vision.default_time_limit, vision.max_time_limit, vision.min_run_time),
             std::tuple(1h, 2h, 5min));
+  EXPECT_EQ(std::tie(vision.waiting_jobs_per_user, vision.max_idle_time), std::tuple(50, 90min));
   EXPECT_EQ(vision.members, std::vector<std::string>({"u1", "u2"}));
   EXPECT_EQ(vision.nodes, std::vector<std::string>({"spare"}));
   EXPECT_FALSE(cluster.rules.settings.gang);
@@ -128,6 +130,8 @@ TEST(ClusterFile, RefusesMistakesWithTheFileTheLineAndTheCause) {
        "2: queue 'p': its children are guaranteed 9 GPUs, more than its own 8"},
       {"queues:\n- {name: a, guarantee: 8, limit: 4}",
        "2: queue 'a': its limit, 4, is below its guarantee, 8"},
+      {"queues:\n- {name: a, waiting_jobs_per_user: 0}", "2: waiting_jobs_per_user: '0' is not between 1"},
+      {"queues:\n- {name: a, max_idle_time: 0}", "2: max_idle_time: '0' must be longer than zero"},
       {"queues:\n- {name: a, nodes: b}\nnodes:\n- names: a", "2: nodes: there is no node 'b'"},
       {"nodes:\n- {names: a, gpus: 2, gpu_links: [[0, 2]]}", "2: gpu_links: '2' is not between 0 and 1"},
       {"levels:\n- name: rack\nshared_resources:\n- {name: io, capacity: 1, level: racks}",

@@ -119,8 +119,9 @@ void KubeTest::add_job(int pods, const PodManifest& pod) {
   admin().post(path_of("jobs", "/apis/batch/v1"), pod.as_indexed_job(pods));
 }
 
-void KubeTest::start_quoin(const Words& flags) {
-  Words all = {"--cluster", dir_.write("cluster.yaml", "levels: [{name: rack, stretch: 2}]\n")};
+void KubeTest::start_quoin(const Words& flags, const std::string& more_of_cluster_file) {
+  Words all = {"--cluster",
+               dir_.write("cluster.yaml", "levels: [{name: rack, stretch: 2}]\n" + more_of_cluster_file)};
   all.insert(all.end(), flags.begin(), flags.end());
   quoins_.push_back(plane().start_quoin(all, dir_.path(fmt::format("quoin{}.log", quoins_.size() + 1))));
   until("Quoin to schedule", [&] { return quoin_log().find("scheduling") != std::string::npos; });

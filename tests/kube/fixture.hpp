@@ -44,7 +44,7 @@ class KubeTest : public testing::Test {
   void add_job(int pods, const PodManifest& pod);
 
   // Knows the level `rack`, and returns once it is scheduling.
-  void start_quoin(const Words& flags = {});
+  void start_quoin(const Words& flags = {}, const std::string& more_of_cluster_file = "");
   void kill_quoin() { quoins_.back()->end_with(SIGKILL); }
   [[nodiscard]] std::string quoin_log() const;
 

@@ -151,6 +151,19 @@ TEST_F(KubeOperations, AnIdlePodThatCheckpointsIsWarnedAndReclaimed) {
   EXPECT_THAT(ask("GET", "/metrics").body, HasSubstr("job_events_total{event=\"evicted\"} 1"));
 }
 
+TEST_F(KubeOperations, AnIdlePodIsEvictedAtItsQueuesLimitThoughItDoesNotCheckpoint) {
+  add_rack("a", 1);
+  StandInExporter exporter({{"a1", own_namespace(), "nap"}, {"a1", own_namespace(), "work", 90}});
+  start_quoin({"--dcgm-exporter", exporter.url(), "--scrape-every", "0.1s"},
+              "queues: [{name: lab, max_idle_time: 2s, waiting_jobs_per_user: 1}]\n");
+  for (const char* name : {"nap", "work"}) add(PodManifest(name).annotation("quoin/queue", "lab"));
+
+  until("the warning", [&] { return events_of("nap").find("will be evicted") != std::string::npos; });
+  until("the eviction", [&] { return bound("nap") == 0; });
+  until("its reason", [&] { return events_of("nap").find("max_idle_time") != std::string::npos; });
+  EXPECT_EQ(running("work"), 1);
+}
+
 TEST_F(KubeOperations, AGangThatGrowsHasStartedOnce) {
   add_rack("a", 1);
   start_quoin({"--listen", "127.0.0.1:0"});

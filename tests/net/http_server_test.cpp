@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "net/peer_meter.hpp"
+#include "net/uploads.hpp"
 
 namespace quoin {
 namespace {
@@ -103,6 +104,38 @@ TEST_F(HttpServer, ServesOthersWhileOneDawdles) {
   EXPECT_THAT(ask(kPlainGet), HasSubstr(" 200 "));
   slow->write("ow", [](const Result<void>&) {});
   EXPECT_THAT(receive(slow), testing::EndsWith("slow"));
+}
+
+TEST_F(HttpServer, DropsStalledUploadsToMakeRoomButNeverASmallRequest) {
+  listen({.upload_bytes = 400'000});
+  const std::string most_of_it =
+      "POST / HTTP/1.1\r\nFriend: yes\r\nContent-Length: 250001\r\n\r\n" + std::string(250'000, 'x');
+  const auto small = send("POST / HTTP/1.1\r\nContent-Length: 4\r\n\r\nsl");
+  const auto stalled = send(most_of_it);
+  // Each answer takes a turn of the loop, in which the server also reads more of the upload.
+  for (int turn = 0; turn < 100; ++turn) EXPECT_THAT(ask(kPlainGet), HasSubstr(" 200 "));
+
+  EXPECT_THAT(ask(most_of_it + 'x'), HasSubstr(" 200 "));
+  EXPECT_THAT(receive(stalled), testing::AllOf(HasSubstr(" 429 "), HasSubstr("stalled for longest")));
+  small->write("ow", [](const Result<void>&) {});
+  EXPECT_THAT(receive(small), testing::EndsWith("slow"));
+}
+
+TEST(Uploads, DropsOnlyAsManyAsItMustAndTheOldestFirst) {
+  Uploads uploads(100);
+  std::string dropped;
+  const auto hold = [&](char name, std::size_t bytes) {
+    return uploads.hold(bytes, [&dropped, name] { dropped += name; });
+  };
+  const Subscription first = hold('a', 30);
+  Subscription finished = hold('b', 30);
+  const Subscription third = hold('c', 30);
+  finished.reset();
+  const Subscription fourth = hold('d', 40);
+  EXPECT_EQ(dropped, "");
+
+  const Subscription fifth = hold('e', 50);
+  EXPECT_EQ(dropped, "ac");
 }
 
 TEST_F(HttpServer, HangsUpOnOneThatNeverFinishes) {

@@ -98,7 +98,8 @@ void InvariantChecker::check(const Stop& stop) const {
   const auto on_failed_node = [&](const auto& pod) { return world_.is_faulty(pod.second); };
   const bool repeated = work.told_to_stop.has_value();
   bool justified = work.must_stop || is_eviction(stop.cause) || stop.cause == StopCause::owner_returned ||
-                   stop.cause == StopCause::reclaimed;  // The other checkers judge those.
+                   stop.cause == StopCause::reclaimed ||
+                   stop.cause == StopCause::idle_limit;  // The other checkers judge those.
   if (stop.cause == StopCause::node_fault)
     justified = justified || std::ranges::any_of(work.seats, on_failed_node);
   if (stop.cause == StopCause::reservation) justified = must_leave_for_reservation(world_, now_, work);

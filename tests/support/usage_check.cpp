@@ -1,6 +1,18 @@
 #include "support/usage_check.hpp"
 
+#include <algorithm>
+
 namespace quoin {
+namespace {
+
+// The least of the queue's and of those above it.
+Duration max_idle_time(const Rules& rules, const std::string& name) {
+  const auto queue = std::ranges::find(rules.queues, name, &QueueSpec::name);
+  if (queue == rules.queues.end()) return kForever;
+  return std::min(queue->max_idle_time.value_or(kForever), max_idle_time(rules, queue->parent));
+}
+
+}  // namespace
 
 void UsageChecker::observe(Time now, const World& world, const Event& event) {
   const auto* measured = std::get_if<PodMeasured>(&event);
@@ -47,15 +59,18 @@ void UsageChecker::check(Time now, const World& world, const Decision& decision)
   const World::Work& work = world.jobs.at(stop->job);
   require(stop->cause != StopCause::owner_returned || work.guest, now, stop->job,
           "yields to an owner, but is no guest");
-  if (stop->cause != StopCause::reclaimed) return;
-  require(settings.usage == UsageMode::reclaim && work.request.checkpoint &&
-              work.request.preemptible != Preemptible::no,
-          now, stop->job, "is reclaimed, but may not be");
+  if (stop->cause != StopCause::reclaimed && stop->cause != StopCause::idle_limit) return;
+  const bool resumes =
+      work.request.checkpoint && work.request.preemptible != Preemptible::no && work.request.requeue;
+  Duration allowed =
+      world.traits.enforces_time_limits ? max_idle_time(world.rules, work.request.queue) : kForever;
+  if (resumes && settings.usage == UsageMode::reclaim) allowed = std::min(allowed, settings.reclaim_after);
+  require(allowed < kForever && resumes == (stop->cause == StopCause::reclaimed), now, stop->job,
+          "is reclaimed or ended for idleness, but may not be");
   for (const auto& [rank, seat] : work.seats) {
     const auto measure = measures_.find({stop->job, rank});
-    const bool long_idle =
-        measure != measures_.end() && now - measure->second.idle_since >= settings.reclaim_after;
-    require(long_idle || seat.devices.empty(), now, stop->job, "is reclaimed, but was not known to be idle");
+    const bool long_idle = measure != measures_.end() && now - measure->second.idle_since >= allowed;
+    require(long_idle || seat.devices.empty(), now, stop->job, "is stopped, but was not known to be idle");
   }
 }
 

@@ -39,6 +39,7 @@ struct JobEntry {
   // Where JobTable::file() has put it.
   std::optional<Ticket> ticket;
   bool counted_as_evictable = false;
+  bool counted_as_waiting = false;  // In its user's account.
   bool counted_as_running = false;  // By the predictor.
   Time deadline = kNever;
   Time review = kNever;

@@ -41,6 +41,8 @@ void JobTable::file(JobEntry& entry, const Filing& filing) {
     entry.ticket = filing.ticket;
     if (entry.ticket) waiting_.enter(*entry.ticket);
   }
+  if (std::exchange(entry.counted_as_waiting, filing.waits) != filing.waits)
+    entry.user->jobs_waiting += filing.waits ? 1 : -1;
   if (std::exchange(entry.counted_as_evictable, filing.evictable) != filing.evictable) {
     int& count = evictable_by_priority_[entry.request().priority];
     count += filing.evictable ? 1 : -1;

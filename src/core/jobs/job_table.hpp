@@ -17,6 +17,7 @@ namespace quoin::core::inline jobs {
 // A job's place in each index. The defaults file it nowhere.
 struct Filing {
   std::optional<Ticket> ticket;
+  bool waits = false;
   bool nominated = false;
   bool evictable = false;
   Time deadline = kNever;  // When it next needs attention without any event.

@@ -16,6 +16,7 @@ JobState state_after(const Job& job, StopCause cause) {
     case StopCause::cancelled:
       return JobState::cancelled;
     case StopCause::time_limit:
+    case StopCause::idle_limit:
       return JobState::failed;
     case StopCause::pod_failed:
       return job.failures > job.request->retries ? JobState::failed : JobState::waiting;

@@ -122,6 +122,7 @@ void Bookkeeper::refile(JobEntry& entry) {
   books_.jobs.file(
       entry,
       {.ticket = wants_seats(entry) ? std::optional(ticket_for(context, view_.order, entry)) : std::nullopt,
+       .waits = !job.attempt,
        .nominated = job.nomination.has_value(),
        .evictable = job.attempt && job.request->effective_preemptible() == Preemptible::yes,
        .deadline = deadline_for(context, entry),

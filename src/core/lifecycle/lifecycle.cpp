@@ -134,10 +134,12 @@ void Lifecycle::cross_reservation_edge(JobId id) {
 
 void Lifecycle::warn_or_reclaim(JobId id) {
   JobEntry& entry = books_.jobs.at(id);
+  const bool ends = !entry.request().resumes();
   if (const std::optional<Time> reclaim_at = books_.usage.warn(entry)) {
-    books_.decisions.emplace_back(Warn{id, *reclaim_at});
+    books_.decisions.emplace_back(Warn{id, *reclaim_at, ends});
     return;
   }
+  if (ends) return stop(id, StopCause::idle_limit);
   entry.job.futile_reclaims = books_.usage.was_seen_to_work(id) ? 0 : entry.job.futile_reclaims + 1;
   stop(id, StopCause::reclaimed);
 }

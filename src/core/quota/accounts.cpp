@@ -23,7 +23,9 @@ void cap(std::optional<T>& own, const std::optional<T>& inherited) {
 
 void inherit(QueueSpec& own, const QueueSpec& parent) {
   cap(own.gpus_per_user, parent.gpus_per_user);
+  cap(own.waiting_jobs_per_user, parent.waiting_jobs_per_user);
   cap(own.max_time_limit, parent.max_time_limit);
+  cap(own.max_idle_time, parent.max_idle_time);
   cap(own.max_priority, parent.max_priority);
   own.when_idle = std::min(own.when_idle, parent.when_idle);
   if (!own.default_time_limit) own.default_time_limit = parent.default_time_limit;

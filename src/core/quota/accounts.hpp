@@ -40,6 +40,7 @@ struct Account {
 
   Charge charge;
   int jobs_in_line = 0;  // Of a user.
+  int jobs_waiting = 0;  // Likewise, with those that are not in line.
   Time accrued_to;
   UsageWindow received;
   UsageWindow borrowed;  // Beyond its guarantee.

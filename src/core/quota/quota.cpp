@@ -63,6 +63,14 @@ std::optional<Cause> why_queue_refuses(Accounts& accounts, const JobRequest& req
   return std::nullopt;
 }
 
+std::optional<TooManyWaiting> too_many_waiting(Accounts& accounts, const JobRequest& request, int jobs) {
+  if (!accounts.is_declared(request.queue)) return std::nullopt;
+  const Account& user = accounts.of_user(request.queue, request.user);
+  const std::optional<int> allowed = user.parent->spec.waiting_jobs_per_user;
+  if (!allowed || user.jobs_waiting + jobs <= *allowed) return std::nullopt;
+  return TooManyWaiting{request.queue, request.user, user.jobs_waiting, jobs, *allowed};
+}
+
 std::optional<QuotaBlock> quota_block(const Accounts& accounts, const QuotaRequest& quota, Time now,
                                       StoppingJobs stopping) {
   if (!accounts.has_quotas()) return std::nullopt;

@@ -6,6 +6,7 @@
 
 #include "core/quota/accounts.hpp"
 #include "model/explanation.hpp"
+#include "model/summaries.hpp"
 
 // The rules of queues, as questions about accounts.
 namespace quoin::core::inline quota {
@@ -21,6 +22,9 @@ struct QuotaRequest {
 
 // Why the request's queue would never take it, if it would not. `gpus` is its minimum.
 std::optional<Cause> why_queue_refuses(Accounts& accounts, const JobRequest& request, MilliGpus gpus);
+
+// Set if `jobs` more like the request would take its user past the queue's `waiting_jobs_per_user`.
+std::optional<TooManyWaiting> too_many_waiting(Accounts& accounts, const JobRequest& request, int jobs);
 
 struct QuotaBlock {
   enum class Kind { limit, budget, would_borrow };

@@ -42,6 +42,15 @@ bool can_be_reclaimed(const JobEntry& entry) {
   return entry.request().resumes() && most_allowed_by(entry) == UsageMode::reclaim;
 }
 
+// For how long the job may be idle before it is stopped. Its queue's limit is not for the job to waive.
+std::optional<Duration> idle_time_allowed(const Context& context, const JobEntry& entry) {
+  std::optional<Duration> allowed;
+  if (context.traits.enforces_time_limits) allowed = entry.user->parent->spec.max_idle_time;
+  if (context.settings().usage == UsageMode::reclaim && can_be_reclaimed(entry))
+    allowed = std::min(allowed.value_or(kForever), context.settings().reclaim_after);
+  return allowed;
+}
+
 void count_idle_spell(const Context& context, const JobEntry& entry, std::optional<Time> since,
                       UsageFindings& findings) {
   if (!since || !can_be_reclaimed(entry)) return;
@@ -100,16 +109,17 @@ void UsageMonitor::update_idleness(const JobEntry& entry, JobUsage& usage) {
   if (idle != usage.idle_since.has_value()) {
     count_idle_spell(context_, entry, usage.idle_since, findings_);
     usage.idle_since = idle ? std::optional(context_.now) : std::nullopt;
-    usage.warned = false;
+    usage.warned.reset();
   }
 
   Time next_step = kNever;
-  if (idle && context_.settings().usage == UsageMode::reclaim && can_be_reclaimed(entry)) {
+  if (const std::optional<Duration> allowed = idle ? idle_time_allowed(context_, entry) : std::nullopt) {
     // A job that is slow to start looks idle, and would otherwise never get to run.
-    const Duration after =
-        context_.settings().reclaim_after * (1 << std::min(entry.job.futile_reclaims, kMostDoublings));
+    const Duration after = *allowed * (1 << std::min(entry.job.futile_reclaims, kMostDoublings));
     next_step = std::max(*usage.idle_since + after, attempt.spared_until.value_or(Time()));
-    if (!usage.warned) next_step -= std::min(cost::kWarningAhead, after / 2);
+    // A warning that came late still gives its full notice.
+    const Duration notice = std::min(cost::kWarningAhead, after / 2);
+    next_step = usage.warned ? std::max(next_step, *usage.warned + notice) : next_step - notice;
   }
   idle_steps_.move(entry.job.id, usage.next_idle_step, next_step);
 }
@@ -163,7 +173,8 @@ void UsageMonitor::forget_old_levels() {
 
 std::optional<Time> UsageMonitor::warn(const JobEntry& entry) {
   JobUsage& usage = usage_.at(entry.job.id);
-  if (std::exchange(usage.warned, true)) return std::nullopt;
+  if (usage.warned) return std::nullopt;
+  usage.warned = context_.now;
   reassess(entry);
   return usage.next_idle_step;
 }

@@ -34,9 +34,9 @@ class UsageMonitor {
   void check_guests_on(NodeId node) { guests_to_check_.insert(node); }
   std::set<NodeId> take_nodes_with_guests_to_check() { return std::exchange(guests_to_check_, {}); }
 
-  // The next job that has been idle for long enough to be warned or, once warned, reclaimed.
+  // The next job that has been idle for long enough to be warned or, once warned, stopped.
   [[nodiscard]] std::optional<JobId> next_idle_job() const { return idle_steps_.first_due(context_.now); }
-  // Returns when it will be reclaimed, or nothing if it has had its warning.
+  // Returns when it will be stopped, or nothing if it has had its warning.
   std::optional<Time> warn(const JobEntry& entry);
   [[nodiscard]] bool was_seen_to_work(JobId job) const;  // In its current attempt.
   [[nodiscard]] Time next_wakeup() const;
@@ -61,11 +61,11 @@ class UsageMonitor {
   struct JobUsage {
     std::vector<PodUsage> pods;  // By rank.
     std::optional<Time> idle_since;
-    bool warned = false;
+    std::optional<Time> warned;
     MilliGpus spare;  // In all, whether or not it may be lent.
     Time spare_since;
     Time next_forgetting = kNever;
-    Time next_idle_step = kNever;  // Its warning, or its reclaim.
+    Time next_idle_step = kNever;  // Its warning, or its stop.
   };
 
   void update_loans(const JobEntry& entry, JobUsage& usage, Time at);

@@ -8,6 +8,8 @@
 namespace quoin::server::inline routes {
 namespace {
 
+constexpr std::size_t kLongestNodeReason = 4096;
+
 std::vector<std::string> describe_breakers(Controller& controller) {
   std::vector<std::string> sentences;
   for (const OpenBreaker& breaker : controller.engine().open_breakers(controller.now()))
@@ -32,6 +34,8 @@ Answer answer_with_node(const Call& call) {
 template <bool drained>
 Answer set_node_drained(const Call& call) {
   NodeChange change = call.body.empty() ? NodeChange() : from_json<NodeChange>(call.body);
+  if (change.reason.size() > kLongestNodeReason)
+    throw InputError(fmt::format("the reason is longer than {} bytes", kLongestNodeReason));
   call.server.controller.fleet().set_drained(named_node(call), drained, std::move(change.reason));
   return answer_with_node(call);
 }

@@ -73,7 +73,8 @@ Answer act_on_job(const Call& call) {
 }
 
 HttpResponse log_reply(Result<std::string> text) {
-  if (!text) return reply(Refusal{text.error()}, HttpStatus::unavailable);
+  // Not `unavailable`, by which a client knows that the server itself is away.
+  if (!text) return reply(Refusal{text.error()}, HttpStatus::conflict);
   return {.body = *std::move(text), .content_type = "application/octet-stream"};
 }
 

@@ -11,6 +11,8 @@ namespace quoin::server::inline routes {
 namespace {
 
 constexpr std::size_t kLongestReason = 500;
+constexpr std::size_t kMostAdmitted = 10'000;
+constexpr std::size_t kLongestAdmitted = 256;
 
 // Sorted, or empty for all.
 std::vector<std::string> nodes_to_reserve(Controller& controller, const std::string& hostlist) {
@@ -27,8 +29,15 @@ std::vector<std::string> nodes_to_reserve(Controller& controller, const std::str
 }
 
 void check_admitted(const Rules& rules, const Reservation& reservation) {
-  if (std::ranges::count(reservation.users, "") + std::ranges::count(reservation.queues, "") > 0)
-    throw InputError("the name of a user or a queue is empty");
+  if (reservation.users.size() + reservation.queues.size() > kMostAdmitted)
+    throw InputError(fmt::format("a reservation names at most {} users and queues", kMostAdmitted));
+  for (const auto* names : {&reservation.users, &reservation.queues}) {
+    for (const std::string& name : *names) {
+      if (name.empty()) throw InputError("the name of a user or a queue is empty");
+      if (name.size() > kLongestAdmitted)
+        throw InputError(fmt::format("the name of a user or a queue has at most {} bytes", kLongestAdmitted));
+    }
+  }
   for (const std::string& queue : reservation.queues) {
     if (!rules.queues.empty() && std::ranges::count(rules.queues, queue, &QueueSpec::name) == 0)
       throw InputError(fmt::format("the cluster file has no queue {}", in_quotes(queue)));
