@@ -120,6 +120,7 @@ void Agent::obey(const Orders& orders) {
   for (const PodOrder& order : orders.pods) {
     listed.insert(order.key);
     if (!pods_.contains(order.key)) {
+      if (health_.is_testing(order.booking)) continue;  // The probe's end brings the order again.
       report_soon();  // Tells the server that it has started, or that its launch spec is needed.
       if (!order.launch) continue;
       start(order);

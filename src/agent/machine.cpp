@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <set>
 
+#include "gpu/host_memory.hpp"
 #include "gpu/nvml.hpp"
 #include "model/device_set.hpp"
+#include "model/gpu_variant.hpp"
 #include "net/endpoint.hpp"
 
 namespace quoin::agent {
@@ -23,11 +25,11 @@ MilliCpus usable_cpus() {
 }
 
 // A node has one model. Mixed cards get a name of their own, so that nobody who asks for one gets the other.
-std::string common_model(const std::vector<Gpu>& gpus) {
-  std::set<std::string> models;
-  for (const Gpu& gpu : gpus) models.insert(gpu.model);
-  models.erase("");
-  return fmt::to_string(fmt::join(models, "+"));
+std::string common_name(const std::vector<Gpu>& gpus, const auto& name_of_card) {
+  std::set<std::string> names;
+  for (const Gpu& gpu : gpus) names.insert(name_of_card(gpu.product));
+  names.erase("");
+  return fmt::to_string(fmt::join(names, "+"));
 }
 
 }  // namespace
@@ -53,7 +55,7 @@ Result<Machine> discover_machine() {
   NodeSpec spec{.name = own_node_name(),
                 .gpus = static_cast<int>(gpus->size()),
                 .cpus = usable_cpus(),
-                .memory = Bytes(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                .memory = host_memory(*gpus),
                 .gpu_links = link_sets(nvml->paths().value_or(GpuPaths()))};
   Machine machine{.nodes = {{.spec = std::move(spec), .gpus = *gpus}}};
   describe_offered_gpus(machine.nodes.front());
@@ -64,7 +66,11 @@ void describe_offered_gpus(LocalNode& node) {
   std::vector<Gpu> offered = node.gpus;
   std::erase_if(offered, [](const Gpu& gpu) { return !gpu.skipped.empty(); });
   if (offered.empty()) offered = node.gpus;
-  node.spec.gpu_model = common_model(offered);
+  node.spec.gpu_model = common_name(offered, model_of_product);
+  if (const std::string variant = common_name(offered, variant_of_product); !variant.empty())
+    node.spec.labels[kGpuVariantLabel] = variant;
+  const auto is_rated_alike = [&](const Gpu& gpu) { return gpu.rating == offered.front().rating; };
+  node.spec.gpu_watts = std::ranges::all_of(offered, is_rated_alike) ? offered.front().rating : std::nullopt;
   node.spec.gpu_memory = std::ranges::min(offered, {}, &Gpu::memory).memory;
   if (node.spec.gpu_memory == Bytes()) node.spec.gpu_memory.reset();
 }

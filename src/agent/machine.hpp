@@ -47,7 +47,8 @@ std::string own_node_name();  // The host's name, without its domain.
 // This machine, as one node. Fails, and says why, if no GPU is found.
 Result<Machine> discover_machine();
 
-// Sets the node's GPU model and memory from the cards that are not skipped, since a job gets no other.
+// Sets the node's GPU model, variant, watts and memory from the cards that are not skipped, since a job gets
+// no other.
 void describe_offered_gpus(LocalNode& node);
 
 Machine emulate_machine(const std::vector<NodeSpec>& nodes);

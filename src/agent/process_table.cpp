@@ -17,9 +17,10 @@ namespace {
 constexpr std::size_t kProcFileBytes = 1024;
 constexpr uid_t kFirstPersonsUid = 1000;
 // As /proc spells them, cut to 15 characters.
-constexpr std::array kSystemPrograms = {"X",          "Xorg",          "Xwayland",       "gnome-shell",
-                                        "kwin_x11",   "kwin_wayland",  "plasmashell",    "dcgm-exporter",
-                                        "nvidia-smi", "nv-hostengine", "nvidia-persiste"};
+constexpr const char* kMpsServer = "nvidia-cuda-mps";
+constexpr std::array kSystemPrograms = {"X",          "Xorg",          "Xwayland",        "gnome-shell",
+                                        "kwin_x11",   "kwin_wayland",  "plasmashell",     "dcgm-exporter",
+                                        "nvidia-smi", "nv-hostengine", "nvidia-persiste", kMpsServer};
 
 std::string proc_text(pid_t pid, std::string_view file) {
   return read_file(fmt::format("/proc/{}/{}", pid, file), 0, kProcFileBytes).value_or("");
@@ -44,6 +45,8 @@ Bytes storage_io_of(pid_t pid) {
 }
 
 }  // namespace
+
+bool is_mps_server(pid_t pid) { return trim(proc_text(pid, "comm")) == kMpsServer; }
 
 void ProcessTable::follow(const std::vector<RunningPod>& pods) {
   for (const RunningPod& pod : pods) owners_[pod.supervisor] = {.kind = Owner::Kind::pod, .pod = pod.key};

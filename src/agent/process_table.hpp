@@ -20,6 +20,9 @@ struct HostUse {
   Bytes memory;
 };
 
+// It outlives its clients, and NVML charges their work to it.
+bool is_mps_server(pid_t pid);
+
 // Finds the owner of each process on this machine. A pod's processes all descend from its supervisor, which
 // adopts orphans, so an owner never changes and each ancestry is read once.
 class ProcessTable {

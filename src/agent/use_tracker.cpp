@@ -5,7 +5,6 @@
 #include <span>
 
 #include "exec/lease.hpp"
-#include "model/power.hpp"
 
 namespace quoin::agent {
 namespace {
@@ -22,16 +21,6 @@ Duration stale_after(const Sampling& sampling) {
 }
 
 core::TelemetryFilter::PodKey filter_key(const PodKey& key) { return {key.job, key.attempt, key.pod}; }
-
-core::GpuSensors sensors_in(const CardReading& reading) {
-  return {.utilization = reading.utilization,
-          .sm_active = reading.sm_active,
-          .tensor_active = reading.tensor_active,
-          .dram_active = reading.dram_active,
-          .watts = reading.watts,
-          .energy_millijoules = reading.energy_millijoules,
-          .memory_used = reading.memory_used};
-}
 
 std::optional<MilliCpus> cpus_booked_by(const RunningPod& pod) {
   const PodShape& shape = pod.booking->shape;
@@ -58,6 +47,7 @@ struct CardTenants {
   std::map<PodKey, core::GpuSensors> pods;
   std::set<std::string> foreign_users;
   bool has_unseen = false;  // A process whose owner cannot be told.
+  bool has_mps_server = false;
 };
 
 CardTenants tenants_of(const std::vector<GpuProcess>& processes, std::span<const RunningPod* const> holders,
@@ -69,6 +59,7 @@ CardTenants tenants_of(const std::vector<GpuProcess>& processes, std::span<const
     const ProcessTable::Owner owner = process_table.owner_of(process);
     if (owner.kind == Kind::user) tenants.foreign_users.insert(owner.user);
     if (owner.kind == Kind::unseen) tenants.has_unseen = true;
+    if (is_mps_server(process.pid)) tenants.has_mps_server = true;
     const auto pod = owner.kind == Kind::pod ? tenants.pods.find(owner.pod) : tenants.pods.end();
     if (pod == tenants.pods.end()) continue;
     core::GpuSensors& sum = pod->second;
@@ -159,7 +150,7 @@ void UseTracker::follow(const std::vector<RunningPod>& pods, Time now) {
     }
     std::vector<core::TelemetryFilter::HeldGpu> held;
     for (const int device : pod.booking->devices)
-      held.push_back({.uuid = pod.node->gpus[device].uuid, .rated = gpu_watts(pod.node->spec)});
+      held.push_back({.uuid = pod.node->gpus[device].uuid, .rated = pod.node->gpus[device].rating});
     filter_.watch(now, filter_key(pod.key), std::move(held));
     pods_[pod.key].key = pod.key;
   }
@@ -169,10 +160,9 @@ void UseTracker::follow(const std::vector<RunningPod>& pods, Time now) {
 void UseTracker::digest(Card& card, const CardReading& reading) {
   card.was_read = true;
   card.celsius = reading.celsius;
-  core::GpuSample sample{.uuid = reading.uuid,
-                         .collected = reading.collected,
-                         .sensors = sensors_in(reading),
-                         .lendable = false};
+  card.unready = reading.condition.fabric_trouble;
+  core::GpuSample sample = sample_of(reading);
+  sample.lendable = false;
   // An exporter may serve one measurement many times.
   if (!machine_.sampling.dcgm_exporter) sample.stamped = reading.collected;
   if (!reading.processes) return filter_.add(std::move(sample));
@@ -186,8 +176,10 @@ void UseTracker::digest(Card& card, const CardReading& reading) {
   card.foreign_users.assign(tenants.foreign_users.begin(), tenants.foreign_users.end());
   if (has_unknown_process && card.holders.empty()) card.foreign_users.emplace_back("(unknown)");
 
-  // An unknown process may belong to a pod, as in a container. Then only the whole card's figures are safe.
-  if (has_unknown_process || !tenants.foreign_users.empty()) return filter_.add(std::move(sample));
+  // An unknown process may belong to a pod, as in a container, and an MPS server works for any. Then only the
+  // whole card's figures are safe.
+  if (has_unknown_process || tenants.has_mps_server || !tenants.foreign_users.empty())
+    return filter_.add(std::move(sample));
   sample.lendable = true;
   for (const auto& [key, own] : tenants.pods) {
     if (tenants.pods.size() == 1) {
@@ -198,6 +190,7 @@ void UseTracker::digest(Card& card, const CardReading& reading) {
       sample.lendable = false;
     }
   }
+  if (card.gpu().integrated) sample.lendable = false;  // Nothing tells how much of the host's memory is free.
   sample.time_sliced = !machine_.emulated;
   filter_.add(std::move(sample));
 }
@@ -208,10 +201,10 @@ CardUse UseTracker::use_of(const Card& card, Time now) const {
               .unread = !machine_.emulated && !card.was_read && card.gpu().skipped.empty() &&
                         machine_uptime() - began_at_uptime_ < kPatienceForFirstReading,
               .skipped = card.gpu().skipped,
+              .unready = card.unready,
               .foreign_users = card.foreign_users};
   const core::GpuSample* sample = filter_.current(now, card.gpu().uuid);
-  const auto load =
-      sample == nullptr ? std::nullopt : core::load_of(sample->sensors, gpu_watts(card.node->spec));
+  const auto load = sample == nullptr ? std::nullopt : core::load_of(sample->sensors, card.gpu().rating);
   if (!load) return use;
   use.used = load->share;
   use.signal = name_signal(load->signal);

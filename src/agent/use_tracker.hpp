@@ -33,6 +33,7 @@ class UseTracker {
     std::optional<CardReading> news;
     bool was_read = false;
     std::optional<int> celsius;
+    std::string unready;
     std::vector<const RunningPod*> holders;  // During a round.
     std::optional<Duration> unseen_since;    // By the machine's uptime.
     std::vector<std::string> foreign_users;

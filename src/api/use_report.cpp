@@ -34,7 +34,7 @@ UseChange change_between(const PodUse& told, const PodUse& now) {
 }
 
 UseChange change_between(const CardUse& told, const CardUse& now) {
-  if (told.unread != now.unread || told.foreign_users != now.foreign_users ||
+  if (told.unread != now.unread || told.unready != now.unready || told.foreign_users != now.foreign_users ||
       told.used.has_value() != now.used.has_value() || told.is_idle() != now.is_idle())
     return UseChange::urgent;
   const bool moved = told.signal != now.signal || moved_by(kNotableLoad, told.used, now.used) ||
@@ -54,8 +54,8 @@ static void map_fields(Fields& field, PodUse& pod) {
 }
 
 static void map_fields(Fields& field, CardUse& card) {
-  QUOIN_FIELDS(field, card, node, device, unread, skipped, foreign_users, used, signal, memory, watts,
-               celsius);
+  QUOIN_FIELDS(field, card, node, device, unread, skipped, unready, foreign_users, used, signal, memory,
+               watts, celsius);
 }
 
 void map_fields(Fields& field, UseReport& report) { QUOIN_FIELDS(field, report, pods, cards); }

@@ -28,6 +28,7 @@ struct CardUse {
   int device = 0;
   bool unread = false;  // Its agent has just started, and cannot yet tell whether anyone is there.
   std::string skipped;
+  std::string unready;  // Why it can take no job for now. Jobs may wait for it, unlike for a skipped card.
   std::vector<std::string> foreign_users;
   std::optional<double> used;
   std::string signal;
@@ -35,7 +36,9 @@ struct CardUse {
   std::optional<double> watts;
   std::optional<int> celsius;
 
-  [[nodiscard]] bool is_withheld() const { return unread || !skipped.empty() || !foreign_users.empty(); }
+  [[nodiscard]] bool is_withheld() const {
+    return unread || !skipped.empty() || !unready.empty() || !foreign_users.empty();
+  }
   [[nodiscard]] bool is_idle() const { return used && *used <= 0.01; }
 };
 

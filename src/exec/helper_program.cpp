@@ -19,8 +19,18 @@ namespace {
 constexpr Duration kLongestHelperPause = 50ms;
 constexpr off_t kLargestHelperOutput = off_t{4} << 20;
 
+// It is left unreaped, so that its group's id stays its own.
+bool helper_has_exited(pid_t pid) {
+  siginfo_t exit{};
+  return waitid(P_PID, pid, &exit, WEXITED | WNOHANG | WNOWAIT) != 0 || exit.si_pid != 0;
+}
+
 // One that is stuck in a driver may not die, and must not hold its caller.
-void kill_helper(pid_t pid) {
+void kill_helper(pid_t pid, Duration grace) {
+  if (grace > Duration()) kill(-pid, SIGTERM);
+  const auto deadline = std::chrono::steady_clock::now() + grace;
+  while (std::chrono::steady_clock::now() < deadline && !helper_has_exited(pid))
+    std::this_thread::sleep_for(kLongestHelperPause);
   kill(-pid, SIGKILL);
   for (int tries = 0; tries < 100 && waitpid(pid, nullptr, WNOHANG) == 0; ++tries)
     std::this_thread::sleep_for(5ms);
@@ -64,12 +74,12 @@ Result<pid_t> spawn_helper(HelperProgram program, int input, int output) {
   return pid;
 }
 
-Result<int> await_helper(pid_t pid, const std::function<const char*()>& reason_to_kill) {
+Result<int> await_helper(pid_t pid, const std::function<const char*()>& reason_to_kill, Duration grace) {
   int status = 0;
   for (Duration pause = 1ms; waitpid(pid, &status, WNOHANG) == 0;
        pause = std::min(pause * 2, kLongestHelperPause)) {
     if (const char* reason = reason_to_kill()) {
-      kill_helper(pid);
+      kill_helper(pid, grace);
       return failure("{}, and was killed", reason);
     }
     std::this_thread::sleep_for(pause);
@@ -87,10 +97,12 @@ Result<HelperOutput> run_helper(const HelperProgram& program, Duration timeout, 
 
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   const auto printed = [&] { return lseek(file.get(), 0, SEEK_CUR); };
-  const Result<int> status = await_helper(*pid, [&]() -> const char* {
+  const auto reason_to_kill = [&]() -> const char* {
     if (printed() > kLargestHelperOutput) return "printed too much";
-    return stop.stop_requested() || std::chrono::steady_clock::now() >= deadline ? "took too long" : nullptr;
-  });
+    if (stop.stop_requested()) return "was called off";
+    return std::chrono::steady_clock::now() >= deadline ? "took too long" : nullptr;
+  };
+  const Result<int> status = await_helper(*pid, reason_to_kill, program.grace);
   if (!status) return tl::unexpected(status.error());
 
   std::string text(std::clamp<off_t>(printed(), 0, kLargestHelperOutput), '\0');

@@ -17,6 +17,7 @@ namespace quoin::inline exec {
 struct HelperProgram {
   std::vector<std::string> command;
   std::vector<std::string> variables;  // NAME=VALUE, besides the daemon's own.
+  Duration grace{};                    // If it has any, it is sent SIGTERM that long before it is killed.
 };
 
 // The absolute path. Throws InputError, which names the flag, if it cannot be executed.
@@ -25,7 +26,7 @@ std::string checked_helper_path(std::string_view flag, const std::string& progra
 // In a session of its own. A stream that is given as -1 is /dev/null.
 Result<pid_t> spawn_helper(HelperProgram program, int input, int output);
 // Returns its exit status. It is killed, with its group, as soon as `reason_to_kill` is not null.
-Result<int> await_helper(pid_t pid, const std::function<const char*()>& reason_to_kill);
+Result<int> await_helper(pid_t pid, const std::function<const char*()>& reason_to_kill, Duration grace = {});
 
 struct HelperOutput {
   int status = 0;

@@ -8,6 +8,9 @@
 namespace quoin::inline gpu {
 namespace {
 
+constexpr std::uint64_t kHardwareSlowdowns = 0x8 | 0x40 | 0x80;
+constexpr std::uint64_t kSoftwareThermalSlowdown = 0x20;
+
 // The other reasons, such as a power cap or idleness, are a healthy card's.
 std::string_view faulty_throttling(const GpuCondition& condition) {
   const std::uint64_t reasons = condition.throttle_reasons.value_or(0);
@@ -31,14 +34,26 @@ std::vector<CheckFinding> faults_in(const GpuCondition& condition) {
   }
   if (const std::string_view cause = faulty_throttling(condition); !cause.empty())
     add("throttling", XidAction::gate_gpu, fmt::format("it is slowed down by {}", cause));
+  // Many a sound workstation card runs like this. One that loses much speed by it is found by a probe.
+  if ((condition.throttle_reasons.value_or(0) & kSoftwareThermalSlowdown) != 0)
+    add("throttling", XidAction::ignore, "its driver lowers its clocks to keep it cool enough");
+  if (condition.inforom_corrupted) add("inforom", XidAction::ignore, "its InfoROM is corrupted");
+  // It is not gated, since its jobs would be stopped and it would not return by itself.
+  if (!condition.fabric_trouble.empty()) add("fabric", XidAction::ignore, condition.fabric_trouble);
   return faults;
 }
 
 ConditionJudge::News ConditionJudge::judge(Time now, const GpuCondition& condition) {
-  throttled_since_ =
-      faulty_throttling(condition).empty() ? std::nullopt : std::optional(throttled_since_.value_or(now));
   GpuCondition lasting = condition;
-  if (now - throttled_since_.value_or(now) < kThrottledFor) lasting.throttle_reasons.reset();
+  lasting.throttle_reasons = 0;
+  for (const std::uint64_t kind : {kHardwareSlowdowns, kSoftwareThermalSlowdown}) {
+    const std::uint64_t reasons = condition.throttle_reasons.value_or(0) & kind;
+    if (reasons == 0) {
+      throttled_since_.erase(kind);
+    } else if (now - throttled_since_.try_emplace(kind, now).first->second >= kThrottledFor) {
+      *lasting.throttle_reasons |= reasons;
+    }
+  }
 
   News news;
   const std::vector<CheckFinding> earlier = std::exchange(standing_, faults_in(lasting));

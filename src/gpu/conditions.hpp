@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -29,8 +30,8 @@ class ConditionJudge {
 
  private:
   std::optional<std::int64_t> ecc_errors_;
-  std::optional<int> last_xid_;  // 0 for none, once a reading has come.
-  std::optional<Time> throttled_since_;
+  std::optional<int> last_xid_;                    // 0 for none, once a reading has come.
+  std::map<std::uint64_t, Time> throttled_since_;  // By NVML's bits for each kind of slowdown.
   std::vector<CheckFinding> standing_;
   Time repeat_at_;
 };

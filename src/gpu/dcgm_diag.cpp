@@ -42,8 +42,9 @@ std::string folded_name(std::string_view name) {
 // Errors keep their numbers from version to version, while their severities have changed.
 std::optional<DiagVerdict> verdict_of_error(int error) {
   const auto among = [&](std::initializer_list<int> errors) { return std::ranges::count(errors, error) > 0; };
-  // In use by a display; CUDA's environment; persistence mode; PCIe width; ECC off; a low power limit.
-  if (among({25, 28, 29, 46, 55, 72})) return DiagVerdict::configuration;
+  // A corrupt InfoROM; in use by a display; CUDA's environment; persistence mode; PCIe width; ECC off; a low
+  // power limit.
+  if (among({9, 25, 28, 29, 46, 55, 72})) return DiagVerdict::configuration;
   // NVLink down; bandwidth; temperature; throttling; too slow; under its target power.
   if (among({14, 30, 42, 43, 50, 63, 110})) return DiagVerdict::retest;
   // Pages or rows that wait to be retired.
@@ -63,8 +64,7 @@ DiagVerdict verdict_of_failure(const DiagFinding& finding, std::optional<int> se
   if (severity == kConfiguration) return DiagVerdict::configuration;
   if (finding.test.starts_with("page retirement")) return DiagVerdict::reset;
   // Old versions print a warning as a failure, so one that names no error convicts only on a repeat.
-  return finding.tests_hardware || finding.test == "inforom" ? DiagVerdict::retest
-                                                             : DiagVerdict::configuration;
+  return finding.tests_hardware ? DiagVerdict::retest : DiagVerdict::configuration;
 }
 
 // One finding for each of a result's warnings, or one if it has none.

@@ -13,15 +13,21 @@ namespace {
 
 constexpr std::string_view kDcgmPrefix = "DCGM_FI_";
 
+// DCGM writes "no value" as a huge one, from one of these by the field's type.
+constexpr double kBlankInt32 = 0x7ffffff0;
+constexpr double kBlankDouble = 0x1p47;
+
 struct DcgmField {
   std::string_view name;
   std::string_view other_name;  // DCGM has renamed fields, and a site may list either name.
   void (*store)(DcgmDevice&, double);
+  double blank_from = kBlankInt32;
 };
 
+// A new name with another unit has a row of its own.
 constexpr auto kDcgmFields = std::to_array<DcgmField>({
-    {"DEV_GPU_UTIL", "DEV_GPU_UTIL_RATIO",
-     [](DcgmDevice& to, double percent) { to.reading.utilization = percent / 100; }},
+    {"DEV_GPU_UTIL", "", [](DcgmDevice& to, double percent) { to.reading.utilization = percent / 100; }},
+    {"DEV_GPU_UTIL_RATIO", "", [](DcgmDevice& to, double share) { to.reading.utilization = share; }},
     {"PROF_GR_ENGINE_ACTIVE", "PROF_GR_ENGINE_UTIL_RATIO",
      [](DcgmDevice& to, double share) { to.engine_active = share; }},
     {"PROF_SM_ACTIVE", "PROF_SM_UTIL_RATIO",
@@ -32,25 +38,32 @@ constexpr auto kDcgmFields = std::to_array<DcgmField>({
      [](DcgmDevice& to, double share) { to.reading.dram_active = share; }},
     {"DEV_FB_USED", "",
      [](DcgmDevice& to, double used) { to.reading.memory_used = mebibytes(std::llround(used)); }},
+    {"DEV_FB_USED_BYTES", "",
+     [](DcgmDevice& to, double used) { to.reading.memory_used = Bytes(std::llround(used)); }, kBlankDouble},
+    {"DEV_TOTAL_ENERGY_CONSUMPTION", "",
+     [](DcgmDevice& to, double energy) { to.reading.energy_millijoules = std::llround(energy); },
+     kBlankDouble},
+    {"DEV_GPU_ENERGY_JOULES_TOTAL", "",
+     [](DcgmDevice& to, double joules) { to.reading.energy_millijoules = std::llround(joules * 1000); },
+     kBlankDouble},
     {"DEV_POWER_USAGE", "DEV_BOARD_POWER_WATTS",
      [](DcgmDevice& to, double watts) { to.reading.watts = watts; }},
     {"DEV_SM_CLOCK", "", [](DcgmDevice& to, double clock) { to.reading.sm_megahertz = std::lround(clock); }},
-    {"DEV_GPU_TEMP", "", [](DcgmDevice& to, double celsius) { to.reading.celsius = std::lround(celsius); }},
+    {"DEV_SM_CLOCK_HERTZ", "",
+     [](DcgmDevice& to, double hertz) { to.reading.sm_megahertz = std::lround(hertz / 1e6); }, kBlankDouble},
+    {"DEV_GPU_TEMP", "DEV_GPU_TEMP_CELSIUS",
+     [](DcgmDevice& to, double celsius) { to.reading.celsius = std::lround(celsius); }},
     {"DEV_XID_ERRORS", "DEV_XID_ERROR",
      [](DcgmDevice& to, double xid) { to.reading.condition.last_xid = std::lround(xid); }},
     {"DEV_ECC_DBE_VOL_TOTAL", "",
      [](DcgmDevice& to, double count) { to.reading.condition.uncorrected_ecc_errors = std::llround(count); }},
     {"DEV_ROW_REMAP_PENDING", "",
      [](DcgmDevice& to, double flag) { to.reading.condition.remap_pending = flag != 0; }},
-    {"DEV_ROW_REMAP_FAILURE", "",
+    {"DEV_ROW_REMAP_FAILURE", "DEV_ROW_REMAP_FAILED",
      [](DcgmDevice& to, double flag) { to.reading.condition.remap_failed = flag != 0; }},
     {"DEV_CLOCKS_EVENT_REASONS", "DEV_CLOCK_THROTTLE_REASONS",
      [](DcgmDevice& to, double bits) { to.reading.condition.throttle_reasons = std::llround(bits); }},
 });
-
-// DCGM writes "no value" as a huge one, from one of these by the field's type. Only energy is ever so large.
-constexpr double kBlankInt32 = 0x7ffffff0;
-constexpr double kBlankDouble = 0x1p47;
 
 struct MetricLine {
   std::string_view name;
@@ -138,11 +151,10 @@ void take_in_metric(const MetricLine& line, DcgmDevice& device) {
     device.holders.push_back(holder);
 
   const std::string_view name = line.name.substr(kDcgmPrefix.size());
-  if (name.empty() || std::isnan(line.value) || line.value < 0 || line.value >= kBlankDouble) return;
-  if (name == "DEV_TOTAL_ENERGY_CONSUMPTION") device.reading.energy_millijoules = std::llround(line.value);
-  if (line.value >= kBlankInt32) return;
+  if (name.empty() || std::isnan(line.value) || line.value < 0) return;
   for (const DcgmField& field : kDcgmFields) {
-    if (name == field.name || name == field.other_name) field.store(device, line.value);
+    if ((name == field.name || name == field.other_name) && line.value < field.blank_from)
+      field.store(device, line.value);
   }
 }
 

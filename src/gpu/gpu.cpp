@@ -1,6 +1,7 @@
 #include "gpu/gpu.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <sstream>
 
 #include "base/text.hpp"
@@ -10,18 +11,33 @@ namespace {
 
 constexpr std::string_view kExcludedReason = "it is excluded by --exclude-gpus";
 
+bool is_brand(std::string_view word) {
+  return word == "NVIDIA" || word == "GeForce" || word == "Tesla" || word == "Quadro";
+}
+
 }  // namespace
 
 std::string model_of_product(std::string_view product_name) {
   std::istringstream words{std::string(product_name)};
   std::string series;
   for (std::string word; words >> word;) {
-    if (word == "NVIDIA" || word == "GeForce" || word == "Tesla" || word == "Quadro") continue;
+    if (is_brand(word)) continue;
     word = word.substr(0, word.find('-'));
     if (std::ranges::any_of(word, is_digit)) return is_digit(word.front()) ? series + word : word;
     series += word;
   }
   return series;
+}
+
+std::string variant_of_product(std::string_view product_name) {
+  std::string variant;
+  for (const std::string_view word : split_list(product_name, " -")) {
+    if (is_brand(word) || word.starts_with("HBM") || word.ends_with("GB")) continue;
+    if (!variant.empty()) variant += '-';
+    for (const char letter : word)
+      variant += static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  }
+  return variant;
 }
 
 Result<void> exclude_gpu(std::vector<Gpu>& gpus, std::string_view name) {

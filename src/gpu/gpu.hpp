@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
+#include "model/cluster.hpp"
 
 namespace quoin::inline gpu {
 
@@ -28,10 +29,17 @@ struct Gpu {
   std::optional<int> minor_number;  // The N of /dev/nvidiaN, which need not follow PCI order.
   std::optional<PciAddress> pci;    // Unset for an emulated card.
   std::string skipped;              // Why it is not handed out, such as "it is in MIG mode". Empty if it is.
+  std::string product;              // Its full name.
+  std::string bus_id;               // `pci`, as NVML writes it.
+  std::optional<GpuWatts> rating;
+  bool integrated = false;       // Its memory is the host's, as on a GB10.
+  std::optional<int> numa_node;  // If the kernel manages its memory, as on a GH200.
 };
 
 // What people call a card, and ask for with --gpu-model: "NVIDIA A100-SXM4-80GB" is "A100".
 std::string model_of_product(std::string_view product_name);
+// What tells it from other products of its model, apart from memory: "NVIDIA A100-SXM4-80GB" is "A100-SXM4".
+std::string variant_of_product(std::string_view product_name);
 
 constexpr std::string_view kUnreadableUuid = "GPU-unreadable-";  // And then NVML's index.
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "gpu/gpu.hpp"
+#include "gpu/host_memory.hpp"
 #include "gpu/nvml_library.hpp"
+#include "model/power.hpp"
 
 namespace quoin::inline gpu {
 namespace {
@@ -20,12 +22,30 @@ bool is_in_mig_mode(const nvml::Library& library, nvml::Device device) {
          now == nvml::kMigEnabled;
 }
 
+// The limit that it boots with, since a cap does not lower what it draws when idle.
+std::optional<int> power_limit_of(const nvml::Library& library, nvml::Device device) {
+  unsigned milliwatts = 0;
+  const nvml::Status status = library.nvmlDeviceGetPowerManagementDefaultLimit(device, &milliwatts);
+  return status == nvml::kSuccess && milliwatts >= 1000 ? std::optional<int>(milliwatts / 1000)
+                                                        : std::nullopt;
+}
+
+nvml::Status describe_memory(const nvml::Library& library, nvml::Device device, Gpu& gpu) {
+  nvml::MemoryInfo memory{};
+  const nvml::Status status = library.nvmlDeviceGetMemoryInfo(device, &memory);
+  gpu.integrated = status == nvml::kNotSupported;
+  gpu.memory = gpu.integrated ? physical_memory() : Bytes(static_cast<std::int64_t>(memory.total));
+  if (gpu.integrated) return nvml::kSuccess;
+  if (unsigned node = 0; library.nvmlDeviceGetNumaNodeId(device, &node) == nvml::kSuccess)
+    gpu.numa_node = node;
+  return status;
+}
+
 // Fills in as much as the card tells.
 nvml::Status describe_card(const nvml::Library& library, nvml::Device device, Gpu& gpu) {
   std::array<char, nvml::kTextSize> uuid{};
   std::array<char, nvml::kTextSize> name{};
   nvml::PciInfo pci{};
-  nvml::MemoryInfo memory{};
   unsigned minor = 0;
   const nvml::Status located = library.nvmlDeviceGetPciInfo_v3(device, &pci);
   if (located == nvml::kSuccess) gpu.pci = PciAddress{pci.domain, pci.bus, pci.device};
@@ -35,11 +55,13 @@ nvml::Status describe_card(const nvml::Library& library, nvml::Device device, Gp
        {located, identified, library.nvmlDeviceGetName(device, name.data(), nvml::kTextSize)}) {
     if (status != nvml::kSuccess) return status;
   }
-  gpu.model = model_of_product(name.data());
+  gpu.bus_id = pci.bus_id.data();
+  gpu.product = name.data();
+  gpu.model = model_of_product(gpu.product);
+  gpu.rating = rating_of(gpu.product, power_limit_of(library, device));
   // WSL has no device files.
   if (library.nvmlDeviceGetMinorNumber(device, &minor) == nvml::kSuccess) gpu.minor_number = minor;
-  const nvml::Status measured = library.nvmlDeviceGetMemoryInfo(device, &memory);
-  gpu.memory = Bytes(static_cast<std::int64_t>(memory.total));
+  const nvml::Status measured = describe_memory(library, device, gpu);
   if (!is_in_mig_mode(library, device)) return measured;
   gpu.skipped = "it is in MIG mode";  // Only root may then ask for its memory.
   return nvml::kSuccess;

@@ -10,6 +10,7 @@ constexpr const char* kLibraryFile = "libnvidia-ml.so.1";
 
 using Status = int;
 constexpr Status kSuccess = 0;
+constexpr Status kNotSupported = 3;
 constexpr Status kNoPermission = 4;
 constexpr Status kNotFound = 6;
 constexpr Status kInsufficientSize = 7;
@@ -36,6 +37,8 @@ constexpr int kUncorrectedErrors = 1;
 constexpr int kSinceDriverLoad = 0;
 constexpr std::uint64_t kXidEvent = 0x8;
 constexpr std::uint64_t kUnknownAmount = ~std::uint64_t{0};
+constexpr unsigned char kFabricNotSupported = 0;
+constexpr unsigned char kFabricCompleted = 3;
 constexpr unsigned kGpmSmActive = 2;
 constexpr unsigned kGpmTensorActive = 5;
 constexpr unsigned kGpmDramActive = 10;
@@ -76,6 +79,19 @@ struct ProcessInfo {
   std::uint64_t memory;
   unsigned gpu_instance;
   unsigned compute_instance;
+};
+
+// What the first drivers of release 535 write in its place.
+struct WideProcessInfo : ProcessInfo {
+  std::uint64_t protected_memory;
+};
+static_assert(sizeof(WideProcessInfo) == 32);
+
+struct FabricInfo {
+  std::array<unsigned char, 16> cluster;
+  Status status;  // Once it is completed.
+  unsigned clique;
+  unsigned char state;
 };
 
 struct ProcessSample {
@@ -120,11 +136,14 @@ struct GpmQuery {
 #define QUOIN_NVML_CALLS(CALL)                                                            \
   CALL(nvmlDeviceGetCount_v2, unsigned*)                                                  \
   CALL(nvmlDeviceGetHandleByIndex_v2, unsigned, Device*)                                  \
-  CALL(nvmlDeviceGetHandleByUUID, const char*, Device*)                                   \
+  CALL(nvmlDeviceGetHandleByPciBusId_v2, const char*, Device*)                            \
   CALL(nvmlDeviceGetUUID, Device, char*, unsigned)                                        \
   CALL(nvmlDeviceGetName, Device, char*, unsigned)                                        \
   CALL(nvmlDeviceGetPciInfo_v3, Device, PciInfo*)                                         \
   CALL(nvmlDeviceGetMinorNumber, Device, unsigned*)                                       \
+  CALL(nvmlDeviceGetNumaNodeId, Device, unsigned*)                                        \
+  CALL(nvmlDeviceGetPowerManagementDefaultLimit, Device, unsigned*)                       \
+  CALL(nvmlDeviceGetGpuFabricInfo, Device, FabricInfo*)                                   \
   CALL(nvmlDeviceGetMigMode, Device, unsigned*, unsigned*)                                \
   CALL(nvmlDeviceGetTopologyCommonAncestor, Device, Device, int*)                         \
   CALL(nvmlDeviceGetP2PStatus, Device, Device, int, int*)                                 \

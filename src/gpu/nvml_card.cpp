@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "gpu/nvml_processes.hpp"
 #include "gpu/polled_source.hpp"
 #include "gpu/sensors.hpp"
 
@@ -26,8 +27,6 @@ const char* fault_shown_by(nvml::Status status) {
       return "its power cables are not attached properly";
     case nvml::kIrqIssue:
       return "its interrupts do not reach the kernel";
-    case nvml::kCorruptedInforom:
-      return "its InfoROM is corrupted";
     default:
       return nullptr;
   }
@@ -38,70 +37,20 @@ std::optional<double> share_in(const nvml::GpmMetric& metric) {
   return std::clamp(metric.value / 100, 0.0, 1.0);
 }
 
-// The list can grow between learning its size and asking again.
-template <typename Record>
-nvml::Status fetch_records(std::vector<Record>& records, const auto& fetch) {
-  constexpr int kTries = 3;
-  constexpr unsigned kSpare = 64;
-  nvml::Status status = nvml::kInsufficientSize;
-  unsigned count = 0;
-  for (int tries = 0; tries < kTries && status == nvml::kInsufficientSize; ++tries) {
-    count = 2 * count + kSpare;
-    records.assign(count, {});
-    status = fetch(&count, records.data());
+std::optional<Bytes> memory_held_by(const std::optional<std::vector<GpuProcess>>& processes) {
+  if (!processes) return std::nullopt;
+  Bytes sum;
+  for (const GpuProcess& process : *processes) {
+    if (!process.memory) return std::nullopt;
+    sum += *process.memory;
   }
-  records.resize(status == nvml::kSuccess ? count : 0);
-  return status;
-}
-
-void add_use_by_process(const nvml::Library& library, nvml::Device device, Time since, bool card_is_idle,
-                        std::vector<GpuProcess>& processes) {
-  const std::chrono::microseconds start = since.time_since_epoch();
-  std::vector<nvml::ProcessSample> samples;
-  const nvml::Status status = fetch_records(samples, [&](unsigned* count, nvml::ProcessSample* into) {
-    return library.nvmlDeviceGetProcessUtilization(device, into, count, start.count());
-  });
-  if (status != nvml::kSuccess && status != nvml::kNotFound) return;
-  // Only processes that worked have samples. None at all on a busy card tells nothing.
-  if (samples.empty() && !card_is_idle) return;
-  for (GpuProcess& process : processes) {
-    unsigned peak = 0;
-    for (const nvml::ProcessSample& sample : samples) {
-      if (static_cast<pid_t>(sample.pid) != process.pid) continue;
-      peak = std::max({peak, sample.sm, sample.encoder, sample.decoder});
-    }
-    process.utilization = peak / 100.0;
-  }
-}
-
-// Who holds the card, each with its peak use since then. Unset if the driver will not tell.
-std::optional<std::vector<GpuProcess>> processes_on_card(const nvml::Library& library, nvml::Device device,
-                                                         Time since, bool card_is_idle) {
-  std::vector<GpuProcess> processes;
-  const auto add = [&](const auto& list, bool graphics) {
-    std::vector<nvml::ProcessInfo> records;
-    const nvml::Status status = fetch_records(
-        records, [&](unsigned* count, nvml::ProcessInfo* into) { return list(device, count, into); });
-    for (const nvml::ProcessInfo& record : records) {
-      GpuProcess process{.pid = static_cast<pid_t>(record.pid), .graphics = graphics};
-      if (record.memory != nvml::kUnknownAmount)
-        process.memory = Bytes(static_cast<std::int64_t>(record.memory));
-      // One that computes and draws is on two lists.
-      if (std::ranges::count(processes, process.pid, &GpuProcess::pid) == 0) processes.push_back(process);
-    }
-    return status == nvml::kSuccess;
-  };
-  if (!add(library.nvmlDeviceGetComputeRunningProcesses_v3, false)) return std::nullopt;
-  add(library.nvmlDeviceGetMPSComputeRunningProcesses_v3, false);
-  add(library.nvmlDeviceGetGraphicsRunningProcesses_v3, true);
-  if (!processes.empty()) add_use_by_process(library, device, since, card_is_idle, processes);
-  return processes;
+  return sum;
 }
 
 }  // namespace
 
-NvmlCard::NvmlCard(std::shared_ptr<const nvml::Library> library, std::string uuid, Duration every)
-    : library_(std::move(library)), every_(every), reading_{.uuid = std::move(uuid)} {}
+NvmlCard::NvmlCard(std::shared_ptr<const nvml::Library> library, Gpu gpu, Duration every)
+    : library_(std::move(library)), gpu_(std::move(gpu)), every_(every), reading_{.uuid = gpu_.uuid} {}
 
 NvmlCard::~NvmlCard() {
   if (events_ != nullptr) library_->nvmlEventSetFree(events_);
@@ -120,9 +69,12 @@ SensorNews NvmlCard::poll(Time now) {
     news.xids = take_xids();
     read_load();
     read_activity();
-    if (polls_++ % kPollsPerWearReading == 0 || !news.xids.empty()) read_wear();
+    const bool reads_all = polls_++ % kPollsPerWearReading == 0 || !news.xids.empty();
+    if (reads_all) read_wear();
+    if (reads_all || !reading_.condition.fabric_trouble.empty()) read_fabric();
     reading_.processes = processes_on_card(*library_, device_, now - std::max(every_, kShortestProcessSpan),
                                            reading_.utilization == 0.0);
+    read_memory();
   }
   news.readings.push_back(reading_);
   return news;
@@ -130,16 +82,20 @@ SensorNews NvmlCard::poll(Time now) {
 
 bool NvmlCard::answers(nvml::Status status) {
   if (const char* fault = fault_shown_by(status)) reading_.condition.fault = fault;
+  if (status == nvml::kCorruptedInforom) reading_.condition.inforom_corrupted = true;
   return status == nvml::kSuccess;
 }
 
+// A look-up by UUID would fail for any lost card of the machine. This one tells of no other card's loss, but
+// its other errors may be another's.
 bool NvmlCard::attach() {
   nvml::Device device = nullptr;
-  if (!answers(library_->nvmlDeviceGetHandleByUUID(reading_.uuid.c_str(), &device))) return false;
+  const nvml::Status found = library_->nvmlDeviceGetHandleByPciBusId_v2(gpu_.bus_id.c_str(), &device);
+  if (found == nvml::kGpuIsLost) reading_.condition.fault = fault_shown_by(found);
+  if (found != nvml::kSuccess) return false;
   device_ = device;
-  if (answers(library_->nvmlEventSetCreate(&events_))) {
-    answers(library_->nvmlDeviceRegisterEvents(device_, nvml::kXidEvent, events_));
-  }
+  sends_xids_ = library_->nvmlEventSetCreate(&events_) == nvml::kSuccess &&
+                answers(library_->nvmlDeviceRegisterEvents(device_, nvml::kXidEvent, events_));
   nvml::GpmSupport support;
   if (answers(library_->nvmlGpmQueryDeviceSupport(device_, &support)) && support.supported != 0) {
     gpm_ = std::make_unique<nvml::GpmQuery>(nvml::GpmQuery{
@@ -173,14 +129,6 @@ void NvmlCard::read_load() {
   if (answers(library.nvmlDeviceGetUtilizationRates(device_, &rates)))
     reading_.utilization = rates.gpu / 100.0;
 
-  // The older call counts the driver's own reserve as used.
-  reading_.memory_used.reset();
-  if (nvml::MemoryInfo2 memory; answers(library.nvmlDeviceGetMemoryInfo_v2(device_, &memory))) {
-    reading_.memory_used = Bytes(static_cast<std::int64_t>(memory.used));
-  } else if (nvml::MemoryInfo older{}; answers(library.nvmlDeviceGetMemoryInfo(device_, &older))) {
-    reading_.memory_used = Bytes(static_cast<std::int64_t>(older.used));
-  }
-
   unsigned milliwatts = 0;
   reading_.watts.reset();
   if (answers(library.nvmlDeviceGetPowerUsage(device_, &milliwatts))) reading_.watts = milliwatts / 1000.0;
@@ -194,6 +142,31 @@ void NvmlCard::read_load() {
                                 ? library.nvmlDeviceGetCurrentClocksEventReasons
                                 : library.nvmlDeviceGetCurrentClocksThrottleReasons;
   reading_.condition.throttle_reasons = known(get_reasons(device_, &reasons), reasons);
+}
+
+void NvmlCard::read_memory() {
+  reading_.memory_used.reset();
+  if (gpu_.integrated || gpu_.numa_node) {
+    reading_.memory_used = memory_held_by(reading_.processes);  // The driver would count the page cache too.
+  } else if (nvml::MemoryInfo2 memory; answers(library_->nvmlDeviceGetMemoryInfo_v2(device_, &memory))) {
+    reading_.memory_used = Bytes(static_cast<std::int64_t>(memory.used));
+  } else if (nvml::MemoryInfo older{}; answers(library_->nvmlDeviceGetMemoryInfo(device_, &older))) {
+    reading_.memory_used = Bytes(static_cast<std::int64_t>(older.used));  // With the driver's own reserve.
+  }
+}
+
+void NvmlCard::read_fabric() {
+  std::string& trouble = reading_.condition.fabric_trouble;
+  trouble.clear();
+  nvml::FabricInfo fabric{};
+  if (!answers(library_->nvmlDeviceGetGpuFabricInfo(device_, &fabric)) ||
+      fabric.state == nvml::kFabricNotSupported)
+    return;
+  if (fabric.state != nvml::kFabricCompleted) {
+    trouble = "it waits for Fabric Manager";
+  } else if (fabric.status != nvml::kSuccess) {
+    trouble = "Fabric Manager could not register it: " + library_->words_for(fabric.status);
+  }
 }
 
 void NvmlCard::read_activity() {
@@ -246,7 +219,7 @@ Result<std::unique_ptr<SensorSource>> nvml_source(const std::vector<Gpu>& gpus, 
   for (const Gpu& gpu : gpus) {
     if (!gpu.skipped.empty()) continue;
     source->repeat(
-        [card = std::make_shared<NvmlCard>(*library, gpu.uuid, every)](Time now) { return card->poll(now); },
+        [card = std::make_shared<NvmlCard>(*library, gpu, every)](Time now) { return card->poll(now); },
         every);
   }
   return source;

@@ -16,6 +16,9 @@ Result<std::shared_ptr<const Library>> Library::open(const std::string& file) {
 #define QUOIN_NVML_BIND(symbol, ...) library->symbol.address = dlsym(handle, #symbol);
   QUOIN_NVML_CALLS(QUOIN_NVML_BIND)
 #undef QUOIN_NVML_BIND
+  // The record grew when the first of these calls was added, and shrank again with the second.
+  library->writes_wide_process_info_ = dlsym(handle, "nvmlDeviceGetConfComputeMemSizeInfo") != nullptr &&
+                                       dlsym(handle, "nvmlDeviceGetRunningProcessDetailList") == nullptr;
   if (const Status status = Function<>{dlsym(handle, "nvmlInit_v2")}(); status != kSuccess) {
     return failure("NVML did not start: {}", library->words_for(status));
   }

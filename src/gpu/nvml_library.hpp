@@ -29,6 +29,7 @@ class Library {
   ~Library() { shutdown_(); }
 
   [[nodiscard]] std::string words_for(Status status) const;
+  [[nodiscard]] bool writes_wide_process_info() const { return writes_wide_process_info_; }
 
 #define QUOIN_NVML_DECLARE(symbol, ...) Function<__VA_ARGS__> symbol;
   QUOIN_NVML_CALLS(QUOIN_NVML_DECLARE)
@@ -37,6 +38,7 @@ class Library {
  private:
   Function<> shutdown_;
   const char* (*error_string_)(Status) = nullptr;
+  bool writes_wide_process_info_ = false;
 };
 
 }  // namespace quoin::inline gpu::nvml

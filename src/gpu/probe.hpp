@@ -41,12 +41,12 @@ class SpeedJudge {
   static constexpr double kSlowBelow = 0.75;
 
   // Notes the report's speed, and turns a pass into `slow` if that is under kSlowBelow of the card's own
-  // usual speed, or of the median of the other cards of its model. With neither, no card is slow.
-  ProbeReport judge(const std::string& uuid, const std::string& model, ProbeReport report);
+  // usual speed, or of the median of the other cards of its product. With neither, no card is slow.
+  ProbeReport judge(const std::string& uuid, const std::string& product, ProbeReport report);
 
  private:
   struct Record {
-    std::string model;
+    std::string product;
     double latest = 0;
     std::vector<double> passes;  // The last few that were not slow.
   };

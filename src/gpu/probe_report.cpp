@@ -34,15 +34,15 @@ Result<ProbeReport> parse_probe_report(std::string_view json) {
   }
 }
 
-ProbeReport SpeedJudge::judge(const std::string& uuid, const std::string& model, ProbeReport report) {
+ProbeReport SpeedJudge::judge(const std::string& uuid, const std::string& product, ProbeReport report) {
   if (report.outcome != ProbeResult::passed || !report.speed) return report;
   Record& card = cards_[uuid];
-  card.model = model;
+  card.product = product;
   card.latest = *report.speed;
 
   std::vector<double> peers;
   for (const auto& [other_uuid, other] : cards_) {
-    if (other_uuid != uuid && other.model == model) peers.push_back(other.latest);
+    if (other_uuid != uuid && other.product == product) peers.push_back(other.latest);
   }
   const double of_peers = median_speed(peers);
   const double own = median_speed(card.passes);

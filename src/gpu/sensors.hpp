@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/time.hpp"
 #include "base/units.hpp"
+#include "core/telemetry/gpu_sample.hpp"
 #include "gpu/gpu.hpp"
 
 // What a source says of one card, unchecked. Whatever it does not support is left unset, and is never a
@@ -31,6 +32,8 @@ struct GpuCondition {
   std::optional<std::uint64_t> throttle_reasons;  // NVML's bits.
   std::optional<int> last_xid;                    // From a source that has no events.
   std::string fault;                              // Such as "it has fallen off the bus".
+  std::string fabric_trouble;                     // Why CUDA cannot start on it, for now.
+  bool inforom_corrupted = false;
 };
 
 struct CardReading {
@@ -50,6 +53,8 @@ struct CardReading {
   std::optional<std::vector<GpuProcess>> processes;  // Unset: the source cannot tell.
   GpuCondition condition;
 };
+
+core::GpuSample sample_of(const CardReading& reading);
 
 struct CardXid {
   std::string uuid;

@@ -62,14 +62,21 @@ constexpr std::int64_t units_to_cover(std::int64_t amount, std::int64_t unit) {
 
 }  // namespace
 
-GpuWatts gpu_watts(const NodeSpec& node) {
-  if (node.gpu_watts) return *node.gpu_watts;
-  const std::string model = lowercase(node.gpu_model);
+std::optional<GpuWatts> rating_of(std::string_view model, std::optional<int> limit_watts) {
+  const std::string name = lowercase(model);
   const auto* rated = std::ranges::find_if(kRatedModels, [&](const RatedModel& row) {
-    return has_word(model, row.name) && (row.variant.empty() || has_word(model, row.variant));
+    return has_word(name, row.name) && (row.variant.empty() || has_word(name, row.variant)) &&
+           limit_watts.value_or(row.watts.full) == row.watts.full;
   });
-  return rated == kRatedModels.end() ? kUnknownModelWatts : rated->watts;
+  if (rated != kRatedModels.end()) return rated->watts;
+  return limit_watts ? std::optional(rated_at(*limit_watts)) : std::nullopt;
 }
+
+std::optional<GpuWatts> known_gpu_watts(const NodeSpec& node) {
+  return node.gpu_watts ? node.gpu_watts : rating_of(node.gpu_model);
+}
+
+GpuWatts gpu_watts(const NodeSpec& node) { return known_gpu_watts(node).value_or(kUnknownModelWatts); }
 
 int socket_watts(const NodeSpec& node, MilliCpus held) {
   if (!node.cpus) return 0;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string_view>
+
 #include "base/units.hpp"
 #include "model/cluster.hpp"
 
@@ -7,7 +10,12 @@
 // of it. There is no base load, and an empty node stays on.
 namespace quoin::inline model {
 
+// Of a card with this name, and this power limit if it tells one. Unset if neither says anything.
+std::optional<GpuWatts> rating_of(std::string_view model, std::optional<int> limit_watts = std::nullopt);
+
 // Of each of the node's GPUs: what it states, or else what is known of its model.
+std::optional<GpuWatts> known_gpu_watts(const NodeSpec& node);
+// The same, with a guess if nothing is known.
 GpuWatts gpu_watts(const NodeSpec& node);
 
 // Of all its sockets while pods hold `held`. 0 if the node states no cpus.

@@ -180,14 +180,15 @@ std::vector<GpuView> UsageTable::devices_of(NodeId node, Time now) const {
     const auto card = cards_.find({node, device});
     if (card == cards_.end()) continue;
     const CardUse& use = card->second.use;
+    const std::string& why_skipped = use.skipped.empty() ? use.unready : use.skipped;
     views[device] = {.foreign_users = use.foreign_users,
                      .used = use.used,
                      .signal = use.signal,
                      .memory_used = use.memory,
                      .watts = use.watts,
                      .celsius = use.celsius,
-                     .health = use.skipped.empty() ? "ok" : "skipped",
-                     .health_note = use.skipped,
+                     .health = why_skipped.empty() ? "ok" : "skipped",
+                     .health_note = why_skipped,
                      .idle_since = card->second.idle_since,
                      .foreign_idle = card->second.foreign_idle_at(now)};
   }

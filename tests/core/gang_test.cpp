@@ -87,6 +87,25 @@ TEST(Gang, StaysOnOneGpuModel) {
   EXPECT_THAT(s["gang"].nodes(), ElementsAre(2, 3));
 }
 
+TEST(Gang, StaysOnOneVariantOfAModelThatHasSeveral) {
+  const auto h100 = [](const char* variant) {
+    NodesSketch sketch = nodes(1).model("H100");
+    sketch.spec.labels["gpu-variant"] = variant;
+    return sketch;
+  };
+  Scenario mixed{cluster_of({h100("H100"), h100("H100-PCIE"), h100("H100")})};
+  mixed.at(0s).submit(job("gang").pods(2).gpus(8).models({"H100"}));
+  mixed.at(1s).submit(job("single").gpus(8).models({"H100"}));
+  mixed.run_until(2s);
+  EXPECT_THAT(mixed["gang"].nodes(), ElementsAre(1, 3));
+  EXPECT_THAT(mixed["single"].nodes(), ElementsAre(2));
+
+  Scenario half_upgraded{cluster_of({h100("H100-PCIE"), nodes(1).model("H100")})};
+  half_upgraded.at(0s).submit(job("gang").pods(2).gpus(8));
+  half_upgraded.run_until(1s);
+  EXPECT_THAT(half_upgraded["gang"].nodes(), ElementsAre(1, 2));
+}
+
 TEST(Gang, MayMixShapesAndPutItsLauncherOnANodeWithoutGpus) {
   Scenario s{cluster_of({nodes(1).gpus(0).cpus(32), nodes(2).model("H100").cpus(16)})};
   s.at(0s).submit(job("ray").gpus(0).cpus(24).and_also().pods(2).gpus(8).cpus(16));

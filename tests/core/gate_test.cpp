@@ -63,6 +63,23 @@ TEST(Xid, ABurstIsOneIncidentAndTheThirdSuspectIncidentGates) {
   EXPECT_THAT(s.gates(1)[0].evidence, HasSubstr("3 incidents"));
 }
 
+TEST(Xid, ThatTheCatalogCallsHarmlessNeverGatesHoweverOftenItComes) {
+  for (const int xid :
+       {37, 39, 41, 60, 67, 72, 80, 85, 96, 105, 107, 126, 135, 141, 144, 150, 153, 157, 161}) {
+    Scenario s{nodes(1)};
+    for (const Duration incident : {1h, 2h, 3h}) s.at(incident).raise_xid(1, 0, xid);
+    s.run_until(4h);
+    EXPECT_THAT(s.gates(1), IsEmpty()) << xid;
+  }
+}
+
+TEST(Xid, ThatRetiresAPartOfTheCardGatesItAtOnce) {
+  Scenario s{nodes(1)};
+  s.at(1h).raise_xid(1, 0, 156);
+  s.run_until(2h);
+  EXPECT_THAT(s.gates(1), SizeIs(1));
+}
+
 TEST(Xid, TheSiteOverridesTheTable) {
   Cluster cluster = cluster_of({nodes(2)});
   cluster.rules.xids = {{79, XidAction::ignore}, {63, XidAction::gate_node}};

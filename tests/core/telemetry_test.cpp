@@ -89,7 +89,8 @@ TEST(GpuSensors, AreUnknownIfTheyContradictEachOther) {
 TEST(GpuSensors, TellSpinningFromWorkByTheModelsOwnWatts) {
   const core::GpuSensors quiet{.utilization = 1, .tensor_active = 0, .dram_active = 0.01, .watts = 69};
   EXPECT_EQ(core::activity_of(quiet, kSampledGpuWatts), core::GpuActivity::spinning);
-  EXPECT_EQ(core::activity_of(quiet, {.idle = 10, .full = 70}), core::GpuActivity::working);
+  EXPECT_EQ(core::activity_of(quiet, GpuWatts{.idle = 10, .full = 70}), core::GpuActivity::working);
+  EXPECT_EQ(core::activity_of({.utilization = 0, .watts = 181}, std::nullopt), core::GpuActivity::idle);
   EXPECT_EQ(core::activity_of({.utilization = 1}, kSampledGpuWatts), core::GpuActivity::working);
   EXPECT_EQ(core::activity_of({.utilization = 0, .sm_active = 0.00004}, kSampledGpuWatts),
             core::GpuActivity::idle);

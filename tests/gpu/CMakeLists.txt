@@ -1,5 +1,5 @@
 quoin_test(gpu quoin_gpu)
-add_dependencies(gpu_test stand_in_nvml)
+add_dependencies(gpu_test stand_in_nvml stand_in_nvml_535)
 
 quoin_conda_prefix(nvml_prefix nvml)
 if(nvml_prefix)

@@ -32,6 +32,24 @@ DCGM_FI_DEV_NVSWITCH_TEMPERATURE_CURRENT{nvswitch="0"} 40)");
   }
 }
 
+TEST(DcgmMetrics, ReadsNewNamesInTheirOwnUnits) {
+  const CardReading card = dcgm_devices(R"(DCGM_FI_DEV_GPU_UTIL_RATIO{UUID="a"} 0.4
+DCGM_FI_DEV_FB_USED_BYTES{UUID="a"} 42949672960
+DCGM_FI_DEV_SM_CLOCK_HERTZ{UUID="a"} 2520000000
+DCGM_FI_DEV_GPU_ENERGY_JOULES_TOTAL{UUID="a"} 3000000000.5
+DCGM_FI_DEV_GPU_TEMP_CELSIUS{UUID="a"} 61
+DCGM_FI_DEV_ROW_REMAP_FAILED{UUID="a"} 1
+)")
+                               .at(0)
+                               .reading;
+  EXPECT_EQ(card.utilization, 0.4);
+  EXPECT_EQ(card.memory_used, gibibytes(40));
+  EXPECT_EQ(card.sm_megahertz, 2520);
+  EXPECT_EQ(card.energy_millijoules, 3'000'000'000'500);
+  EXPECT_EQ(card.celsius, 61);
+  EXPECT_EQ(card.condition.remap_failed, true);
+}
+
 TEST(DcgmMetrics, BlanksAreUnknown) {
   const CardReading card = dcgm_devices(R"(DCGM_FI_DEV_GPU_UTIL{UUID="a"} 2147483634
 DCGM_FI_DEV_ECC_DBE_VOL_TOTAL{UUID="a"} 9223372036854775794

@@ -22,6 +22,7 @@ TEST(NvmlAbi, EverySymbolIsOneThatARealDriverExports) {
   EXPECT_NE(exported.find("\n" #symbol "\n"), std::string::npos) << #symbol;
   QUOIN_NVML_CALLS(EXPECT_EXPORTED)
   EXPECT_EXPORTED(nvmlInit_v2, void)
+  EXPECT_EXPORTED(nvmlDeviceGetRunningProcessDetailList, void)
   EXPECT_EXPORTED(nvmlShutdown, void)
   EXPECT_EXPORTED(nvmlErrorString, Status)
 }
@@ -53,6 +54,7 @@ CALLED(MemoryInfo2, nvmlMemory_v2_t);
 CALLED(Utilization, nvmlUtilization_t);
 CALLED(ProcessInfo, nvmlProcessInfo_t);
 CALLED(ProcessSample, nvmlProcessUtilizationSample_t);
+CALLED(FabricInfo, nvmlGpuFabricInfo_t);
 CALLED(EventData, nvmlEventData_t);
 CALLED(GpmSupport, nvmlGpmSupport_t);
 CALLED(GpmMetric, nvmlGpmMetric_t);
@@ -92,6 +94,9 @@ constexpr bool kSameSizes = ((sizeof(Ours) == sizeof(typename Theirs<Ours>::type
 SAME_FIELD(PciInfo, domain, domain);
 SAME_FIELD(PciInfo, bus, bus);
 SAME_FIELD(PciInfo, device, device);
+SAME_FIELD(PciInfo, bus_id, busId);
+SAME_FIELD(FabricInfo, status, status);
+SAME_FIELD(FabricInfo, state, state);
 SAME_FIELD(MemoryInfo, total, total);
 SAME_FIELD(MemoryInfo, used, used);
 SAME_FIELD(MemoryInfo2, version, version);
@@ -100,6 +105,7 @@ SAME_FIELD(Utilization, gpu, gpu);
 SAME_FIELD(ProcessInfo, pid, pid);
 SAME_FIELD(ProcessInfo, memory, usedGpuMemory);
 SAME_FIELD(ProcessSample, pid, pid);
+SAME_FIELD(ProcessSample, microseconds, timeStamp);
 SAME_FIELD(ProcessSample, sm, smUtil);
 SAME_FIELD(ProcessSample, encoder, encUtil);
 SAME_FIELD(ProcessSample, decoder, decUtil);
@@ -117,13 +123,14 @@ SAME_FIELD(GpmQuery, later, sample2);    // NOLINT(bugprone-sizeof-expression)
 
 TEST(NvmlAbi, StructsMatchNvidiasHeader) {
   EXPECT_TRUE((kSameSizes<PciInfo, MemoryInfo, MemoryInfo2, Utilization, ProcessInfo, ProcessSample,
-                          EventData, GpmSupport, GpmMetric>));
+                          FabricInfo, EventData, GpmSupport, GpmMetric>));
   EXPECT_EQ(offsetof(GpmQuery, metrics), offsetof(nvmlGpmMetricsGet_t, metrics));
   EXPECT_GE(sizeof(GpmQuery), sizeof(nvmlGpmMetricsGet_t));
 }
 
 TEST(NvmlAbi, ConstantsMatchNvidiasHeader) {
   EXPECT_EQ(kSuccess, NVML_SUCCESS);
+  EXPECT_EQ(kNotSupported, NVML_ERROR_NOT_SUPPORTED);
   EXPECT_EQ(kNoPermission, NVML_ERROR_NO_PERMISSION);
   EXPECT_EQ(kNotFound, NVML_ERROR_NOT_FOUND);
   EXPECT_EQ(kInsufficientSize, NVML_ERROR_INSUFFICIENT_SIZE);
@@ -145,6 +152,8 @@ TEST(NvmlAbi, ConstantsMatchNvidiasHeader) {
   EXPECT_EQ(kSinceDriverLoad, NVML_VOLATILE_ECC);
   EXPECT_EQ(kXidEvent, nvmlEventTypeXidCriticalError);
   EXPECT_EQ(kUnknownAmount, static_cast<std::uint64_t>(NVML_VALUE_NOT_AVAILABLE));
+  EXPECT_EQ(kFabricNotSupported, NVML_GPU_FABRIC_STATE_NOT_SUPPORTED);
+  EXPECT_EQ(kFabricCompleted, NVML_GPU_FABRIC_STATE_COMPLETED);
   EXPECT_EQ(kGpmSmActive, NVML_GPM_METRIC_SM_UTIL);
   EXPECT_EQ(kGpmTensorActive, NVML_GPM_METRIC_ANY_TENSOR_UTIL);
   EXPECT_EQ(kGpmDramActive, NVML_GPM_METRIC_DRAM_BW_UTIL);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "gpu/gpu.hpp"
+#include "gpu/host_memory.hpp"
 #include "gpu/nvml.hpp"
 #include "gpu/nvml_card.hpp"
 #include "gpu/sensors.hpp"
@@ -26,14 +27,21 @@ class ScriptedNvml : public testing::Test {
     std::ofstream(dir_.path("script"), std::ios::app) << line << '\n';
   }
   [[nodiscard]] std::vector<Gpu> gpus() const { return Nvml::load(file_)->gpus().value(); }
-  SensorNews poll() { return card_.poll(now_ += 1s); }
+  // Of GPU-1, as it is first found.
+  SensorNews poll() {
+    if (!card_) find_card();
+    return card_->poll(now_ += 1s);
+  }
+  void find_card() { card_.emplace(nvml::Library::open(file_).value(), gpus().at(1), 1s); }
+  void use_driver(const char* file) { file_.replace_filename(file); }
   CardReading read() { return poll().readings.at(0); }
 
  private:
   TempDir dir_;
   // Once it is loaded by its path, the product finds it by its name.
-  std::string file_ = std::filesystem::path(quoin_binary()).parent_path() / "stand-in/libnvidia-ml.so.1";
-  NvmlCard card_{nvml::Library::open(file_).value(), "GPU-1", 1s};
+  std::filesystem::path file_ =
+      std::filesystem::path(quoin_binary()).parent_path() / "stand-in/libnvidia-ml.so.1";
+  std::optional<NvmlCard> card_;
   Time now_{1h};
 };
 
@@ -82,6 +90,84 @@ TEST_F(ScriptedNvml, ABusyCardWithoutSamplesCallsNobodyIdle) {
 TEST_F(ScriptedNvml, ListsMoreProcessesThanItFirstMadeRoomFor) {
   for (int pid = 1; pid <= 100; ++pid) say(fmt::format("GPU-1 process={}:1:1", pid));
   EXPECT_EQ(read().processes->size(), 100);
+}
+
+TEST_F(ScriptedNvml, JunkSamplesCallNobodyIdle) {
+  for (const std::string junk : {"blank", "wild"}) {
+    say("GPU-1 utilization=90 process=11:100:90 junk=" + junk);
+    EXPECT_FALSE(read().processes->at(0).utilization) << junk;
+  }
+}
+
+TEST_F(ScriptedNvml, ReadsTheWiderProcessRecordsOfAnEarly535) {
+  use_driver("libnvidia-ml-535.so");
+  say("GPU-1 utilization=60 process=11:100:10 process=12:200:20 process=13:300:30");
+  EXPECT_THAT(read().processes.value(),
+              testing::ElementsAre(testing::FieldsAre(11, mebibytes(100), 0.1, false),
+                                   testing::FieldsAre(12, mebibytes(200), 0.2, false),
+                                   testing::FieldsAre(13, mebibytes(300), 0.3, false)));
+}
+
+TEST_F(ScriptedNvml, AnIntegratedCardHasTheHostsMemoryWhichCountsOnce) {
+  say("* name=NVIDIA_GB10 integrated=1 limit=0 process=11:100:0 process=12:200:0");
+  const Gpu card = gpus().at(1);
+  EXPECT_EQ(card.skipped, "");
+  EXPECT_EQ(card.memory, physical_memory());
+  EXPECT_FALSE(card.rating);
+  EXPECT_FALSE(host_memory({card}));
+  EXPECT_EQ(read().memory_used, mebibytes(300));
+}
+
+TEST_F(ScriptedNvml, ACardThatIsANumaNodeIsNotHostMemoryAndItsPageCacheIsNotUse) {
+  say("GPU-1 numa-node=1 memory=100 cache=40000 process=11:100:0\nGPU-2 numa-node=2");
+  EXPECT_EQ(read().memory_used, mebibytes(100));
+
+  const TempDir nodes;
+  for (const auto& [node, kibibytes] : {std::pair("node0", 400 << 20), {"node1", 40 << 20}, {"node2", 0}}) {
+    std::filesystem::create_directory(nodes.path(node));
+    nodes.write(std::string(node) + "/meminfo",
+                fmt::format("Node 1 MemTotal:   {} kB\nNode 1 MemFree: 5 kB\n", kibibytes));
+  }
+  EXPECT_EQ(host_memory(gpus(), gibibytes(440), nodes.root()), gibibytes(400));
+}
+
+TEST_F(ScriptedNvml, ACardIsRatedByItsPowerLimitOrElseItsFullName) {
+  say("GPU-1 name=NVIDIA_GB200 limit=1200\nGPU-2 name=NVIDIA_H100_PCIe limit=0");
+  EXPECT_EQ(gpus().at(0).rating, (GpuWatts{50, 400}));
+  EXPECT_EQ(gpus().at(1).rating, (GpuWatts{120, 1200}));
+  EXPECT_EQ(gpus().at(2).rating, (GpuWatts{35, 350}));
+}
+
+TEST_F(ScriptedNvml, FollowsACardsPlaceInTheFabric) {
+  say("GPU-1 fabric=2");
+  EXPECT_EQ(read().condition.fabric_trouble, "it waits for Fabric Manager");
+  say("GPU-1 fabric=3 fabric-status=999");
+  EXPECT_THAT(read().condition.fabric_trouble, testing::HasSubstr("could not register it"));
+  say("GPU-1 fabric-status=0");
+  EXPECT_EQ(read().condition.fabric_trouble, "");
+}
+
+TEST_F(ScriptedNvml, ACorruptInforomIsNoLostCard) {
+  say("GPU-1 status=nvmlDeviceGetTotalEccErrors:14");
+  const GpuCondition condition = read().condition;
+  EXPECT_TRUE(condition.inforom_corrupted);
+  EXPECT_EQ(condition.fault, "");
+}
+
+TEST_F(ScriptedNvml, ACardIsNotBlamedForAnothersFault) {
+  find_card();
+  say("GPU-0 lost=1\n* look-up=11 utilization=40");
+  EXPECT_EQ(read().condition.fault, "");
+  say("* look-up=0");
+  const CardReading card = read();
+  EXPECT_EQ(card.condition.fault, "");
+  EXPECT_EQ(card.utilization, 0.4);
+}
+
+TEST_F(ScriptedNvml, ACardThatIsLostBeforeItsFirstReadingIsAFault) {
+  find_card();
+  say("GPU-1 lost=1");
+  EXPECT_EQ(read().condition.fault, "it has fallen off the bus");
 }
 
 TEST_F(ScriptedNvml, WhatIsUnsupportedIsUnknownAndNoFault) {

@@ -79,5 +79,13 @@ TEST(GpuModel, IsWhatPeopleCallTheCard) {
   EXPECT_EQ(model_of_product("NVIDIA GeForce RTX 4090"), "RTX4090");
 }
 
+TEST(GpuModel, HasAVariantForEachProductButNotForEachSizeOfMemory) {
+  EXPECT_EQ(variant_of_product("NVIDIA H100 80GB HBM3"), "H100");
+  EXPECT_EQ(variant_of_product("NVIDIA H100 PCIe"), "H100-PCIE");
+  EXPECT_EQ(variant_of_product("NVIDIA A100-PCIE-40GB"), variant_of_product("NVIDIA A100 80GB PCIe"));
+  EXPECT_NE(variant_of_product("Quadro RTX 6000"), variant_of_product("NVIDIA RTX 6000 Ada Generation"));
+  EXPECT_EQ(variant_of_product("NVIDIA GeForce RTX 4070 Ti SUPER"), "RTX-4070-TI-SUPER");
+}
+
 }  // namespace
 }  // namespace quoin

@@ -66,7 +66,7 @@ TEST(Conditions, ThatAreUnsupportedOrOrdinaryAreNoFault) {
   ConditionJudge judge;
   for (const Duration time : {0min, 5min, 10min}) {
     EXPECT_THAT(judge.judge(Time(time), {}).findings, IsEmpty());
-    EXPECT_THAT(faults_in({.remap_pending = false, .remap_failed = false, .throttle_reasons = 0x127}),
+    EXPECT_THAT(faults_in({.remap_pending = false, .remap_failed = false, .throttle_reasons = 0x107}),
                 IsEmpty());
   }
 }
@@ -94,6 +94,15 @@ TEST(Conditions, BlameThrottlingThatLastsAndRepeatIt) {
   EXPECT_THAT(at(130s, 0x88), finds("throttling"));
   EXPECT_THAT(at(140s, 0x88), IsEmpty());
   EXPECT_THAT(at(190s, 0x88), finds("throttling"));
+}
+
+TEST(Conditions, OnlyTellOfASoftwareSlowdownAndOfACorruptInforom) {
+  const auto is_only_told = ElementsAre(Field(&CheckFinding::action, XidAction::ignore));
+  ConditionJudge judge;
+  EXPECT_THAT(judge.judge(Time(0s), {.throttle_reasons = 0x20}).findings, IsEmpty());
+  EXPECT_THAT(judge.judge(Time(70s), {.throttle_reasons = 0x60}).findings, is_only_told);
+  EXPECT_THAT(judge.judge(Time(10min), {.throttle_reasons = 0x20}).findings, IsEmpty());
+  EXPECT_THAT(faults_in({.inforom_corrupted = true}), is_only_told);
 }
 
 TEST(Conditions, GateAFailedRemapButNotAPendingOne) {

@@ -78,6 +78,7 @@ TEST(DcgmDiag, JudgesByErrorAndThenBySeverity) {
   EXPECT_EQ(verdict_on("Fail", 58, 1), DiagVerdict::isolate);
   EXPECT_EQ(verdict_on("Fail", 80, 6), DiagVerdict::isolate);
   EXPECT_EQ(verdict_on("Fail", 85, 6), DiagVerdict::reset);
+  EXPECT_EQ(verdict_on("Fail", 9, 3), DiagVerdict::configuration);  // A corrupt InfoROM.
   EXPECT_EQ(verdict_on("Fail", 25, 6), DiagVerdict::configuration);
   EXPECT_EQ(verdict_on("Fail", 999, 2), DiagVerdict::isolate);
   EXPECT_EQ(verdict_on("Fail", 999, 6), DiagVerdict::reset);

@@ -129,6 +129,20 @@ TEST_F(Doctor, ReportsEachCardsCondition) {
   EXPECT_THAT(found("warning"), ElementsAre(StartsWith("condition 1: a memory row")));
 }
 
+TEST_F(Doctor, FaultsACardOutsideItsFabricAndOnlyWarnsOfAHotOne) {
+  cards("GPU-first fabric=2\nGPU-second throttle=0x20 fabric=3");
+  EXPECT_EQ(examine(), 1);
+  EXPECT_THAT(found("fault"), ElementsAre("condition 0: it waits for Fabric Manager"));
+  EXPECT_THAT(found("warning"), ElementsAre(StartsWith("condition 1: its driver lowers its clocks")));
+}
+
+TEST_F(Doctor, ComparesSpeedsOnlyWithinOneProduct) {
+  cards("* name=NVIDIA_H100_NVL\nGPU-first name=NVIDIA_H100_PCIe");
+  set("STAND_IN_CUDA=GPU-first slow");
+  EXPECT_EQ(examine({}), 0);
+  EXPECT_THAT(found("ok"), Contains(StartsWith("probe 0")));
+}
+
 TEST_F(Doctor, FailsIfEveryCardIsSkipped) {
   cards("* mig=1");
   EXPECT_EQ(examine(), 1);

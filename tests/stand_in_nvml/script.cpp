@@ -75,6 +75,10 @@ long long number_of(const Card& card, std::string_view key, long long otherwise)
 Status admit(const Card& card, std::string_view call) {
   while (names_call(card, "hang", call)) std::this_thread::sleep_for(std::chrono::milliseconds(20));
   if (number_of(card, "lost") != 0) return kGpuIsLost;
+  for (const std::string& failure : values_of(card, "status")) {
+    if (failure.starts_with(std::string(call) + ':'))
+      return static_cast<Status>(std::stoi(failure.substr(call.size() + 1)));
+  }
   return names_call(card, "unsupported", call) ? kNotSupported : kSuccess;
 }
 

@@ -10,13 +10,20 @@
 //   GPU-first xid=13 xid=79            each is sent once, so append to send another
 //   GPU-first ecc=2 remap-pending=1 remap-failed=1 throttle=0x40 mig=1 lost=1
 //   GPU-first hang=nvmlDeviceGetPowerUsage unsupported=nvmlDeviceGetTotalEccErrors    or =all
+//   GPU-first status=nvmlDeviceGetTemperature:14          that call fails with this status
+//   GPU-first look-up=11                                  its look-up by bus id does
+//   GPU-first name=NVIDIA_H100_PCIe limit=350             a _ is a space; the power limit, or 0 for none
+//   GPU-first integrated=1 numa-node=1 cache=4096         as a GB10; as a GH200, with MiB of page cache
+//   GPU-first mps=PID:MIB                                 a client of MPS. Its server is a `process`
+//   GPU-first fabric=2 fabric-status=0                    NVML's state: 2 is in progress, and 3 completed
+//   GPU-first junk=blank                                  use by process is 100 records of zeros, or =wild
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace stand_in {
 
-enum Status {
+enum Status : int {
   kSuccess = 0,
   kInvalidArgument = 2,
   kNotSupported = 3,
@@ -35,6 +42,8 @@ struct Card {
   unsigned bus;
   unsigned minor;
 };
+
+extern const std::size_t kProcessRecordBytes;
 
 std::vector<std::string> values_of(const Card& card, std::string_view key);
 long long number_of(const Card& card, std::string_view key, long long otherwise = 0);

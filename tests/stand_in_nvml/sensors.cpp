@@ -1,6 +1,7 @@
 // The stand-in's readings and events, as its script gives them.
 #include <algorithm>
 #include <cstdio>
+#include <cstring>
 
 #include "script.hpp"
 
@@ -28,6 +29,13 @@ struct HolderSample {
   unsigned pid;
   Wide time;
   unsigned sm, memory, encoder, decoder;
+};
+
+struct Fabric {
+  unsigned char cluster[16];
+  int status;
+  unsigned clique;
+  unsigned char state;
 };
 
 struct Listener {
@@ -82,16 +90,35 @@ int answer(const Card* card, const char* call, Number* into, long long value) {
   return status;
 }
 
-int list_holders(const Card* card, const char* call, std::string_view key, unsigned* count, Holder* into) {
+int list_holders(const Card* card, const char* call, std::string_view key, unsigned* count, void* into) {
   if (const Status status = admit(*card, call)) return status;
   const std::vector<Process> processes = processes_of(*card, key);
   const unsigned room = *count;
   *count = processes.size();
   if (room < *count) return kInsufficientSize;
+  auto* record = static_cast<char*>(into);
   for (const Process& one : processes) {
-    *into++ = {one.pid, one.mebibytes < 0 ? ~Wide{0} : static_cast<Wide>(one.mebibytes) << 20, ~0U, ~0U};
+    const Holder holder{one.pid, one.mebibytes < 0 ? ~Wide{0} : static_cast<Wide>(one.mebibytes) << 20, ~0U,
+                        ~0U};
+    std::memset(record, 0, kProcessRecordBytes);
+    std::memcpy(record, &holder, sizeof holder);
+    record += kProcessRecordBytes;
   }
   return kSuccess;
+}
+
+std::vector<HolderSample> samples_of(const Card& card, Wide since) {
+  constexpr std::size_t kJunkSamples = 100;
+  if (const std::vector<std::string> junk = values_of(card, "junk"); !junk.empty()) {
+    const HolderSample wild{.pid = 0x7f3a9c10, .time = ~Wide{0}, .sm = 0x55d0c8e4};
+    std::vector samples(kJunkSamples, junk.back() == "wild" ? wild : HolderSample{});
+    return samples;
+  }
+  std::vector<HolderSample> samples;
+  for (const Process& one : processes_of(card, "process")) {
+    if (one.percent != 0) samples.push_back({.pid = one.pid, .time = since + 1, .sm = one.percent});
+  }
+  return samples;
 }
 
 }  // namespace
@@ -108,8 +135,10 @@ int nvmlDeviceGetUtilizationRates(const Card* card, void* rates) {
 int nvmlDeviceGetMemoryInfo_v2(const Card* card, void* into) {
   auto* memory = static_cast<SplitMemory*>(into);
   if (memory->version != (sizeof(SplitMemory) | 2U << 24)) return kVersionMismatch;
+  if (number_of(*card, "integrated") != 0) return kNotSupported;
   memory->total = Wide{40} << 30;
-  return answer(card, __func__, &memory->used, number_of(*card, "memory") << 20);
+  return answer(card, __func__, &memory->used,
+                (number_of(*card, "memory") + number_of(*card, "cache")) << 20);
 }
 
 int nvmlDeviceGetPowerUsage(const Card* card, unsigned* milliwatts) {
@@ -145,24 +174,32 @@ int nvmlDeviceGetRemappedRows(const Card* card, unsigned* corrected, unsigned* u
   return answer(card, __func__, failed, number_of(*card, "remap-failed"));
 }
 
+int nvmlDeviceGetGpuFabricInfo(const Card* card, void* into) {
+  auto* fabric = static_cast<Fabric*>(into);
+  fabric->status = static_cast<int>(number_of(*card, "fabric-status"));
+  return answer(card, __func__, &fabric->state, number_of(*card, "fabric"));
+}
+
 int nvmlDeviceGetComputeRunningProcesses_v3(const Card* card, unsigned* count, void* into) {
-  return list_holders(card, __func__, "process", count, static_cast<Holder*>(into));
+  return list_holders(card, __func__, "process", count, into);
+}
+
+int nvmlDeviceGetMPSComputeRunningProcesses_v3(const Card* card, unsigned* count, void* into) {
+  return list_holders(card, __func__, "mps", count, into);
 }
 
 int nvmlDeviceGetGraphicsRunningProcesses_v3(const Card* card, unsigned* count, void* into) {
-  return list_holders(card, __func__, "graphics", count, static_cast<Holder*>(into));
+  return list_holders(card, __func__, "graphics", count, into);
 }
 
 int nvmlDeviceGetProcessUtilization(const Card* card, void* into, unsigned* count, Wide since) {
   if (const Status status = admit(*card, __func__)) return status;
-  std::vector<Process> working = processes_of(*card, "process");
-  std::erase_if(working, [](const Process& one) { return one.percent == 0; });
+  const std::vector<HolderSample> samples = samples_of(*card, since);
   const unsigned room = *count;
-  *count = working.size();
-  if (working.empty()) return kNotFound;
+  *count = samples.size();
+  if (samples.empty()) return kNotFound;
   if (room < *count) return kInsufficientSize;
-  auto* sample = static_cast<HolderSample*>(into);
-  for (const Process& one : working) *sample++ = {.pid = one.pid, .time = since + 1, .sm = one.percent};
+  std::ranges::copy(samples, static_cast<HolderSample*>(into));
   return kSuccess;
 }
 

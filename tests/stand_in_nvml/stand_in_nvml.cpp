@@ -3,6 +3,7 @@
 // The two cards of PCI domain 0 are behind the same switches. `bridge` joins the last two in PCI order by
 // NVLink, and `mute` makes the calls about links fail. Its structs are declared apart from the product's, so
 // that a slip in either shows. script.hpp says how a test drives it while it runs.
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -47,6 +48,10 @@ bool has_fault(std::string_view fault) {
   return chosen != nullptr && chosen == fault;
 }
 
+bool is_lost(const Card& card) {
+  return (&card == cards().data() && has_fault("lost")) || number_of(card, "lost") != 0;
+}
+
 }  // namespace
 
 extern "C" {
@@ -67,19 +72,45 @@ int nvmlDeviceGetCount_v2(unsigned* count) {
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, const Card** card) {
   if (index >= cards().size()) return kInvalidArgument;
   if (index == 0 && has_fault("forbidden")) return kNoPermission;
-  if (index == 0 && has_fault("lost")) return kGpuIsLost;
-  if (number_of(cards()[index], "lost") != 0) return kGpuIsLost;
+  if (is_lost(cards()[index])) return kGpuIsLost;
   *card = &cards()[index];
   return kSuccess;
 }
 
+// It fails if any card of the machine is lost.
 int nvmlDeviceGetHandleByUUID(const char* uuid, const Card** found) {
+  if (std::ranges::any_of(cards(), is_lost)) return kGpuIsLost;
   for (const Card& card : cards()) {
     if (std::string_view(uuid) != card.uuid) continue;
     *found = &card;
-    return number_of(card, "lost") != 0 ? kGpuIsLost : kSuccess;
+    return kSuccess;
   }
   return kNotFound;
+}
+
+int nvmlDeviceGetHandleByPciBusId_v2(const char* bus_id, const Card** found) {
+  unsigned domain = 0;
+  unsigned bus = 0;
+  unsigned device = 0;
+  if (std::sscanf(bus_id, "%x:%x:%x", &domain, &bus, &device) != 3) return kInvalidArgument;
+  for (const Card& card : cards()) {
+    if (card.domain != domain || card.bus != bus || device != 0) continue;
+    if (is_lost(card)) return kGpuIsLost;
+    if (number_of(card, "look-up") != 0) return static_cast<int>(number_of(card, "look-up"));
+    *found = &card;
+    return kSuccess;
+  }
+  return kNotFound;
+}
+
+int nvmlDeviceGetNumaNodeId(const Card* card, unsigned* node) {
+  *node = number_of(*card, "numa-node");
+  return values_of(*card, "numa-node").empty() ? kNotSupported : kSuccess;
+}
+
+int nvmlDeviceGetPowerManagementDefaultLimit(const Card* card, unsigned* milliwatts) {
+  *milliwatts = number_of(*card, "limit", 400) * 1000;
+  return *milliwatts == 0 ? kNotSupported : kSuccess;
 }
 
 int nvmlDeviceGetMigMode(const Card* card, unsigned* now, unsigned* pending) {
@@ -92,13 +123,17 @@ int nvmlDeviceGetUUID(const Card* card, char* text, unsigned size) {
   return kSuccess;
 }
 
-int nvmlDeviceGetName(const Card* /*card*/, char* text, unsigned size) {
-  std::snprintf(text, size, "NVIDIA A100-SXM4-40GB");
+int nvmlDeviceGetName(const Card* card, char* text, unsigned size) {
+  const std::vector<std::string> names = values_of(*card, "name");
+  std::string name = names.empty() ? "NVIDIA A100-SXM4-40GB" : names.back();
+  std::ranges::replace(name, '_', ' ');
+  std::snprintf(text, size, "%s", name.c_str());
   return kSuccess;
 }
 
 int nvmlDeviceGetPciInfo_v3(const Card* card, Pci* pci) {
   *pci = {.domain = card->domain, .bus = card->bus};
+  std::snprintf(pci->bus_id.data(), pci->bus_id.size(), "%08X:%02X:00.0", card->domain, card->bus);
   return kSuccess;
 }
 
@@ -127,6 +162,7 @@ int nvmlDeviceGetP2PStatus(const Card* one, const Card* other, int capability, i
 int nvmlDeviceGetMemoryInfo(const Card* card, Memory* memory) {
   if (number_of(*card, "mig") != 0) return kNoPermission;
   if (number_of(*card, "lost") != 0) return kGpuIsLost;
+  if (number_of(*card, "integrated") != 0) return kNotSupported;
   *memory = {.total = 40ULL << 30, .free = 39ULL << 30, .used = 1ULL << 30};
   return kSuccess;
 }

@@ -26,6 +26,8 @@ class BackgroundTask {
   BackgroundTask(const BackgroundTask&) = delete;
   BackgroundTask& operator=(const BackgroundTask&) = delete;
 
+  void request_stop() { thread_.request_stop(); }  // The outcome still comes.
+
  private:
   void look() {
     next_look_ = loop_.after(50ms, [this] {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/health/scripts.hpp"
+#include "agent/process_table.hpp"
 #include "exec/process.hpp"
 
 namespace quoin::agent::inline health {
@@ -65,7 +66,8 @@ void HealthMonitor::hear(const CardReading& reading) {
 bool HealthMonitor::is_in_use(const Gpu& gpu) const {
   return std::ranges::any_of(cards_.at(gpu.uuid).processes, [](const GpuProcess& process) {
     std::error_code ignored;
-    return !process.graphics && std::filesystem::exists(fmt::format("/proc/{}", process.pid), ignored);
+    return !process.graphics && !is_mps_server(process.pid) &&
+           std::filesystem::exists(fmt::format("/proc/{}", process.pid), ignored);
   });
 }
 

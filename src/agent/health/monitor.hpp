@@ -23,6 +23,10 @@ class HealthMonitor {
   HealthMonitor& operator=(const HealthMonitor&) = delete;
 
   void obey(const Orders& orders);
+  // Whether a probe still has one of these cards. There is news when it ends.
+  [[nodiscard]] bool is_testing(const PodBooking& booking) const {
+    return prober_.is_testing(booking.node, booking.devices);
+  }
   [[nodiscard]] const std::vector<HealthNote>& notes() const { return outbox_.notes(); }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <mutex>
 #include <set>
 #include <stop_token>
 #include <string>
@@ -19,6 +20,11 @@ namespace quoin::agent::inline health {
 // Runs `quoin probe` on one card, and blocks. A child that dies or is late is inconclusive.
 ProbeReport probe_in_child(const std::string& uuid, Duration timeout, const std::stop_token& stop = {});
 
+// Runs `dcgmi diag` with these options, and blocks. One that is late or stopped gets some time to end its
+// test.
+Result<DiagReport> diagnose_in_child(const std::vector<std::string>& options, Duration timeout,
+                                     const std::stop_token& stop = {});
+
 // Runs the probes that the server orders, and always reports a result. Cards that are ordered together are
 // probed in one round, because their speeds are compared and only one dcgmi can run at a time.
 class Prober {
@@ -31,8 +37,9 @@ class Prober {
   Prober(EventLoop& loop, const Machine& machine, Outputs outputs)
       : loop_(loop), machine_(machine), outputs_(std::move(outputs)) {}
 
-  // Returns once the probes that are no longer ordered have ended.
+  // A probe that is no longer ordered is told to end, and is answered once it has.
   void obey(const std::vector<ProbeOrder>& orders);
+  [[nodiscard]] bool is_testing(const std::string& node, DeviceSet devices) const;
 
  private:
   struct Card {
@@ -45,8 +52,12 @@ class Prober {
     std::optional<Result<DiagReport>> diagnosis;
   };
   using Round = std::vector<ProbeOrder>;
+  using Deadline = std::chrono::steady_clock::time_point;
 
-  static Outcome probe(std::vector<Card> cards, std::optional<int> diag_level, const std::stop_token& stop);
+  // These two run on a round's thread.
+  Outcome probe(std::vector<Card> cards, const std::stop_token& stop);
+  Result<DiagReport> diagnose(const std::string& devices, Deadline deadline, const std::stop_token& stop);
+
   void start(const Round& orders);
   void judge(Outcome outcome);
   void judge_diagnosis(const ProbeOrder& order, const Result<DiagReport>& diagnosis) const;
@@ -56,6 +67,7 @@ class Prober {
   const Machine& machine_;
   Outputs outputs_;
   std::set<ProbeOrder> ordered_;
+  std::mutex diagnosing_;  // DCGM refuses a second diagnosis while one runs.
   std::map<Round, BackgroundTask<Outcome>> rounds_;
   SpeedJudge speeds_;
 };

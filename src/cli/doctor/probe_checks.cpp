@@ -7,7 +7,6 @@
 #include "agent/health/prober.hpp"
 #include "base/text.hpp"
 #include "cli/doctor/checks.hpp"
-#include "exec/helper_program.hpp"
 #include "gpu/dcgm_diag.hpp"
 #include "gpu/probe.hpp"
 
@@ -49,7 +48,7 @@ CheckResults check_known_answers(const std::vector<Gpu>& gpus, const std::vector
   }
   SpeedJudge speeds;
   const auto judge = [&](int device) {
-    return speeds.judge(gpus[device].uuid, gpus[device].model, reports[device].get());
+    return speeds.judge(gpus[device].uuid, gpus[device].product, reports[device].get());
   };
   for (const int device : devices) judge(device);  // So that even the first has peers.
   CheckResults results;
@@ -60,10 +59,7 @@ CheckResults check_known_answers(const std::vector<Gpu>& gpus, const std::vector
 CheckResults check_dcgmi(Duration patience) {
   if (!is_on_search_path("dcgmi"))
     return {{"dcgmi", CheckStatus::skipped, "it is not installed, and is optional"}};
-  const Result<DiagReport> report =
-      run_helper({.command = {"dcgmi", "diag", "-r", "1", "-j"}}, patience)
-          .map_error([](const std::string& error) { return "dcgmi " + error; })
-          .and_then([](const HelperOutput& output) { return parse_dcgm_diag(output.text); });
+  const Result<DiagReport> report = agent::diagnose_in_child({"-r", "1"}, patience);
   if (!report) {
     return {
         {"dcgmi", CheckStatus::warning, report.error(), "start its engine: `systemctl start nvidia-dcgm`"}};

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "agent/machine.hpp"
+#include "agent/process_table.hpp"
 #include "base/format.hpp"
 #include "cli/doctor/attempt.hpp"
 #include "cli/doctor/checks.hpp"
@@ -16,34 +17,23 @@ namespace {
 
 constexpr Duration kBetweenTwoReadings = 200ms;  // GPM tells of the span between two.
 constexpr const char* kMendSickCard =
-    "look for Xids in the kernel log, and reset the card or reboot; until then, use --exclude-gpus";
+    "look for Xids in the kernel log; stop Quoin here and reset the card, or reboot; until then, use "
+    "--exclude-gpus";
 
 struct CardTrial {
   CardReading reading;
   bool sends_xids = false;
 };
 
-bool offers_xid_events(const nvml::Library& library, const std::string& uuid) {
-  nvml::Device device = nullptr;
-  nvml::EventSet events = nullptr;
-  if (library.nvmlDeviceGetHandleByUUID(uuid.c_str(), &device) != nvml::kSuccess ||
-      library.nvmlEventSetCreate(&events) != nvml::kSuccess) {
-    return false;
-  }
-  const bool offers = library.nvmlDeviceRegisterEvents(device, nvml::kXidEvent, events) == nvml::kSuccess;
-  library.nvmlEventSetFree(events);
-  return offers;
-}
-
-Result<CardTrial> try_card(const std::string& uuid) {
+Result<CardTrial> try_card(const Gpu& gpu) {
   return nvml::Library::open(nvml::kLibraryFile)
       .map([&](const std::shared_ptr<const nvml::Library>& library) {
-        NvmlCard card(library, uuid, kBetweenTwoReadings);
+        NvmlCard card(library, gpu, kBetweenTwoReadings);
         const Time start = wall_clock_now();
         card.poll(start);
         std::this_thread::sleep_for(kBetweenTwoReadings);
         return CardTrial{.reading = card.poll(start + kBetweenTwoReadings).readings.at(0),
-                         .sends_xids = offers_xid_events(*library, uuid)};
+                         .sends_xids = card.sends_xids()};
       });
 }
 
@@ -81,17 +71,24 @@ CheckResult use_by_process(const CardReading& reading) {
                   : finding(CheckStatus::unsupported, "processes are listed, but not their use");
 }
 
+const char* mend_for(const CheckFinding& fault) {
+  if (fault.check == "throttling") return "check its cooling and power supply";
+  if (fault.check == "fabric")
+    return "see `systemctl status nvidia-fabricmanager`; its version must be the driver's";
+  return fault.check == "inforom" ? "ask the card's vendor to flash its InfoROM" : kMendSickCard;
+}
+
 CheckResults card_condition(const GpuCondition& condition) {
   CheckResults results;
   for (const CheckFinding& fault : faults_in(condition)) {
-    results.push_back(
-        {"condition", fault.action == XidAction::suspect ? CheckStatus::warning : CheckStatus::fault,
-         fault.evidence, fault.check == "throttling" ? "check its cooling and power supply" : kMendSickCard});
+    const bool is_unusable = fault.action == XidAction::gate_gpu || fault.check == "fabric";
+    results.push_back({"condition", is_unusable ? CheckStatus::fault : CheckStatus::warning, fault.evidence,
+                       mend_for(fault)});
   }
   if (const std::int64_t errors = condition.uncorrected_ecc_errors.value_or(0); errors > 0) {
     results.push_back({"condition", CheckStatus::warning,
                        plural(errors, "uncorrected memory error") + " since the driver was loaded",
-                       "reset the card when it is free"});
+                       "when the machine is free, stop Quoin here and reset the card"});
   }
   if (results.empty()) results.push_back({"condition", CheckStatus::ok, "no fault found"});
   return results;
@@ -114,7 +111,9 @@ CheckResults judge_card_trial(const CardTrial& trial) {
 }
 
 bool is_known_to_be_idle(const CardReading& reading) {
-  return reading.processes && std::ranges::all_of(*reading.processes, &GpuProcess::graphics);
+  return reading.processes && std::ranges::all_of(*reading.processes, [](const GpuProcess& process) {
+           return process.graphics || agent::is_mps_server(process.pid);
+         });
 }
 
 }  // namespace
@@ -137,7 +136,7 @@ CheckResults check_driver(Duration patience, std::vector<Gpu>& gpus) {
     const Gpu& gpu = gpus[device];
     if (gpu.skipped.empty()) {
       results.push_back(
-          {"driver", CheckStatus::ok, gpu.model + ", " + describe_bytes(gpu.memory), "", device});
+          {"driver", CheckStatus::ok, gpu.product + ", " + describe_bytes(gpu.memory), "", device});
     } else if (gpu.model.empty()) {
       results.push_back({"driver", CheckStatus::fault, gpu.skipped, kMendSickCard, device});
     } else {
@@ -155,7 +154,7 @@ CheckResults check_sensors(const std::vector<Gpu>& gpus, Duration patience, std:
   std::map<int, TimedTask<Result<CardTrial>>> attempts;
   for (int device = 0; device < std::ssize(gpus); ++device) {
     if (!gpus[device].skipped.empty()) continue;
-    attempts.try_emplace(device, patience, [uuid = gpus[device].uuid] { return try_card(uuid); });
+    attempts.try_emplace(device, patience, [gpu = gpus[device]] { return try_card(gpu); });
   }
   CheckResults results;
   for (auto& [device, attempt] : attempts) {

@@ -13,12 +13,22 @@ namespace {
 constexpr Duration kQuietEndsIncident = 1min;
 constexpr Duration kIncidentsForgottenAfter = 24h;
 
+struct XidRange {
+  constexpr XidRange(int only) : first(only), last(only) {}
+  constexpr XidRange(int from, int to) : first(from), last(to) {}
+
+  int first;
+  int last;
+};
+
 struct XidRule {
-  int xid = 0;
+  XidRange xids;
   XidAction action = XidAction::suspect;
   std::string_view meaning = "an unlisted error";
 };
 
+// After NVIDIA's Xid catalog. Only the kernel log tells which of 144 to 150 are fatal, and those come as a
+// check.
 constexpr auto kXidRules = std::to_array<XidRule>({
     {8, XidAction::application, "the GPU stalled"},
     {11, XidAction::application, "a bad command stream"},
@@ -26,42 +36,65 @@ constexpr auto kXidRules = std::to_array<XidRule>({
     {25, XidAction::application, "a bad command stream"},
     {31, XidAction::application, "a page fault"},
     {32, XidAction::application, "a bad command stream"},
-    {38, XidAction::ignore, "a firmware error"},
+    {{37, 38}, XidAction::ignore, "a firmware error"},
+    {{39, 41}, XidAction::application, "a copy engine error"},
     {43, XidAction::ignore, "a channel stopped after a fault"},
     {44, XidAction::ignore, "a fault in a context switch"},
     {45, XidAction::ignore, "clean-up after an error or a kill"},
     {46, XidAction::gate_gpu, "the GPU timed out"},
     {48, XidAction::gate_gpu, "a double-bit memory error"},
     {54, XidAction::gate_node, "auxiliary power is missing"},
+    {60, XidAction::application, "a video processor exception"},
     {62, XidAction::gate_gpu, "a controller halted"},
     {63, XidAction::suspect, "a memory row is to be remapped"},
     {64, XidAction::gate_gpu, "a memory row could not be remapped"},
+    {{66, 67}, XidAction::ignore, "an illegal access by the driver"},
     {68, XidAction::application, "a video decoder exception"},
     {69, XidAction::application, "a class error"},
+    {{70, 72}, XidAction::application, "a copy engine error"},
     {74, XidAction::gate_node, "an NVLink error"},
+    {{75, 77}, XidAction::application, "a copy engine error"},
     {79, XidAction::gate_node, "the GPU fell off the bus"},
+    {80, XidAction::application, "corrupted data was sent to the GPU"},
+    {82, XidAction::application, "a JPEG engine error"},
+    {{83, 84}, XidAction::application, "a video decoder exception"},
+    {85, XidAction::application, "a copy engine error"},
+    {86, XidAction::application, "an optical flow engine error"},
+    {{88, 89}, XidAction::application, "a video decoder exception"},
     {92, XidAction::suspect, "many single-bit memory errors"},
     {93, XidAction::ignore, "InfoROM wear"},
     {94, XidAction::suspect, "a contained memory error"},
     {95, XidAction::gate_gpu, "an uncontained memory error"},
+    {{96, 98}, XidAction::application, "a video decoder exception"},
+    {{99, 105}, XidAction::application, "a JPEG engine error"},
+    {{106, 107}, XidAction::ignore, "a test message"},
     {109, XidAction::application, "a context switch timed out"},
     {110, XidAction::gate_gpu, "a security fault"},
     {119, XidAction::gate_gpu, "the GPU's firmware timed out"},
     {120, XidAction::gate_gpu, "the GPU's firmware failed"},
     {121, XidAction::ignore, "a corrected chip-to-chip error"},
+    {{126, 135}, XidAction::application, "a copy engine error"},
     {136, XidAction::gate_gpu, "a link could not be trained"},
     {137, XidAction::ignore, "a link privilege error"},
+    {139, XidAction::application, "an optical flow engine error"},
     {140, XidAction::gate_gpu, "an unrecovered memory error"},
+    {141, XidAction::ignore, "a fast path error"},
     {143, XidAction::gate_gpu, "the GPU failed to start"},
+    {{144, 150}, XidAction::ignore, "an NVLink event"},
+    {{152, 153}, XidAction::ignore, "a deep learning accelerator error"},
     {154, XidAction::ignore, "the advice for another error changed"},
     {155, XidAction::gate_gpu, "a link error"},
+    {156, XidAction::gate_gpu, "a part of the GPU is to be retired"},
+    {157, XidAction::ignore, "a part of the GPU could not be retired"},
     {158, XidAction::gate_gpu, "the GPU timed out"},
+    {{160, 161}, XidAction::ignore, "a memory channel is to be retired, or could not be"},
     {171, XidAction::gate_gpu, "a double-bit error in DRAM"},
     {172, XidAction::gate_gpu, "a double-bit error in SRAM"},
 });
 
 XidRule rule_for(const Rules& rules, int xid) {
-  const auto* listed = std::ranges::find(kXidRules, xid, &XidRule::xid);
+  const auto* listed = std::ranges::find_if(
+      kXidRules, [&](const XidRule& row) { return row.xids.first <= xid && xid <= row.xids.last; });
   XidRule rule = listed == kXidRules.end() ? XidRule{xid} : *listed;
   if (const auto own = rules.xids.find(xid); own != rules.xids.end()) rule.action = own->second;
   return rule;

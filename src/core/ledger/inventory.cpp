@@ -1,8 +1,10 @@
 #include "core/ledger/inventory.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "model/gpu_variant.hpp"
 #include "model/power.hpp"
 
 namespace quoin::core::inline ledger {
@@ -15,6 +17,25 @@ Fingerprint fingerprint_of_hardware(const NodeSpec& spec) {
     print = print.with(bytes.value_or(Bytes(-1)).count());
   for (const auto& [name, amount] : spec.resources) print = print.with(name).with(amount.count());
   return print.with(spec.cpus.value_or(MilliCpus(-1)).count());
+}
+
+using PoolKey = std::pair<std::string, std::string>;  // A model and its variant.
+
+// By node id. Only a model that comes in several variants is split, so a node that names none, as an older
+// agent's, stays with its like.
+std::vector<PoolKey> pool_keys(const std::vector<Inventory::Node>& nodes) {
+  std::vector<PoolKey> keys;
+  std::map<std::string, std::set<std::string>> variants;
+  for (const Inventory::Node& node : nodes) {
+    const auto label = node.spec.labels.find(kGpuVariantLabel);
+    const bool has_variant = node.present && label != node.spec.labels.end();
+    keys.emplace_back(node.spec.gpu_model, has_variant ? label->second : "");
+    if (has_variant) variants[node.spec.gpu_model].insert(label->second);
+  }
+  for (auto& [model, variant] : keys) {
+    if (!variant.empty() && variants.at(model).size() == 1) variant.clear();
+  }
+  return keys;
 }
 
 }  // namespace
@@ -35,27 +56,28 @@ Inventory::Node& Inventory::entry(NodeId id) {
 
 void Inventory::reindex() {
   std::vector<Topology::Member> members;
-  std::map<std::string, int> most_gpus;
+  const std::vector<PoolKey> keys = pool_keys(nodes_);
+  std::map<PoolKey, int> most_gpus;
   gpus_ = MilliGpus();
   for (std::size_t id = 0; id < nodes_.size(); ++id) {
     const Node& node = nodes_[id];
     if (!node.present) continue;
     members.push_back({NodeId(id), &node.spec.labels});
-    int& most = most_gpus[node.spec.gpu_model];
+    int& most = most_gpus[keys[id]];
     most = std::max(most, node.spec.gpus);
     gpus_ += whole_gpus(node.spec.gpus);
   }
   stated_.clear();
   for (std::size_t shared = 0; shared < shared_.size(); ++shared) stated_.insert(resources_[shared].name);
   pools_.clear();
-  for (const auto& [model, most] : most_gpus) pools_.push_back({model, most});
+  for (const auto& [key, most] : most_gpus) pools_.push_back({key.first, most});
 
   topology_ = Topology(levels_, members);
   for (int position = 0; position < topology_.size(); ++position) {
-    Node& node = nodes_[topology_.node_at(position).value()];
+    const std::size_t id = topology_.node_at(position).value();
+    Node& node = nodes_[id];
     node.position = position;
-    node.pool =
-        PoolId(std::ranges::lower_bound(pools_, node.spec.gpu_model, {}, &Pool::model) - pools_.begin());
+    node.pool = PoolId(std::distance(most_gpus.begin(), most_gpus.find(keys[id])));
     node.hardware = fingerprint_of_hardware(node.spec);
     node.resources.clear();
     for (const auto& [name, amount] : node.spec.resources) {

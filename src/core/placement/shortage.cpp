@@ -21,7 +21,8 @@ Shortage why_no_node_is_eligible(const Inventory& inventory, const JobRequest& r
   if (inventory.topology().size() == 0) return {lack::NoNodes{}};
   std::vector<std::string> models;
   for (const Inventory::Pool& pool : inventory.pools()) {
-    if (pool.most_gpus_on_a_node > 0) models.push_back(pool.model);
+    if (pool.most_gpus_on_a_node > 0 && std::ranges::count(models, pool.model) == 0)
+      models.push_back(pool.model);
   }
   const std::vector<std::string>& asked = request.gpu_models;
   if (!asked.empty() && std::ranges::find_first_of(asked, models) == asked.end())

@@ -39,35 +39,39 @@ bool is_in_range(const GpuSensors& sensors) {
 bool reads_below(const std::optional<double>& sensor, double limit) { return sensor && *sensor < limit; }
 bool reads_above(const std::optional<double>& sensor, double limit) { return sensor && *sensor > limit; }
 
-double watts_at(double draw, GpuWatts rated) { return rated.idle + draw * (rated.full - rated.idle); }
+// Without a rating, watts say nothing: one model idles at what another draws in full.
+std::optional<double> draw_of(const GpuSensors& sensors, std::optional<GpuWatts> rated) {
+  if (!sensors.watts || !rated || rated->full <= rated->idle) return std::nullopt;
+  return (*sensors.watts - rated->idle) / (rated->full - rated->idle);
+}
 
-bool shows_work(const GpuSensors& sensors, GpuWatts rated) {
+bool shows_work(const GpuSensors& sensors, std::optional<GpuWatts> rated) {
   return reads_above(sensors.sm_active, kActiveCounter) ||
          reads_above(sensors.tensor_active, kActiveCounter) ||
          reads_above(sensors.dram_active, kActiveCounter) ||
-         reads_above(sensors.watts, watts_at(kWorkingDraw, rated));
+         reads_above(draw_of(sensors, rated), kWorkingDraw);
 }
 
-GpuActivity activity_at_high_utilization(const GpuSensors& sensors, GpuWatts rated) {
+GpuActivity activity_at_high_utilization(const GpuSensors& sensors, std::optional<GpuWatts> rated) {
   const auto pipes_below = [&](double limit) {
     return reads_below(sensors.tensor_active, limit) && reads_below(sensors.dram_active, limit);
   };
   if (reads_below(sensors.sm_active, kDeadCounter)) return GpuActivity::unknown;
-  if (pipes_below(kQuietCounter) && reads_below(sensors.watts, watts_at(kNearIdleDraw, rated)))
+  if (pipes_below(kQuietCounter) && reads_below(draw_of(sensors, rated), kNearIdleDraw))
     return GpuActivity::spinning;
   return pipes_below(kDeadCounter) ? GpuActivity::unknown : GpuActivity::working;
 }
 
 }  // namespace
 
-GpuActivity activity_of(const GpuSensors& sensors, GpuWatts rated) {
+GpuActivity activity_of(const GpuSensors& sensors, std::optional<GpuWatts> rated) {
   if (!sensors.utilization || !is_in_range(sensors)) return GpuActivity::unknown;
   if (*sensors.utilization >= kHighUtilization) return activity_at_high_utilization(sensors, rated);
   if (*sensors.utilization >= kIdleUtilization) return GpuActivity::working;
   return shows_work(sensors, rated) ? GpuActivity::unknown : GpuActivity::idle;
 }
 
-std::optional<GpuLoad> load_of(const GpuSensors& sensors, GpuWatts rated) {
+std::optional<GpuLoad> load_of(const GpuSensors& sensors, std::optional<GpuWatts> rated) {
   if (activity_of(sensors, rated) == GpuActivity::unknown) return std::nullopt;
   if (!sensors.sm_active) return GpuLoad{*sensors.utilization, "utilization"};
   return std::ranges::max({GpuLoad{*sensors.sm_active, "SM activity"},

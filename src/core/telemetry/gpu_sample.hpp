@@ -50,7 +50,7 @@ struct GpuSample {
 enum class GpuActivity { unknown, idle, spinning, working };
 
 // Unknown if utilization is absent, if any sensor is blank or out of range, or if they contradict each other.
-GpuActivity activity_of(const GpuSensors& sensors, GpuWatts rated);
+GpuActivity activity_of(const GpuSensors& sensors, std::optional<GpuWatts> rated);
 
 struct GpuLoad {
   double share = 0;
@@ -58,7 +58,7 @@ struct GpuLoad {
 };
 
 // The highest activity counter if there is one, since utilization reads 100% for a hung collective.
-std::optional<GpuLoad> load_of(const GpuSensors& sensors, GpuWatts rated);
+std::optional<GpuLoad> load_of(const GpuSensors& sensors, std::optional<GpuWatts> rated);
 
 // False if `sample` may be only a copy of `previous`.
 bool is_new_measurement(const GpuSample& sample, const GpuSample& previous);

@@ -18,7 +18,7 @@ class TelemetryFilter {
   using PodKey = SampledPod;
   struct HeldGpu {
     std::string uuid;
-    GpuWatts rated;
+    std::optional<GpuWatts> rated;
   };
   // Of all a pod's GPUs together.
   struct GpuUse {

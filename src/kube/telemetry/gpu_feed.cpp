@@ -15,18 +15,6 @@ namespace {
 constexpr Duration kCollectEvery = 1s;
 constexpr Duration kCardForgottenAfter = 1h;
 
-core::GpuSample sample_of_scraped(const CardReading& card) {
-  return {.uuid = card.uuid,
-          .collected = card.collected,
-          .sensors = {.utilization = card.utilization,
-                      .sm_active = card.sm_active,
-                      .tensor_active = card.tensor_active,
-                      .dram_active = card.dram_active,
-                      .watts = card.watts,
-                      .energy_millijoules = card.energy_millijoules,
-                      .memory_used = card.memory_used}};
-}
-
 }  // namespace
 
 struct GpuFeed::Parts {
@@ -70,7 +58,7 @@ struct GpuFeed::Parts {
 
   // The exporter repeats a card's last Xid, however old, so only a change is news.
   void take_in(ScrapedCard card) {
-    filter.add(sample_of_scraped(card.reading));
+    filter.add(sample_of(card.reading));
     const auto [entry, first] = cards.try_emplace(card.reading.uuid);
     KnownCard& known = entry->second;
     if (std::string node = node_of(card); !node.empty()) known.node = std::move(node);
@@ -120,7 +108,7 @@ struct GpuFeed::Parts {
     if (one.gpus > 0 && std::ssize(one.cards) >= one.gpus) {
       std::vector<core::TelemetryFilter::HeldGpu> gpus;
       gpus.reserve(one.cards.size());
-      for (const std::string& uuid : one.cards) gpus.push_back({uuid, gpu_watts(node->spec)});
+      for (const std::string& uuid : one.cards) gpus.push_back({uuid, known_gpu_watts(node->spec)});
       filter.watch(now, one.key, std::move(gpus));
     }
     followed.emplace(pod.uid, std::move(one));
