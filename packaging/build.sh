@@ -79,6 +79,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: $maintainer
 Installed-Size: $(du -sk "$stage/usr" | cut -f 1)
 Depends: $depends, tzdata, libsystemd0
+Suggests: python3
 Section: admin
 Priority: optional
 Description: GPU cluster scheduler

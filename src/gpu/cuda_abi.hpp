@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 
@@ -18,7 +19,23 @@ using Marker = struct OpaqueMarker*;  // CUDA's "event": a point in a stream, ti
 
 constexpr int kThreadsPerBlock = 1;
 constexpr int kSmCount = 16;
+constexpr int kHasWatchdog = 17;
+constexpr int kIsIntegrated = 18;
 constexpr int kThreadsPerSm = 39;
+constexpr int kCapabilityMajor = 75;
+constexpr int kCapabilityMinor = 76;
+
+// The compute capability, which says what instructions a card has.
+struct Capability {
+  int major_version = 0;
+  int minor_version = 0;
+
+  constexpr auto operator<=>(const Capability&) const = default;
+};
+
+constexpr Capability kVolta{7, 0};
+constexpr Capability kTuring{7, 5};
+constexpr Capability kAmpere{8, 0};
 
 struct Calls {
   Status (*error_name)(Status, const char**);

@@ -8,28 +8,21 @@
 
 namespace quoin::inline gpu {
 
-CudaCard::CudaCard(const std::string& uuid, const char* ptx) {
+CudaCard::CudaCard(const std::string& uuid) {
   // The driver finds the card by its UUID, and never touches the others, which may be busy or sick.
   setenv("CUDA_VISIBLE_DEVICES", uuid.c_str(), 1);
   setenv("CUDA_CACHE_DISABLE", "1", 1);  // Or it would write in the home folder.
   load_driver();
   check(calls_.init(0), "start on that card");
-  int device = 0;
-  check(calls_.get_device(&device, 0), "find the card");
-  const auto attribute = [&](int which) {
-    int value = 0;
-    check(calls_.get_attribute(&value, which, device), "describe the card");
-    return std::max(value, 1);
-  };
+  check(calls_.get_device(&device_, 0), "find the card");
   constexpr int kUsualBlock = 256;
-  sm_count_ = attribute(cuda::kSmCount);
-  block_threads_ = std::min(kUsualBlock, attribute(cuda::kThreadsPerBlock));
+  sm_count_ = std::max(attribute(cuda::kSmCount), 1);
+  block_threads_ = std::clamp(attribute(cuda::kThreadsPerBlock), 1, kUsualBlock);
   blocks_ = sm_count_ * std::max(attribute(cuda::kThreadsPerSm) / block_threads_, 1U);
 
   cuda::Context context = nullptr;
-  check(calls_.retain_context(&context, device), "open the card");
+  check(calls_.retain_context(&context, device_), "open the card");
   check(calls_.set_context(context), "open the card");
-  check(calls_.load_module(&module_, ptx), "compile the kernels");
   for (cuda::Marker* marker : {&started_, &ended_}) check(calls_.create_marker(marker, 0), "make a timer");
 }
 
@@ -47,6 +40,16 @@ void CudaCard::check(cuda::Status status, const char* purpose) const {
   const char* name = nullptr;
   calls_.error_name(status, &name);
   throw CudaError(fmt::format("CUDA cannot {}: {} ({})", purpose, name != nullptr ? name : "error", status));
+}
+
+int CudaCard::attribute(int which) const {
+  int value = 0;
+  check(calls_.get_attribute(&value, which, device_), "describe the card");
+  return value;
+}
+
+cuda::Capability CudaCard::capability() const {
+  return {attribute(cuda::kCapabilityMajor), attribute(cuda::kCapabilityMinor)};
 }
 
 Bytes CudaCard::free_memory() const {
@@ -70,6 +73,10 @@ std::vector<std::uint64_t> CudaCard::read(cuda::Address address, std::size_t wor
   std::vector<std::uint64_t> copy(words);
   check(calls_.copy_to_host(copy.data(), address, words * sizeof(std::uint64_t)), "copy from the card");
   return copy;
+}
+
+void CudaCard::compile(const std::string& ptx) {
+  check(calls_.load_module(&module_, ptx.c_str()), "compile the kernels");
 }
 
 void CudaCard::launch(const char* kernel, std::vector<std::uint64_t> arguments) {

@@ -21,8 +21,11 @@ class CudaError : public std::runtime_error {
 // one, and the driver frees what it holds when the process exits. Every call may throw CudaError.
 class CudaCard {
  public:
-  CudaCard(const std::string& uuid, const char* ptx);
+  explicit CudaCard(const std::string& uuid);
 
+  [[nodiscard]] cuda::Capability capability() const;
+  [[nodiscard]] bool shares_host_memory() const { return attribute(cuda::kIsIntegrated) != 0; }
+  [[nodiscard]] bool drives_a_display() const { return attribute(cuda::kHasWatchdog) != 0; }
   [[nodiscard]] int sm_count() const { return sm_count_; }
   // In each launch: as many as all the SMs hold at once.
   [[nodiscard]] std::size_t threads() const { return std::size_t{blocks_} * block_threads_; }
@@ -32,17 +35,20 @@ class CudaCard {
   void write(cuda::Address address, std::span<const std::uint64_t> words);
   [[nodiscard]] std::vector<std::uint64_t> read(cuda::Address address, std::size_t words) const;
 
+  void compile(const std::string& ptx);
   void launch(const char* kernel, std::vector<std::uint64_t> arguments);  // Returns at once.
   std::chrono::duration<double> await_launch();                           // Its length, by the card's clock.
 
  private:
   void load_driver();
   void check(cuda::Status status, const char* purpose) const;
+  [[nodiscard]] int attribute(int which) const;
 
   cuda::Calls calls_{};
   cuda::Module module_ = nullptr;
   cuda::Marker started_ = nullptr;
   cuda::Marker ended_ = nullptr;
+  int device_ = 0;
   int sm_count_ = 0;
   unsigned blocks_ = 0;
   unsigned block_threads_ = 0;

@@ -3,15 +3,14 @@
 #include <bit>
 #include <cmath>
 
+#include "gpu/probe_mma.hpp"
+
 namespace quoin::inline gpu {
 
 // Each step of `churn` feeds an integer, an FP64 and an FP32 result back into one state, so that one wrong
 // bit anywhere spoils the end. Operands take their sign, mantissa and low exponent bits from the state, and
 // lie between 2^-15 and 2: no result is subnormal, infinite or NaN, and IEEE 754 fixes every bit of it.
-// The old version and target let any driver since CUDA 9 compile it, for any card since Maxwell.
 constexpr const char* kProbePtx = R"(
-.version 6.0
-.target sm_50
 .address_size 64
 
 .visible .entry churn(.param .u64 inputs, .param .u64 input_count, .param .u64 steps, .param .u64 results)
@@ -134,7 +133,19 @@ READ:
 }
 )";
 
-const char* probe_ptx() { return kProbePtx; }
+// The oldest version and target that have the card's instructions, since a driver refuses newer ones.
+static const char* ptx_header(cuda::Capability capability) {
+  if (capability >= cuda::kAmpere) return ".version 7.0\n.target sm_80";
+  if (capability >= cuda::kTuring) return ".version 6.5\n.target sm_75";
+  if (capability >= cuda::kVolta) return ".version 6.4\n.target sm_70";
+  return ".version 6.0\n.target sm_50";
+}
+
+std::string probe_ptx(cuda::Capability capability) {
+  std::string ptx = std::string(ptx_header(capability)) + kProbePtx;
+  for (const Mma& mma : mma_forms(capability)) ptx += mma_kernel_ptx(mma);
+  return ptx;
+}
 
 std::uint64_t churn_answer(std::uint64_t input, std::uint64_t steps) {
   std::uint64_t state = input;

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+
+#include "gpu/cuda_abi.hpp"
 
 // What the probe runs on a card, and the answers that the CPU expects of it.
 namespace quoin::inline gpu {
@@ -11,7 +14,9 @@ namespace quoin::inline gpu {
 //   churn(inputs, input_count, steps, results)    Thread t starts from input t % input_count.
 //   fill(memory, words, first, stride)            Word i becomes first + i * stride.
 //   add_up(memory, words, results)                Thread t of n adds words t, t + n, t + 2n and so on.
-const char* probe_ptx();
+//
+// One more follows for each of the card's `mma_forms`.
+std::string probe_ptx(cuda::Capability capability);
 
 std::uint64_t churn_answer(std::uint64_t input, std::uint64_t steps);
 

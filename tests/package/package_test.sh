@@ -41,6 +41,18 @@ expect_a_job_to_run() {
   expect_same '0,1 unset' "$("$1" logs 1)"
 }
 
+# expect_the_acceptance_script_to_start PREFIX: with no nvidia-smi to find, it must name the binary beside it, and fail.
+expect_the_acceptance_script_to_start() {
+  local output
+  mkdir only-python
+  ln -s "$(python3 -c 'import sys; print(sys.executable)')" only-python/python3
+  output=$(PATH=$work/only-python LD_LIBRARY_PATH=$build/stand-in QUOIN_CONFINE=none QUOIN_KERNEL_LOG='' \
+    "$1/bin/quoin-acceptance" --transcript transcript) && fail "it passed with no GPU: $output"
+  expect_in 'cannot run nvidia-smi' "$output"
+  expect_in "$(basename "$(realpath "$1")")/bin/quoin" "$(<transcript)"
+  diff -r -x __pycache__ "$packaging/acceptance" "$1/share/quoin/acceptance" || fail "the script is not whole"
+}
+
 InstallsUnderAnyPrefix() {
   local prefix="$work/a prefix" file
   cmake --install "$build" --prefix 'a prefix' >/dev/null
@@ -50,6 +62,7 @@ InstallsUnderAnyPrefix() {
     expect_in "$file" "$(<"$build/install_manifest.txt")"
   done
   expect_in "ExecStart=\"$prefix/bin/quoin\" serve" "$(<"$prefix/lib/systemd/system/quoin.service")"
+  expect_the_acceptance_script_to_start "$prefix"
   expect_a_job_to_run "$prefix/bin/quoin"
 }
 
@@ -116,6 +129,7 @@ TheDebHoldsAWholeInstall() {
   done
   diff -r "$packaging/../docs" root/usr/share/doc/quoin/docs || fail "the manual is not whole"
   expect_same "$("$build/quoin" --version)" "$(root/usr/bin/quoin --version)"
+  expect_the_acceptance_script_to_start root/usr
 }
 
 TheTarballRunsOnItsOwnLibraries() {
@@ -127,6 +141,7 @@ TheTarballRunsOnItsOwnLibraries() {
   expect_same '' "$(grep -vE '^(libc|libm|libresolv)\.so' <<<"$from_host" || true)"
   expect_in 'with glibc 2.' "$(<REQUIRES)"
   expect_in 'apt-get source sqlite3=' "$(<share/doc/quoin/third-party/SOURCES)"
+  expect_the_acceptance_script_to_start .
   ln -s bin/quoin linked
   expect_a_job_to_run "$work/linked"
 }

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "probe/stand_in_probe.hpp"
 #include "support/files.hpp"
-#include "support/program.hpp"
 
 namespace quoin {
 namespace {
@@ -13,21 +13,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using enum ProbeResult;
 
-ProbeReport probe_with(const std::string& fault, const std::string& uuid = "GPU-second", int seed = 1,
-                       const std::filesystem::path& drivers =
-                           std::filesystem::path(quoin_binary()).replace_filename("stand-in")) {
-  const ProgramResult run =
-      run_program({"env", "LD_LIBRARY_PATH=" + drivers.string(), "STAND_IN_CUDA=" + fault, quoin_binary(),
-                   "probe", "--gpu", uuid, "--seed", std::to_string(seed)});
-  EXPECT_EQ(run.status, 0) << run.err;
-  return parse_probe_report(run.out).value();
-}
-
 std::vector<ProbeResult> outcomes_on_node_with(const std::string& fault) {
   SpeedJudge judge;
   std::vector<ProbeResult> outcomes;
   for (const char* uuid : {"GPU-first", "GPU-second", "GPU-third"}) {
-    outcomes.push_back(judge.judge(uuid, "A100", probe_with(fault, uuid)).outcome);
+    outcomes.push_back(judge.judge(uuid, "A100", probe_with(fault, {.uuid = uuid})).outcome);
   }
   return outcomes;
 }
@@ -36,9 +26,9 @@ ProbeReport pass_at(double speed) { return {.outcome = passed, .speed = speed}; 
 
 TEST(KnownAnswer, ThePtxComputesWhatTheCpuExpects) {
   for (const int seed : {0, 1, 20'260'101}) {
-    const ProbeReport report = probe_with("", "GPU-first", seed);
+    const ProbeReport report = probe_with("", {.seed = seed});
     EXPECT_EQ(report.outcome, passed);
-    EXPECT_EQ(report.evidence, "no fault found on 2 of 2 SMs, or in 32Ki of memory");
+    EXPECT_THAT(report.evidence, HasSubstr("no fault found on 2 of 2 SMs in arithmetic and "));
     EXPECT_GT(report.speed, 0);
   }
 }
@@ -56,7 +46,7 @@ TEST(KnownAnswer, OneWrongBitInAnyUnitShowsAndNamesItsSm) {
   for (const char* flip : {"mad.lo.u64 0", "mad.lo.u64 63", "fma.rn.f32 22", "fma.rn.f32 31", "fma.rn.f64 0",
                            "fma.rn.f64 52", "fma.rn.f64 63"}) {
     EXPECT_THAT(probe_with(std::string("flip churn ") + flip).evidence,
-                AllOf(HasSubstr("wrong arithmetic in 1 of 128 threads: SM 1"), HasSubstr("(seed 1)")))
+                AllOf(HasSubstr("wrong arithmetic in 1 of 192 threads: SM 1"), HasSubstr("(seed 1)")))
         << flip;
   }
 }
@@ -64,12 +54,31 @@ TEST(KnownAnswer, OneWrongBitInAnyUnitShowsAndNamesItsSm) {
 TEST(KnownAnswer, OneWrongBitInMemoryShows) {
   const ProbeReport report = probe_with("flip fill st.global.u64 63");
   EXPECT_EQ(report.outcome, wrong_answer);
-  EXPECT_THAT(report.evidence, HasSubstr("wrong memory in 1 of 128 threads"));
+  EXPECT_THAT(report.evidence, HasSubstr("wrong memory in 1 of 192 threads"));
+}
+
+TEST(KnownAnswer, AStuckBitShowsAlmostAnywhereInMemory) {
+  for (const int percent : {5, 11, 50, 90}) {
+    EXPECT_THAT(probe_with("stuck " + std::to_string(percent)).evidence, HasSubstr("wrong memory in 1 of"))
+        << percent;
+  }
+}
+
+TEST(KnownAnswer, MemoryIsLeftForADesktopAndForTheHost) {
+  EXPECT_THAT(probe_with("").evidence, HasSubstr("or in 576Ki of its 621Ki of free memory"));
+  EXPECT_THAT(probe_with("", {.card = "89 display"}).evidence, HasSubstr("456Ki of its 621Ki"));
+  EXPECT_THAT(probe_with("", {.card = "121 integrated"}).evidence, HasSubstr("144Ki of its 621Ki"));
+}
+
+TEST(KnownAnswer, WhatMemoryTheDriverGrantsIsTested) {
+  const ProbeReport report = probe_with("scarce");
+  EXPECT_EQ(report.outcome, passed);
+  EXPECT_THAT(report.evidence, HasSubstr("288Ki of its 621Ki"));
 }
 
 TEST(KnownAnswer, TheSeedChoosesTheInputs) {
   const auto answers = [](int seed) {
-    const std::string evidence = probe_with("flip churn fma.rn.f64 3", "GPU-first", seed).evidence;
+    const std::string evidence = probe_with("flip churn fma.rn.f64 3", {.seed = seed}).evidence;
     return evidence.substr(0, evidence.find("(seed"));
   };
   EXPECT_EQ(answers(7), answers(7));
@@ -80,11 +89,11 @@ TEST(KnownAnswer, WhatIsNotTheCardsFaultIsInconclusive) {
   const TempDir broken;
   broken.write("libcuda.so.1", "");
   const std::vector<std::pair<ProbeReport, std::string>> cases = {
-      {probe_with("", "GPU-first", 1, broken.root()), "no CUDA driver"},
-      {probe_with("", "GPU-absent"), "CUDA_ERROR_NO_DEVICE"},
+      {probe_with("", {.drivers = broken.root()}), "no CUDA driver"},
+      {probe_with("", {.uuid = "GPU-absent"}), "CUDA_ERROR_NO_DEVICE"},
       {probe_with("no-memory"), "cannot allocate memory: CUDA_ERROR_OUT_OF_MEMORY"},
       {probe_with("no-compiler"), "cannot compile the kernels: error (221)"},
-      {probe_with("miscompile"), "all SMs agree with each other"}};
+      {probe_with("miscompile"), "in arithmetic, all SMs agree with each other"}};
   for (const auto& [report, evidence] : cases) {
     EXPECT_EQ(report.outcome, inconclusive) << evidence;
     EXPECT_THAT(report.evidence, HasSubstr(evidence));

@@ -64,12 +64,17 @@ TEST(CudaToolkit, CallsHaveTheHeadersNamesAndSignatures) {
   EXPECT_EQ(cuda::kThreadsPerBlock, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   EXPECT_EQ(cuda::kSmCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   EXPECT_EQ(cuda::kThreadsPerSm, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  EXPECT_EQ(cuda::kHasWatchdog, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
+  EXPECT_EQ(cuda::kIsIntegrated, CU_DEVICE_ATTRIBUTE_INTEGRATED);
+  EXPECT_EQ(cuda::kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  EXPECT_EQ(cuda::kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
 TEST(CudaToolkit, ThePtxAssemblesFromMaxwellToBlackwell) {
   const TempDir folder;
-  const std::string ptx = folder.write("probe.ptx", probe_ptx());
-  for (const char* architecture : {"sm_50", "sm_90", "sm_120"}) {
+  for (const int number : {50, 52, 60, 61, 70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 120, 121}) {
+    const std::string ptx = folder.write("probe.ptx", probe_ptx({number / 10, number % 10}));
+    const std::string architecture = "sm_" + std::to_string(number);
     const ProgramResult run = run_program({QUOIN_PTXAS, "--warning-as-error", "--gpu-name", architecture, ptx,
                                            "-o", folder.path("probe.cubin")});
     EXPECT_EQ(run.status, 0) << architecture << ": " << run.err;

@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
-// Runs PTX text, one thread at a time. It knows a few instructions, as the PTX manual defines them, and
+#include "tensor_core.hpp"
+
+// Runs PTX text, one warp at a time. It knows a few instructions, as the PTX manual defines them, and
 // nothing of what a kernel is for. Whatever else it meets, it throws.
 namespace stand_in {
 
@@ -16,6 +18,7 @@ using Word = std::uint64_t;
 struct PtxInstruction {
   std::string name;  // "mad.lo.u64"
   Word (*compute)(Word, Word, Word) = nullptr;
+  const MmaForm* mma = nullptr;
   // Places in a thread's slots, which hold registers, parameters, literals and labels alike.
   int guard = -1;
   std::vector<int> operands;
@@ -29,15 +32,21 @@ struct PtxKernel {
   std::vector<PtxInstruction> code;
 };
 
-std::map<std::string, PtxKernel> parse_ptx(std::string_view text);
+std::map<std::string, PtxKernel> parse_ptx(std::string_view text, int capability);  // 75 is 7.5.
 
 struct PtxHardware {
-  std::function<Word&(Word address)> memory;
+  std::function<Word(Word address)> load;
+  std::function<void(Word address, Word value)> store;
   std::function<Word(const std::string& instruction, Word result)> deliver;  // A chance to spoil a result.
 };
 
-// `given` holds the parameters and special registers, by name. Returns how many instructions ran.
-std::int64_t run_thread(const PtxKernel& kernel, const std::map<std::string, Word>& given,
-                        const PtxHardware& hardware);
+struct PtxCounts {
+  std::int64_t instructions = 0;  // Summed over the lanes.
+  std::int64_t mmas = 0;
+};
+
+// `given` holds the parameters and special registers, by name, with the first lane's %tid.x.
+PtxCounts run_warp(const PtxKernel& kernel, const std::map<std::string, Word>& given,
+                   const PtxHardware& hardware);
 
 }  // namespace stand_in
