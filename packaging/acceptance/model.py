@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import uuid
 from pathlib import Path
 
 import torch
@@ -55,8 +56,10 @@ class Model:
         return hashlib.sha256(repr(sums).encode()).hexdigest()[:16]
 
     def gpu_uuid(self) -> str | None:
-        uuid = getattr(torch.cuda.get_device_properties(0), "uuid", None)
-        return None if uuid is None else "GPU-" + str(uuid).removeprefix("GPU-")
+        try:
+            return f"GPU-{uuid.UUID(str(torch.cuda.get_device_properties(0).uuid))}"
+        except (AttributeError, TypeError, ValueError):  # Older versions lack it, or print its raw bytes.
+            return None
 
     def framework(self) -> str:
         return f"PyTorch {torch.__version__}"

@@ -106,11 +106,13 @@ class Job:
 
     def wait_for_report(self, event: str, attempt: int = 1, past_step: int = -1) -> Any:
         def latest() -> Any:
-            state = self.view()["state"]
+            view = self.view()
             if found := [one for one in self.reports(event, attempt) if one["step"] > past_step]:
                 return found[-1]
-            if state not in ("waiting", "running"):
-                raise Failed(f"the job '{self.name}' ended as {state}: {last_line(self.log())}")
+            if view["state"] not in ("waiting", "running"):
+                raise Failed(f"the job '{self.name}' ended as {view['state']}: {last_line(self.log())}")
+            if view["attempts"] > attempt:
+                raise Failed(f"the job '{self.name}' was stopped, and the server's log says why")
             return None
 
         return self._server.transcript.wait_for(f"the job '{self.name}' to report '{event}'", latest)
@@ -119,6 +121,10 @@ class Job:
         """Returns the report of a step that it made after this call."""
         before = self.wait_for_report("trained", attempt)
         return self.wait_for_report("trained", attempt, past_step=before["step"])
+
+    def wait_for_verdict(self, *verdicts: str) -> None:
+        what = f"Quoin to measure the job '{self.name}' as {verdicts[0]}"
+        self._server.transcript.wait_for(what, lambda: self.use().get("activity") in verdicts)
 
     def wait_until_stopped(self) -> None:
         def first_attempt_is_over() -> bool:

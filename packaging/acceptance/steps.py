@@ -120,7 +120,6 @@ class Steps:
         self._server.wait_until_ready()
         with self._server.trainer("training") as job:
             start = job.wait_for_report("started")
-            # Older versions of PyTorch do not tell a card's UUID.
             require(start["gpu"] in (None, self._card.uuid), f"the job ran on {start['gpu']}")
             last = job.wait_for_report("trained", past_step=TRAINING_STEPS)
             first = job.reports("trained")[0]
@@ -134,7 +133,7 @@ class Steps:
             raise Skipped("nvidia-smi gives no utilization for this card")
         with self._server.trainer("measured") as job:
             job.wait_for_progress()
-            self._transcript.wait_for("Quoin to see the job's load", lambda: job.use().get("gpus_used"))
+            job.wait_for_verdict("busy", "starved")
             ours: list[Use] = []
             theirs: list[Use] = []
             for _ in range(MOST_SAMPLES):
@@ -168,8 +167,11 @@ class Steps:
         # With a share, the guest would rightly stay beside an owner that does not fill the card.
         guest_flags = ("--gpus", "1", "--gpu-memory", "2Gi", "--checkpoint", "1m")
         with self._server.trainer("owner") as owner:
+            # Quoin must first see it work, or its idle start would be lent, and taken back at once.
             owner.wait_for_progress()
+            owner.wait_for_verdict("busy", "starved")
             owner.pause()
+            owner.wait_for_verdict("idle")
             with self._server.trainer("guest", *guest_flags) as guest:
                 guest.wait_for_progress()
                 self._server.ask("jobs")

@@ -22,6 +22,7 @@ PAUSE_SECONDS = 0.05
 def train(folder: Path) -> int:
     signals: list[int] = []  # Only noted, because a save in the middle of a step would be torn.
     signal.signal(signal.SIGTERM, lambda number, _frame: signals.append(number))
+    os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(folder)  # Or PyTorch leaves a folder in /tmp.
     checkpoint = folder / "checkpoint"
     model = Model(checkpoint if checkpoint.exists() else None)
 

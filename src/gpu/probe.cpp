@@ -51,7 +51,7 @@ class ProbeRun {
   ProbeRun(const std::string& uuid, std::uint64_t seed)
       : card_(uuid),
         forms_(mma_forms(card_.capability())),
-        random_(seed),
+        seed_(seed),
         inputs_(card_.allocate(kMostInputWords)),
         results_(card_.allocate(2 * card_.threads())) {}
 
@@ -77,10 +77,11 @@ class ProbeRun {
 
   // Rounds grow until they can be timed. The fastest counts, since clocks take a while to rise.
   std::optional<double> measure_speed() {
+    Random random(seed_);
     std::optional<double> fastest;
     std::uint64_t steps = kFewestSteps;
     for (int timed = 0; timed < kTimedRounds;) {
-      const Seconds length = run_churn(steps);
+      const Seconds length = run_churn(steps, random);
       if (length < kShortestTimedRound && steps < kMostSteps) {
         steps *= 2;
         timed = 0;
@@ -97,10 +98,12 @@ class ProbeRun {
   // The forms take turns, so that each meets the card at its warmest. Returns what ran.
   std::string apply_load() {
     std::vector<std::uint64_t> steps(std::max<std::size_t>(forms_.size(), 1), 1);
+    Random random(seed_);
     Seconds load{};
     do {
       for (std::size_t form = 0; form < steps.size(); ++form) {
-        const Seconds length = forms_.empty() ? run_churn(steps[form]) : run_mma(forms_[form], steps[form]);
+        const Seconds length =
+            forms_.empty() ? run_churn(steps[form], random) : run_mma(forms_[form], steps[form], random);
         if (length < kShortestLoadRound && steps[form] < kMostSteps) steps[form] *= 2;
         load += length;
       }
@@ -112,20 +115,20 @@ class ProbeRun {
     return fmt::format("arithmetic and {:.0f}s of mma ({})", load.count(), fmt::join(types, ", "));
   }
 
-  Seconds run_churn(std::uint64_t steps) {
+  Seconds run_churn(std::uint64_t steps, Random& random) {
     std::vector<std::uint64_t> values(kChurnInputs);
-    std::ranges::generate(values, [&] { return random_.next(); });
+    std::ranges::generate(values, [&] { return random.next(); });
     card_.write(inputs_, values);
     card_.launch("churn", {inputs_, values.size(), steps, results_});
     for (std::uint64_t& value : values) value = churn_answer(value, steps);  // While the card works.
     return await_round("arithmetic", values);
   }
 
-  Seconds run_mma(const Mma& mma, std::uint64_t steps) {
+  Seconds run_mma(const Mma& mma, std::uint64_t steps, Random& random) {
     std::vector<std::uint64_t> inputs;
     std::vector<std::uint64_t> expected;
     for (std::size_t drawn = 0; drawn < kMmaProblems; ++drawn) {
-      const MmaProblem problem = draw_mma_problem(mma, random_);
+      const MmaProblem problem = draw_mma_problem(mma, random);
       inputs.insert(inputs.end(), problem.inputs.begin(), problem.inputs.end());
       for (const std::uint64_t answer : problem.answers_per_step) expected.push_back(answer * steps);
     }
@@ -155,8 +158,9 @@ class ProbeRun {
     const std::size_t terms = std::max<std::size_t>(room / kMemoryPieces / threads, 1);
     const std::size_t words = terms * threads;
     const std::vector<cuda::Address> pieces = allocate_pieces(words);
-    std::uint64_t first = random_.next();
-    std::uint64_t stride = random_.next() | 1;  // Odd, so that no two words are equal.
+    Random random(seed_);
+    std::uint64_t first = random.next();
+    std::uint64_t stride = random.next() | 1;  // Odd, so that no two words are equal.
     for (int pass = 0; pass < 2; ++pass) {
       const auto word = [&](std::size_t piece, std::size_t at) {
         return first + (piece * words + at) * stride;
@@ -213,7 +217,7 @@ class ProbeRun {
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
   CudaCard card_;
   std::vector<Mma> forms_;
-  Random random_;
+  std::uint64_t seed_;  // Each test starts from it anew, since how many rounds the last one ran is chance.
   cuda::Address inputs_;
   cuda::Address results_;
   std::vector<std::uint64_t> answers_;  // By thread, from the last launch.
