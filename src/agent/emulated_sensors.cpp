@@ -55,7 +55,7 @@ SensorNews EmulatedSensors::take_news() {
           {.pid = pod.supervisor, .memory = gpu.memory / kPodsToFillAnEmulatedGpu, .utilization = load});
     }
   }
-  const Time now = wall_clock_now();
+  const Time now = reading_time();
   for (const LocalNode& node : machine_.nodes) {
     for (const Gpu& gpu : node.gpus)
       news.readings.push_back(emulated_reading(gpu, std::move(processes[&gpu]), now));

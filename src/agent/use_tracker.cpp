@@ -96,7 +96,7 @@ UseTracker::UseTracker(const Machine& machine, Sampler& sampler, ListRunningPods
   for (const LocalNode& node : machine.nodes) {
     for (int device = 0; device < std::ssize(node.gpus); ++device) {
       Card& card = cards_[&node.gpus[device]] = {.node = &node, .device = device};
-      card.told = use_of(card, wall_clock_now());
+      card.told = use_of(card, reading_time());
     }
   }
   sampler.observe(
@@ -113,7 +113,7 @@ UseReport UseTracker::everything() const {
 }
 
 void UseTracker::finish_round() {
-  const Time now = wall_clock_now();
+  const Time now = reading_time();
   const std::vector<RunningPod> pods = list_pods_();
   const bool scans_processes = ++rounds_ % kRoundsPerProcessScan == 0;
   follow(pods, now);

@@ -13,10 +13,6 @@ namespace {
 constexpr Duration kPatienceWithPolls = 100ms;
 constexpr std::size_t kMostWaitingXids = 4096;
 
-Time system_time() {
-  return Time(std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch()));
-}
-
 // Signals are for the thread that handles them.
 void block_signals_in_this_thread() {
   sigset_t all;
@@ -25,6 +21,13 @@ void block_signals_in_this_thread() {
 }
 
 }  // namespace
+
+Time reading_time() {
+  using std::chrono::steady_clock;
+  static const auto origin =
+      std::chrono::system_clock::now().time_since_epoch() - steady_clock::now().time_since_epoch();
+  return Time(std::chrono::floor<Duration>(origin + steady_clock::now().time_since_epoch()));
+}
 
 struct PolledSource::Inbox {
   void add(SensorNews fresh) {
@@ -38,7 +41,7 @@ struct PolledSource::Inbox {
 
   void fill(const Poll& poll, Duration every) {
     for (auto due = std::chrono::steady_clock::now();;) {
-      SensorNews fresh = poll(system_time());
+      SensorNews fresh = poll(reading_time());
       due = std::max(due + every, std::chrono::steady_clock::now() + every / 2);
       std::unique_lock lock(mutex);
       add(std::move(fresh));

@@ -18,6 +18,10 @@
 // fault.
 namespace quoin::inline gpu {
 
+// What readings are stamped with: Unix time, but for steps of the wall clock since this process started.
+// After a step back, every new reading would pass for an old one.
+Time reading_time();
+
 struct GpuProcess {
   pid_t pid = 0;
   std::optional<Bytes> memory;

@@ -109,7 +109,11 @@ Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentL
   // An agent with a new state folder cannot tell which of its pods have already run.
   for (const SeatedKey& pod : pods_of(member)) {
     const std::string& earlier = nodes_[pod.node].incarnation;
-    if (!earlier.empty() && earlier != hello.incarnation) write_off(pod, "its node's agent lost its state");
+    const bool may_have_run = !hello.report.journal &&
+                              jobs_.find_open(pod.key.job)->restore_hold != RestoreHold::none &&
+                              std::ranges::count(hello.report.pods, pod.key, &PodStatus::key) == 0;
+    if (may_have_run || (!earlier.empty() && earlier != hello.incarnation))
+      write_off(pod, "its node's agent has no record of it");
   }
   for (const NodeSpec& spec : hello.nodes) {
     if (const auto known = nodes_.find_even_if_gone(spec.name); known && nodes_[*known].agent != agent)

@@ -7,6 +7,7 @@
 #include "base/random.hpp"
 #include "live/cuttable_link.hpp"
 #include "live/live_agent.hpp"
+#include "live/wrong_clock.hpp"
 
 namespace quoin {
 namespace {
@@ -39,7 +40,9 @@ std::vector<ChaosJob> submit_through_chaos(const LiveServer& server, int count, 
     job.pods = random.chance(0.3) ? random.between(2, 4) : 1;
     job.status = job.pods == 1 && random.chance(0.2) ? random.between(1, 99) : 0;
     const Submission submission{
-        .request = {{"pods", std::to_string(job.pods)}, {"gpus", std::to_string(random.between(1, 2))}},
+        .request = {{"pods", std::to_string(job.pods)},
+                    {"gpus", std::to_string(random.between(1, 2))},
+                    {"time_limit", "1h"}},
         .launch = {.command = {"/bin/sh", "-c", kChaosScript, std::to_string(number),
                                fmt::format("0.{:03}", random.between(0, 300)), std::to_string(job.status)},
                    .directory = server.dir.root(),
@@ -74,19 +77,28 @@ void expect_ran_once(const LiveServer& server, int number, const ChaosJob& job) 
   await("a job to end", [&] { return server.job(job.id).is_over(); });
   const JobView view = server.job(job.id);
   EXPECT_EQ(view.exit_status, job.status) << "job " << job.id.value();
-  // Only a gang whose node was silent for long as it started may be rolled back.
-  EXPECT_TRUE(view.attempts == 1 || job.pods > 1) << "job " << job.id.value();
+  // A start may be refused as its folder vanishes, and a gang is then rolled back, as it is if a node is
+  // silent.
+  for (int attempt = 1; attempt < view.attempts && job.pods == 1; ++attempt)
+    EXPECT_EQ(server.contents(fmt::format("ran.{}.{}.0", number, attempt)), "") << "job " << job.id.value();
   for (int pod = 0; pod < job.pods; ++pod)
     EXPECT_EQ(server.contents(fmt::format("ran.{}.{}.{}", number, view.attempts, pod)),
               text_of(job.id) + "\n");
 }
 
+// Deletes what is in a folder, or leaves its files empty. Pods come and go meanwhile.
+void damage(const Path& folder, bool deletes) {
+  run_program(deletes ? Words{"find", folder, "-mindepth", "1", "-delete"}
+                      : Words{"find", folder, "-type", "f", "-exec", "truncate", "-cs0", "{}", "+"});
+}
+
 // QUOIN_CHAOS_JOBS=1000 is the full run. Every mishap strikes while jobs still arrive.
-TEST(Chaos, NoJobIsLostOrRunTwiceWhileDaemonsAreKilledAndLinksCut) {
+TEST(Chaos, NoJobIsLostOrRunTwice) {
   const int count = chaos_setting("QUOIN_CHAOS_JOBS", 60);
   const int seed = chaos_setting("QUOIN_CHAOS_SEED", 1);
   Random random(seed);
-  HeadServer server;
+  const WrongClock clock;
+  HeadServer server({}, clock.variables());
   std::deque<CuttableLink> links;
   std::deque<LiveAgent> agents;
   for (int number = 0; number < kChaosAgents; ++number)
@@ -98,11 +110,21 @@ TEST(Chaos, NoJobIsLostOrRunTwiceWhileDaemonsAreKilledAndLinksCut) {
 
   int kills = 0;
   int cuts = 0;
+  int steps = 0;
+  int damaged = 0;
   while (submitted.wait_for(0s) != std::future_status::ready) {
     std::this_thread::sleep_for(random.between(50, 700) * 1ms);
     const int victim = random.between(0, kChaosAgents - 1);
     const int mishap = random.between(0, 9);
     const Duration outage = random.between(0, 300) * 1ms;
+    if (random.chance(0.4)) {
+      clock.set(random.between(-3, 3) * 2h);
+      ++steps;
+    }
+    if (random.chance(0.4)) {
+      damage(agents[victim].state() / (random.chance(0.8) ? "pods" : "logs"), random.chance(0.6));
+      ++damaged;
+    }
     if (mishap < 3) {
       server.end_with(SIGKILL);
       std::this_thread::sleep_for(outage);
@@ -123,11 +145,14 @@ TEST(Chaos, NoJobIsLostOrRunTwiceWhileDaemonsAreKilledAndLinksCut) {
   for (int number = 0; number < count; ++number) expect_ran_once(server, number, jobs[number]);
   const std::vector<JobView> all = server.client().jobs();
   EXPECT_EQ(all.size(), count);
-  EXPECT_GT(kills, 0);
+  EXPECT_GT(std::min({kills, steps, damaged}), 0);
   EXPECT_FALSE(std::filesystem::exists(server.dir.path("two-owners")));
   await("every process to be gone", [&] { return processes_working_in(server.dir.root()) == 0; });
-  fmt::print("seed {}: {} jobs, {} kills, {} links cut or stalled, {} gangs rolled back\n", seed, count,
-             kills, cuts, std::ranges::count_if(all, [](const JobView& job) { return job.attempts > 1; }));
+  fmt::print(
+      "seed {}: {} jobs, {} kills, {} links cut or stalled, {} clock steps, {} folders damaged, {} started "
+      "over\n",
+      seed, count, kills, cuts, steps, damaged,
+      std::ranges::count_if(all, [](const JobView& job) { return job.attempts > 1; }));
 }
 
 }  // namespace

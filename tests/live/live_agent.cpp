@@ -12,7 +12,8 @@ Words listening_with(Words flags) {
 
 }  // namespace
 
-HeadServer::HeadServer(const Words& more_flags) : LiveServer({.flags = listening_with(more_flags)}) {
+HeadServer::HeadServer(const Words& more_flags, const Words& variables)
+    : LiveServer({.flags = listening_with(more_flags), .variables = variables}) {
   options.flags[1] = url().substr(url().find("//") + 2);
 }
 
@@ -41,7 +42,9 @@ LiveAgent::~LiveAgent() {
 }
 
 void LiveAgent::start(const Words& flags) {
-  Words command = {quoin_binary(), "agent", "--state", state()};
+  Words command = server_.options.variables;
+  command.insert(command.begin(), "env");
+  command.insert(command.end(), {quoin_binary(), "agent", "--state", state()});
   command.insert(command.end(), flags.begin(), flags.end());
   process_.emplace(command, server_.dir.path(name_ + ".log"));
 }

@@ -10,7 +10,8 @@ namespace quoin {
 // A server whose own node has no GPUs, on a free port of loopback. It keeps that port when it starts again.
 class HeadServer : public LiveServer {
  public:
-  explicit HeadServer(const Words& more_flags = {});
+  explicit HeadServer(const Words& more_flags = {},
+                      const Words& variables = {});  // Its agents get those too.
 
   [[nodiscard]] std::string url() const;
   [[nodiscard]] std::string invite(const InvitationOrder& order = {}) const {

@@ -63,6 +63,13 @@ std::string LiveServer::logs(JobId job, int pod) const {
   return run({"logs", text_of(job), "--pod", std::to_string(pod)}).out;
 }
 
+NodeView LiveServer::node(const std::string& name) const {
+  for (const NodeView& one : client().nodes()) {
+    if (one.name == name) return one;
+  }
+  throw std::runtime_error("there is no node " + name);
+}
+
 void LiveServer::await_file(const std::string& name) const {
   await(name, [&] { return std::filesystem::exists(dir.path(name)); });
 }

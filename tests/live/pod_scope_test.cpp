@@ -1,5 +1,6 @@
 #include <systemd/sd-bus.h>
 
+#include "exec/scope.hpp"
 #include "live/live_server.hpp"
 
 namespace quoin {
@@ -28,8 +29,17 @@ class StandInSystemd {
   void await_request() {
     await("a request for a scope", [&] {
       sd_bus_process(bus_, nullptr);
-      return !unit.empty();
+      return std::exchange(has_request_, false);
     });
+  }
+
+  // Returns the cards that the next scope allows.
+  Words start_scope() {
+    await_request();
+    end_job(kJob, "done");
+    Words cards = devices;
+    std::erase_if(cards, testing::Matches(Not(testing::MatchesRegex("/dev/nvidia[0-9]+"))));
+    return cards;
   }
 
   void end_job(const char* job, const char* result) {
@@ -43,6 +53,7 @@ class StandInSystemd {
   std::string policy;
   std::uint32_t pid = 0;
   Words devices;
+  std::map<std::string, std::uint64_t> limits;
 
  private:
   static constexpr const char* kPath = "/org/freedesktop/systemd1";
@@ -64,6 +75,9 @@ class StandInSystemd {
     const char* text = "";
     sd_bus_message_read(call, "ss", &text, nullptr);
     unit = text;
+    devices.clear();
+    limits.clear();
+    has_request_ = true;
     sd_bus_message_enter_container(call, 'a', "(sv)");
     while (sd_bus_message_enter_container(call, 'r', "sv") > 0) {
       sd_bus_message_read(call, "s", &text);
@@ -76,6 +90,8 @@ class StandInSystemd {
     const char* text = "";
     if (name == "PIDs") {
       sd_bus_message_read(call, "v", "au", 1, &pid);
+    } else if (name.starts_with("Memory") || name.starts_with("CPU")) {
+      sd_bus_message_read(call, "v", "t", &limits[std::string(name)]);
     } else if (name == "DevicePolicy") {
       sd_bus_message_read(call, "v", "s", &text);
       policy = text;
@@ -93,10 +109,11 @@ class StandInSystemd {
   TempDir dir_;
   Background daemon_;
   sd_bus* bus_ = nullptr;
+  bool has_request_ = false;
 };
 
-LiveServer::Options confined_by(const std::string& bus) {
-  return {.flags = {},
+LiveServer::Options confined_by(const std::string& bus, Words flags = {}) {
+  return {.flags = std::move(flags),
           .variables = {stand_in_nvml_variable(), "QUOIN_CONFINE=systemd", "DBUS_SYSTEM_BUS_ADDRESS=" + bus}};
 }
 
@@ -108,18 +125,63 @@ void expect_start_refused(const LiveServer& server, JobId id, const std::string&
 TEST(PodScope, HoldsTheSupervisorAndAllowsOnlyThePodsGpusByMinorNumber) {
   StandInSystemd systemd;
   const LiveServer server(confined_by(systemd.address()));
-  const JobId id = server.submit({"--gpus", "2"}, "echo $PPID $CUDA_VISIBLE_DEVICES");
+  const JobId id = server.submit({"--gpus", "2"}, "echo $PPID");
   systemd.await_request();
   systemd.end_job("/org/freedesktop/systemd1/job/2", "failed");  // Somebody else's.
   systemd.end_job(StandInSystemd::kJob, "done");
   ASSERT_EQ(server.wait(id), 0);
 
-  EXPECT_EQ(server.logs(id), fmt::format("{} 0,1\n", systemd.pid));
+  EXPECT_EQ(server.logs(id), fmt::format("{}\n", systemd.pid));
   EXPECT_THAT(systemd.unit, testing::MatchesRegex(R"(quoin-[0-9.]+\.scope)"));
   EXPECT_EQ(systemd.policy, "closed");
   EXPECT_THAT(systemd.devices, testing::IsSupersetOf({"/dev/nvidiactl", "char-nvidia-uvm", "char-pts"}));
   std::erase_if(systemd.devices, testing::Matches(Not(testing::MatchesRegex("/dev/nvidia[0-9]+"))));
   EXPECT_THAT(systemd.devices, testing::ElementsAre("/dev/nvidia5", "/dev/nvidia7"));
+}
+
+TEST(PodScope, AllowsAGangsPodsEachOthersGpusAndKeepsRealNumbersWhereNothingIsFiltered) {
+  StandInSystemd systemd;
+  const LiveServer server(confined_by(systemd.address(), {"--allow-device", "char-drm"}));
+  const JobId id = server.submit({"--pods", "2"}, "echo $CUDA_VISIBLE_DEVICES");
+
+  for (int pod = 0; pod < 2; ++pod) EXPECT_EQ(systemd.start_scope().size(), 2);
+
+  ASSERT_EQ(server.wait(id), 0);
+  EXPECT_THAT(systemd.devices, testing::Contains("char-drm"));
+  for (const PodPlace& place : server.job(id).places)
+    EXPECT_EQ(server.logs(id, place.pod), join(place.gpus, ",") + "\n");
+}
+
+TEST(PodScope, NumbersGpusAmongThoseThatCanBeOpened) {
+  const std::vector<CardFile> cards = {{"other"}, {"peer"}, {"own", true}, {"other"}, {"own", true}};
+  EXPECT_EQ(own_card_numbers(cards, [](const std::string& file) { return file == "other"; }), "1,2");
+  EXPECT_EQ(own_card_numbers(cards, [](const std::string&) { return false; }), std::nullopt);
+}
+
+TEST(PodScope, EnforcesOnlyWhatAJobStatedAndOnlyIfThePolicySaysSo) {
+  using Limits = std::map<std::string, std::uint64_t>;
+  const auto limits_of = [](const char* policy, const Words& request) {
+    StandInSystemd systemd;
+    const LiveServer server(confined_by(systemd.address(), {"--set", policy}));
+    const JobId id = server.submit(request, "true");
+    systemd.start_scope();
+    EXPECT_EQ(server.wait(id), 0);
+    return systemd.limits;
+  };
+  const Words stated = {"--cpus", "0.5", "--memory", "1Mi"};
+
+  EXPECT_EQ(limits_of("enforce_limits=on", stated),
+            Limits({{"CPUQuotaPerSecUSec", 500'000}, {"MemoryMax", 1 << 20}, {"MemorySwapMax", 0}}));
+  EXPECT_EQ(limits_of("enforce_limits=on", {}), Limits());
+  EXPECT_EQ(limits_of("enforce_limits=off", stated), Limits());
+}
+
+TEST(PodScope, RefusesADeviceThatSystemdWouldNotTake) {
+  for (const char* device : {"dri", "/dev/dri/*"}) {
+    const ProgramResult result = run_quoin({"serve", "--emulate", "1x1", "--allow-device", device});
+    EXPECT_EQ(result.status, 2);
+    EXPECT_THAT(result.err, HasSubstr("--allow-device"));
+  }
 }
 
 TEST(PodScope, ThatFailsToStartRunsNothing) {

@@ -7,12 +7,6 @@ namespace {
 constexpr const char* kHangsOnce =
     "echo $QUOIN_ATTEMPT >>runs; [ $QUOIN_ATTEMPT = 2 ] || { echo $$ >pod; after go; }";
 
-NodeView node_named(const LiveServer& server, const std::string& name) {
-  const std::vector<NodeView> nodes = server.client().nodes();
-  const auto node = std::ranges::find(nodes, name, &NodeView::name);
-  return node == nodes.end() ? NodeView() : *node;
-}
-
 void await_loss_of(const LiveServer& server, JobId id) {
   await("the job to be lost", [&] { return server.job(id).lost; });
 }
@@ -28,8 +22,8 @@ TEST(Silence, AJobKeepsItsClaimsUntilItsAgentReportsHowItEnded) {
   server.create("go");
   await("the pod to end", [&] { return !is_running(supervisor); });
 
-  EXPECT_EQ(node_named(server, "first").state, NodeState::down);
-  EXPECT_EQ(node_named(server, "first").gpus_held, whole_gpus(8));
+  EXPECT_EQ(server.node("first").state, NodeState::down);
+  EXPECT_EQ(server.node("first").gpus_held, whole_gpus(8));
   EXPECT_THAT(server.run({"jobs"}).out, AllOf(HasSubstr("lost"), HasSubstr("first has been silent")));
   first.start();
   EXPECT_EQ(server.wait(id), 7);
@@ -89,12 +83,12 @@ TEST(Silence, ARemovedNodeNoLongerCountsTowardWhatFits) {
   const LiveAgent first(server, "first");
   LiveAgent second(server, "second");
   second.end_with(SIGTERM);
-  await("its node to be down", [&] { return node_named(server, "second").state == NodeState::down; });
+  await("its node to be down", [&] { return server.node("second").state == NodeState::down; });
   const Words large = {"submit", "--pods", "2", "--gpus", "8", "--", "true"};
   EXPECT_EQ(server.run(large).status, 0);
 
   EXPECT_EQ(server.run({"remove", "second"}).status, 0);
-  EXPECT_EQ(node_named(server, "second").name, "");
+  EXPECT_EQ(server.node("second").name, "");
   EXPECT_THAT(server.run(large).err, HasSubstr("can never run here"));
 }
 
@@ -112,7 +106,7 @@ TEST(Restart, DecidesNothingUntilEveryAgentIsBack) {
   one.end_with(SIGKILL);
   server.end_with(SIGKILL);
   server.start();
-  await("one agent to be back", [&] { return node_named(server, "two").state == NodeState::ready; });
+  await("one agent to be back", [&] { return server.node("two").state == NodeState::ready; });
 
   const JobId fits_anywhere = server.submit({"--gpus", "0"}, "true");
   EXPECT_EQ(server.job(fits_anywhere).state, JobState::waiting);
@@ -168,7 +162,7 @@ TEST(Silence, NoMachineTakesTheOldNameOfANodeThatStillRunsPods) {
   server.await_file("pod");
   first.end_with(SIGKILL);
   first.start({"--emulate", "1x8"});
-  await("the new name", [&] { return node_named(server, "first").name == "first"; });
+  await("the new name", [&] { return server.node("first").name == "first"; });
 
   const Background other({quoin_binary(), "agent", "--server", server.url(), "--token", server.invite(),
                           "--name", "first-1", "--emulate", "1x8", "--state", server.dir.path("other")},

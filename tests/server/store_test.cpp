@@ -5,7 +5,7 @@
 #include <linux/magic.h>
 
 #include "codec/codec.hpp"
-#include "live/clock.hpp"
+#include "exec/posix.hpp"
 #include "server/store_file.hpp"
 #include "support/files.hpp"
 
@@ -222,17 +222,6 @@ TEST(StoredJob, MayLackKeysOrHaveNewOnes) {
 TEST(StoredJob, NamesTheKeyThatIsWrong) {
   EXPECT_THAT([] { from_json<StoredJob>(R"({"job": {"state": "asleep"}})"); },
               ThrowsMessage<InputError>("job: state: unknown value 'asleep'"));
-}
-
-TEST(LiveClock, KeepsTickingAheadOfAWallClockThatWasSetBack) {
-  const Time last_commit = wall_clock_now() + 1h;
-  LiveClock clock(last_commit);
-  const Time first = clock.now();
-  EXPECT_GE(first, last_commit);
-  Time later = first;
-  while (later == first) later = clock.now();
-  EXPECT_GT(later, first);
-  EXPECT_LT(later, first + 1min);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ Result<CardTrial> try_card(const Gpu& gpu) {
   return nvml::Library::open(nvml::kLibraryFile)
       .map([&](const std::shared_ptr<const nvml::Library>& library) {
         NvmlCard card(library, gpu, kBetweenTwoReadings);
-        const Time start = wall_clock_now();
+        const Time start = reading_time();
         card.poll(start);
         std::this_thread::sleep_for(kBetweenTwoReadings);
         return CardTrial{.reading = card.poll(start + kBetweenTwoReadings).readings.at(0),

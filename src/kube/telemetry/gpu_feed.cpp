@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "core/telemetry/telemetry_filter.hpp"
-#include "exec/posix.hpp"
+#include "gpu/sensors.hpp"
 #include "kube/telemetry/card_scraper.hpp"
 #include "model/power.hpp"
 
@@ -30,7 +30,7 @@ struct GpuFeed::Parts {
   };
 
   void collect() {
-    const Time now = wall_clock_now();
+    const Time now = reading_time();
     CardScraper::Scrape fresh = scraper.take();
     for (const std::string& remark : fresh.remarks) options.log(remark);
     for (ScrapedCard& card : fresh.cards) take_in(std::move(card));
