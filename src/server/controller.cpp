@@ -13,11 +13,9 @@ namespace quoin::server {
 namespace {
 
 constexpr Duration kLongestSleep = 1h;
-constexpr Duration kStoreLearnedEvery = 1min;  // At most: it may be megabytes.
 constexpr Duration kWaitForAgents = 10s;
 constexpr Duration kTryStoreAgainAfter = 1s;
 constexpr Duration kWatchEvery = 1s;
-constexpr std::size_t kEarlierAttemptsKept = 100;
 
 }  // namespace
 
@@ -254,62 +252,6 @@ void Controller::try_store_again() {
   log_("the store can be written again");
   store_trouble_.reset();
   settle_soon();
-}
-
-void Controller::announce(const Decision& decision) {
-  if (auto notice = notice_of(decision, clock_.now())) notices_.push_back(*std::move(notice));
-}
-
-void Controller::note(const Start& start) {
-  StoredJob& record = jobs_.edit(start.job);
-  const NodeRegistry& nodes = fleet_.nodes();
-  if (!record.latest || record.latest->number != start.attempt) {
-    if (record.earlier.size() == kEarlierAttemptsKept) record.earlier.erase(record.earlier.begin() + 1);
-    if (record.latest) record.earlier.push_back(*std::move(record.latest));
-    const Duration grace = record.job.request->grace.value_or(cluster_.rules.settings.grace);
-    record.latest = {
-        .number = start.attempt,
-        .started = clock_.now(),
-        .rendezvous = {.host = nodes[start.pods.front().seat.node].host, .port = ports_.take(start.job)},
-        .grace = grace,
-        .longest_grace = grace,
-        .started_whole = record.job.request->pods() == 1};
-    log_(fmt::format("job {} starts attempt {}", start.job.value(), start.attempt));
-    announce(start);
-  }
-  for (const auto& [pod, seat] : start.pods)
-    record.latest->places.push_back({.pod = pod, .node = nodes[seat.node].spec.name, .gpus = seat.devices});
-}
-
-void Controller::note(const Stop& stop) {
-  StoredAttempt& attempt = *jobs_.edit(stop.job).latest;
-  attempt.grace = stop.grace;
-  attempt.longest_grace = std::max(attempt.longest_grace, stop.grace);
-  log_(fmt::format("job {} is told to stop: {}", stop.job.value(), to_string(stop.cause)));
-  announce(stop);
-}
-
-void Controller::note(const Close& close) {
-  StoredJob& record = jobs_.edit(close.job.id);
-  record.job = close.job;
-  record.ended = clock_.now();
-  use_.note_close(close.job.id);
-  learned_due_ = learned_stored_ + kStoreLearnedEvery;
-  log_(fmt::format("job {} is over: {}", close.job.id.value(), to_string(close.job.state)));
-  announce(close);
-}
-
-void Controller::note(const Warn& warning) {
-  use_.note(warning, clock_.now());
-  announce(warning);
-}
-
-void Controller::note(const Doubt& doubt) {
-  StoredJob* record = jobs_.edit_even_if_ended(doubt.about);
-  if (record == nullptr || (record->doubt && record->doubt->since <= doubt.since)) return;
-  record->doubt = {doubt.since, doubt.evidence};
-  log_(fmt::format("the results of job {} are in doubt: {}", doubt.about.value(), doubt.evidence));
-  announce(doubt);
 }
 
 }  // namespace quoin::server

@@ -81,6 +81,7 @@ class Controller final : public LiveDriver {
   void handle_store_failure(const std::string& cause);
   void try_store_again();
 
+  // In controller_decisions.cpp.
   void announce(const Decision& decision);
   void note(const Start& start);
   void note(const Stop& stop);

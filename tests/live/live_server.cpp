@@ -67,7 +67,7 @@ NodeView LiveServer::node(const std::string& name) const {
   for (const NodeView& one : client().nodes()) {
     if (one.name == name) return one;
   }
-  throw std::runtime_error("there is no node " + name);
+  return {};
 }
 
 void LiveServer::await_file(const std::string& name) const {

@@ -47,7 +47,7 @@ class LiveServer {
   [[nodiscard]] int wait(JobId job) const;
   [[nodiscard]] std::string logs(JobId job, int pod = 0) const;
   [[nodiscard]] JobView job(JobId id) const { return client().job(id); }
-  [[nodiscard]] NodeView node(const std::string& name) const;
+  [[nodiscard]] NodeView node(const std::string& name) const;  // Nameless if there is none.
   [[nodiscard]] Client client() const { return Client(address()); }
 
   void create(const std::string& name) const { dir.write(name, ""); }

@@ -94,6 +94,7 @@ TEST(Restart, APodFromBeforeARebootQueuesAgain) {
 
   const PodFolder folder(*std::filesystem::directory_iterator(server.state() / "pods"));
   std::filesystem::remove(folder.path() / "supervisor");
+  std::filesystem::remove_all(PodFolder::spare_of(server.state() / "pods"));
   supervisor.boot = "an earlier boot";
   ASSERT_TRUE(folder.claim(supervisor));
   server.start();
