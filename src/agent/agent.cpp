@@ -1,5 +1,6 @@
 #include "agent/agent.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -40,9 +41,13 @@ std::optional<PodKey> key_of_folder(const std::string& name) {
 // It changes when the agent has lost every record of what has run.
 std::string incarnation_in(const Path& pods_folder) {
   const Path file = pods_folder.parent_path() / "incarnation";
-  if (!exists(pods_folder) && !exists(PodFolder::spare_of(pods_folder))) std::filesystem::remove(file);
+  const Path spare = PodFolder::spare_of(pods_folder);
+  if (!exists(spare / "intact") && (!exists(pods_folder) || is_empty(pods_folder)))
+    std::filesystem::remove(file);
   if (!exists(file))
     create_durably(file, fmt::format("{}.{}", this_boot(), wall_clock_now().time_since_epoch().count()));
+  make_private_folder(spare);
+  open_file(spare / "intact", O_WRONLY | O_CREAT);
   return read_file(file).value_or("");
 }
 

@@ -17,6 +17,8 @@ class Journal {
   [[nodiscard]] JournalPage page(std::optional<Bytes> from) const;
 
  private:
+  [[nodiscard]] bool add(const std::string& text) const;
+  [[nodiscard]] std::string id() const;  // Begins the journal if there is none. Empty if that fails.
   [[nodiscard]] Bytes length() const;
 
   Path file_;

@@ -23,8 +23,7 @@ PodEnd end_from(const ProgramExit& exit) {
   return {.outcome = exit.status == 0 ? PodOutcome::succeeded : PodOutcome::failed,
           .status = exit.status,
           .time = exit.time,
-          .reason = exit.killed_because.value_or(""),
-          .was_stopped = exit.was_stopped};
+          .reason = exit.killed_because.value_or("")};
 }
 
 }  // namespace
@@ -110,6 +109,7 @@ void WatchedPod::finish(PodEnd end) {
     return;
   }
   next_look_.reset();
+  end.was_stopped = end.status && (stop_grace_ || folder_.requested_grace());
   end_ = std::move(end);
   on_end_();
 }

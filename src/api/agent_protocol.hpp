@@ -82,7 +82,8 @@ struct PodStatus {
 
 // An agent writes each pod that it forgets in a journal, for a server whose store has gone back in time.
 struct JournalPage {
-  Bytes length;  // Of the whole journal.
+  std::string id;  // A journal that is deleted starts again under another.
+  Bytes length;    // Of the whole journal.
   Bytes from;
   Bytes until;
   std::vector<PodStatus> pods;

@@ -32,7 +32,7 @@ static void map_fields(Fields& field, PodEnd& end) {
 void map_fields(Fields& field, PodStatus& status) { QUOIN_FIELDS(field, status, key, booking, end); }
 
 static void map_fields(Fields& field, JournalPage& page) {
-  QUOIN_FIELDS(field, page, length, from, until, pods);
+  QUOIN_FIELDS(field, page, id, length, from, until, pods);
 }
 
 static void map_fields(Fields& field, Report& report) {

@@ -21,15 +21,32 @@ std::string bytes_held_of(Bytes held, Bytes capacity) {
   return fmt::format("{}/{}", held == Bytes() ? "0" : describe_bytes(held), describe_bytes(capacity));
 }
 
-// With why it is not ready, and with each gated card that this leaves unexplained.
-std::string node_state_cell(const NodeView& node) {
+constexpr std::size_t kLongestReasonInTable = 60;
+
+// Why it is not ready, and each gated card that this leaves unexplained.
+std::string reasons_of(const NodeView& node) {
   std::string reasons = node.reason;
   for (const GpuView& gpu : node.devices) {
     if (gpu.health != "gated" || node.reason.find(gpu.health_note) != std::string::npos) continue;
     reasons += fmt::format("{}gated: {}", reasons.empty() ? "" : "; ", gpu.health_note);
   }
-  return reasons.empty() ? std::string(to_string(node.state))
-                         : fmt::format("{} ({})", to_string(node.state), reasons);
+  return reasons;
+}
+
+std::string node_state_cell(const NodeView& node) {
+  const std::string reasons = reasons_of(node);
+  if (reasons.empty()) return std::string(to_string(node.state));
+  return fmt::format("{} ({})", to_string(node.state),
+                     reasons.size() > kLongestReasonInTable ? "see below" : reasons);
+}
+
+std::string long_reasons(const std::vector<NodeView>& nodes) {
+  std::string lines;
+  for (const NodeView& node : nodes) {
+    if (const std::string reasons = reasons_of(node); reasons.size() > kLongestReasonInTable)
+      lines += printable(node.name + ": " + reasons) + "\n";
+  }
+  return lines.empty() ? "" : "\n" + lines;
 }
 
 std::vector<std::string> node_row(const NodeView& node) {
@@ -86,7 +103,8 @@ std::string node_table(const std::vector<NodeView>& nodes) {
                {"MEMORY HELD", kRight},
                {"LABELS"}});
   for (const NodeView& node : nodes) table.add_row(node_row(node));
-  return table.render() + stranding_footer(nodes) + foreign_and_skipped_gpus(nodes, wall_clock_now());
+  return table.render() + long_reasons(nodes) + stranding_footer(nodes) +
+         foreign_and_skipped_gpus(nodes, wall_clock_now());
 }
 
 int run_nodes(const NodesOptions& options) {

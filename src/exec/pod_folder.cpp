@@ -19,8 +19,7 @@ static void map_fields(Fields& field, Program& program) {
 }
 
 static void map_fields(Fields& field, ProgramExit& exit) {
-  QUOIN_FIELDS(field, exit, status, time, refused_because, lost_because, was_stopped, lacks_account,
-               killed_because);
+  QUOIN_FIELDS(field, exit, status, time, refused_because, lost_because, lacks_account, killed_because);
 }
 
 static void map_fields(Fields& field, ProcessId& process) {
@@ -104,8 +103,11 @@ void PodFolder::record_exit(const ProgramExit& exit) const {
   write_each([&](const Path& copy) {
     std::filesystem::remove(copy / "program");  // On a full disk, that makes room.
     std::filesystem::remove(copy / "exit");
-    copy == path() ? void(create_durably(copy / "exit", to_json(exit)))
-                   : replace_file(copy / "exit", to_json(exit));
+    if (copy == path()) {
+      create_durably(copy / "exit", to_json(exit));
+    } else {
+      replace_file(copy / "exit", to_json(exit));
+    }
   });
 }
 

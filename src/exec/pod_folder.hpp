@@ -45,7 +45,7 @@ struct Program {
 struct ProgramExit {
   int status = 0;  // 128 + N if signal N ended it.
   Time time;
-  bool was_stopped = false;  // Its agent had asked for that.
+
   bool lacks_account = false;
   std::optional<std::string> killed_because;
   // If one of these is set, the status means nothing.
@@ -61,7 +61,10 @@ class PodFolder {
  public:
   explicit PodFolder(const Path& path) : copies_{path, spare_of(path.parent_path()) / path.filename()} {}
 
-  static Path spare_of(const Path& pods_folder) { return pods_folder.string() + ".spare"; }
+  // Under a name that `rm -r pods*` does not take.
+  static Path spare_of(const Path& pods) {
+    return pods.parent_path() / ("spare-" + pods.filename().string());
+  }
   // The names of those under it. Finishes any removal that was cut short.
   static std::set<std::string> names_in(const Path& pods_folder);
 

@@ -16,8 +16,9 @@ namespace {
 
 constexpr std::size_t kTailKept = std::size_t{256} << 10;
 constexpr std::size_t kLargestPipe = std::size_t{1} << 20;  // As large as a user may make one.
-// Logs leave this much of the disk to the store and the pods' folders, or half of a small one.
+// Logs leave this much of the disk to the store and the pods' folders. Their last lines may take some of it.
 constexpr Bytes kDiskReserve = mebibytes(256);
+constexpr Bytes kReserveAtTheEnd = mebibytes(20);
 
 FileDescriptor pipe_from_own_output() {
   std::array<int, 2> ends{};
@@ -55,7 +56,7 @@ void PodLog::note(const std::string& line) {
 
 void PodLog::finish() {
   collect();
-  if (!held_.empty() && disk_has_room(2)) write_held();
+  if (!held_.empty() && disk_has_free(kReserveAtTheEnd)) write_held();
   futimens(file_.get(), nullptr);  // A log's age counts from its pod's end.
 }
 
@@ -64,7 +65,7 @@ void PodLog::keep(std::string_view text) {
   held_ += text;
 
   is_full_ = is_full_ || written_ + Bytes(std::ssize(held_)) > limit_;
-  if (!is_full_ && disk_has_room(1)) return write_held();
+  if (!is_full_ && disk_has_free(kDiskReserve)) return write_held();
 
   if (!was_holding) {
     dprintf(file_.get(), "\nquoin: %s, so only the end of what follows is kept. --output has no such limit\n",
@@ -76,13 +77,14 @@ void PodLog::keep(std::string_view text) {
   held_.erase(0, held_.size() - kTailKept);
 }
 
-bool PodLog::disk_has_room(int reserve_divisor) const {
+// Half of a small disk is enough.
+bool PodLog::disk_has_free(Bytes reserve) const {
   struct statvfs disk{};
   if (fstatvfs(file_.get(), &disk) != 0) return true;
   const auto bytes_in = [&](fsblkcnt_t blocks) {
     return Bytes(static_cast<std::int64_t>(blocks * disk.f_frsize));
   };
-  return bytes_in(disk.f_bavail) >= std::min(kDiskReserve, bytes_in(disk.f_blocks) / 2) / reserve_divisor;
+  return bytes_in(disk.f_bavail) >= std::min(reserve, bytes_in(disk.f_blocks) / 2);
 }
 
 void PodLog::write_held() {

@@ -29,7 +29,7 @@ class PodLog {
 
  private:
   void keep(std::string_view text);
-  [[nodiscard]] bool disk_has_room(int reserve_divisor) const;
+  [[nodiscard]] bool disk_has_free(Bytes reserve) const;
   void write_held();
 
   FileDescriptor file_;

@@ -71,11 +71,10 @@ SignalState read_signal_state(pid_t pid) {
     const std::size_t at = status.find(label);
     return at == std::string::npos ? 0 : std::strtoull(status.c_str() + at + label.size(), nullptr, 16);
   };
-  constexpr std::uint64_t kNoRequest = 1U << (SIGSTOP - 1) | 1U << (SIGCHLD - 1) | 1U << (SIGCONT - 1);
   return {.handled = mask("\nSigCgt:") | mask("\nSigBlk:"),
           .ignored = mask("\nSigIgn:"),
-          .is_paused = status.find("\nState:\tT") != std::string::npos,
-          .has_pending = (mask("\nShdPnd:") & ~kNoRequest) != 0};
+          .pending = mask("\nShdPnd:"),
+          .is_paused = status.find("\nState:\tT") != std::string::npos};
 }
 
 const std::string& this_boot() {

@@ -38,11 +38,13 @@ std::optional<ProcessEntry> read_process_entry(pid_t pid);
 struct SignalState {
   std::uint64_t handled = 0;  // Caught, or blocked to be waited for.
   std::uint64_t ignored = 0;
+  std::uint64_t pending = 0;
   bool is_paused = false;
-  bool has_pending = false;  // Other than a pause, or news of a child.
 
-  [[nodiscard]] bool handles(int signal) const { return (handled >> (signal - 1) & 1) != 0; }
-  [[nodiscard]] bool ignores(int signal) const { return (ignored >> (signal - 1) & 1) != 0; }
+  static bool has(std::uint64_t signals, int signal) { return (signals >> (signal - 1) & 1) != 0; }
+  [[nodiscard]] bool handles(int signal) const { return has(handled, signal); }
+  [[nodiscard]] bool ignores(int signal) const { return has(ignored, signal); }
+  [[nodiscard]] bool has_pending(int signal) const { return has(pending, signal); }
 };
 
 SignalState read_signal_state(pid_t pid);

@@ -27,10 +27,6 @@ bool is_shell(pid_t pid) {
   return std::ranges::count(kShells, file.substr(0, file.find(' '))) > 0;  // An upgrade adds " (deleted)".
 }
 
-void wait_until(Duration deadline, const std::function<bool()>& holds) {
-  while (!holds() && machine_uptime() < deadline) std::this_thread::sleep_for(2ms);
-}
-
 }  // namespace
 
 void StopSignaller::signal_those_due(const std::set<pid_t>& relays) {
@@ -71,44 +67,62 @@ bool StopSignaller::is_handled_under(const ProcessEntry& top, const Tree& tree) 
 void StopSignaller::deliver(const ProcessEntry& process, const Tree& tree) {
   heard_.insert(key_of(process));
   const SignalState state = read_signal_state(process.pid);
-  if (state.ignores(signal_)) saving_.erase(key_of(process));
-  if ((state.handles(signal_) || state.ignores(signal_)) && is_shell(process.pid))
-    return deliver_to_shell(process, tree, state.handles(signal_));
+  const bool survives_as_shell = (state.handles(signal_) || state.ignores(signal_)) && is_shell(process.pid);
+  if (survives_as_shell || state.ignores(signal_)) saving_.erase(key_of(process));
+
+  if (survives_as_shell) pause_under(process, tree);
   kill(process.pid, signal_);
+  if (survives_as_shell) watch_trap(process, tree);
 }
 
-// Nothing tells what a trap does. So the shell's children are paused while it runs: a signal that it forwards
-// then stays pending, where it can be seen.
-void StopSignaller::deliver_to_shell(const ProcessEntry& shell, const Tree& tree, bool has_trap) {
-  saving_.erase(key_of(shell));
+// Nothing tells what a trap does. So what the shell runs, also through other shells, is paused meanwhile: a
+// signal that the trap forwards then stays pending, where it can be seen.
+void StopSignaller::pause_under(const ProcessEntry& shell, const Tree& tree) {
+  for (const ProcessEntry& child : tree) {
+    // Under job control, a child has a group of its own, and a pause would end the shell's `wait`.
+    const bool has_job_control = child.group != shell.group && child.session == shell.session;
+    if (child.parent != shell.pid || has_job_control || !is_handled_under(child, tree)) continue;
+    paused_.insert(key_of(child));
+    kill(child.pid, SIGSTOP);
+    wait_until([&] { return read_signal_state(child.pid).is_paused; });
+    if (is_shell(child.pid) && inner_shells_.insert(key_of(child)).second) pause_under(child, tree);
+  }
+}
+
+// The shell has been signalled. Resumes all that is paused under it.
+void StopSignaller::watch_trap(const ProcessEntry& shell, const Tree& tree) {
   Tree paused;
   for (const ProcessEntry& child : tree) {
     if (child.parent != shell.pid) continue;
     in_a_shell_.insert(key_of(child));
-    // Under job control, a child has a group of its own, and a pause would end the shell's `wait`.
-    const bool has_job_control = child.group != shell.group && child.session == shell.session;
-    if (has_trap && !has_job_control && is_handled_under(child, tree)) paused.push_back(child);
+    if (paused_.erase(key_of(child)) > 0) paused.push_back(child);
   }
-
-  const Duration patience = std::min(kLongestWaitForATrap, grace_ / kGraceToWaitRatio);
-  const auto all_are = [&](bool SignalState::* fact) {
-    return std::ranges::all_of(paused,
-                               [&](const ProcessEntry& one) { return read_signal_state(one.pid).*fact; });
-  };
-  for (const ProcessEntry& child : paused) kill(child.pid, SIGSTOP);
-  wait_until(machine_uptime() + patience, [&] { return all_are(&SignalState::is_paused); });
-  kill(shell.pid, signal_);
+  const auto is_told = [this](const ProcessEntry& child) { return was_told_to_stop(child); };
   const ProcessId trapper{.boot = this_boot(), .pid = shell.pid, .start_ticks = shell.start_ticks};
-  wait_until(machine_uptime() + patience,
-             [&] { return all_are(&SignalState::has_pending) || !is_running(trapper); });
+  if (!read_signal_state(shell.pid).ignores(signal_))
+    wait_until([&] { return std::ranges::all_of(paused, is_told) || !is_running(trapper); });
 
   for (const ProcessEntry& child : paused) {
-    if (read_signal_state(child.pid).has_pending) {
-      heard_.insert(key_of(child));
-      saving_.insert(key_of(child));
-    }
+    const bool is_inner_shell = inner_shells_.erase(key_of(child)) > 0;
+    const bool was_told = is_told(child);
+    if (is_inner_shell && !was_told) kill(child.pid, signal_);
+    if (is_inner_shell || was_told) heard_.insert(key_of(child));
+    if (!is_inner_shell && was_told) saving_.insert(key_of(child));
     kill(child.pid, SIGCONT);
+    if (is_inner_shell) watch_trap(child, tree);
   }
+}
+
+// A trap may forward another signal than it heard. One from a timer or a child is no such request.
+bool StopSignaller::was_told_to_stop(const ProcessEntry& paused) const {
+  const SignalState state = read_signal_state(paused.pid);
+  return std::ranges::any_of(std::array{signal_, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2},
+                             [&](int signal) { return state.has_pending(signal); });
+}
+
+void StopSignaller::wait_until(const std::function<bool()>& holds) const {
+  const Duration deadline = machine_uptime() + std::min(kLongestWaitForATrap, grace_ / kGraceToWaitRatio);
+  while (!holds() && machine_uptime() < deadline) std::this_thread::sleep_for(2ms);
 }
 
 void signal_every_descendant(int signal) {

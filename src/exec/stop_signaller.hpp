@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <utility>
 #include <vector>
@@ -30,13 +31,18 @@ class StopSignaller {
   static Key key_of(const ProcessEntry& process) { return {process.pid, process.start_ticks}; }
   [[nodiscard]] bool is_handled_under(const ProcessEntry& top, const Tree& tree) const;
   void deliver(const ProcessEntry& process, const Tree& tree);
-  void deliver_to_shell(const ProcessEntry& shell, const Tree& tree, bool has_trap);
+  void pause_under(const ProcessEntry& shell, const Tree& tree);
+  void watch_trap(const ProcessEntry& shell, const Tree& tree);
+  [[nodiscard]] bool was_told_to_stop(const ProcessEntry& paused) const;
+  void wait_until(const std::function<bool()>& holds) const;
 
   int signal_;
   Duration grace_;
   std::set<Key> heard_;
   std::set<Key> saving_;      // They have heard it, and the rest wait for them.
   std::set<Key> in_a_shell_;  // Due, although their parent lives.
+  std::set<Key> paused_;
+  std::set<Key> inner_shells_;  // Of those. One that is killed meanwhile can no longer be told for a shell.
 };
 
 // By groups, because that also reaches a process that is forked meanwhile.

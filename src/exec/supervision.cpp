@@ -103,8 +103,6 @@ void Supervision::await_news() {
 
 void Supervision::heed(int signal) {
   if (signal == kStopRequestSignal) {
-    reap_children();
-    if (!concluded_) exit_.was_stopped = true;
     stop(folder_.requested_grace().value_or(program_.grace));
   } else if (signal == kScopeStopSignal) {
     const bool is_first_cause = !kill_at_;

@@ -69,7 +69,7 @@ ProgramExit run_logged_pod(const PodFolder& folder, Program& program, PodLog& lo
   if (program.lease && !await_contact(folder, *program.lease))
     return {.time = wall_clock_now(), .lost_because = kLeaseRanOut};
   if (folder.requested_grace())
-    return {.status = kSignalledBase + program.stop_signal, .time = wall_clock_now(), .was_stopped = true};
+    return {.status = kSignalledBase + program.stop_signal, .time = wall_clock_now()};
 
   std::optional<EmulatedGpuFile> emulated_gpu;
   std::optional<Supervision> supervision;

@@ -1,7 +1,8 @@
 find_package(SQLiteCpp REQUIRED)
+find_package(SQLite3 REQUIRED)
 
 quoin_library(server quoin_config quoin_live)
-target_link_libraries(quoin_server PRIVATE SQLiteCpp)
+target_link_libraries(quoin_server PRIVATE SQLiteCpp SQLite::SQLite3)
 
 # The API's description is built in.
 set(openapi_file ${PROJECT_SOURCE_DIR}/docs/openapi.yaml)

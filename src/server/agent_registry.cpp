@@ -57,6 +57,7 @@ Result<void> AgentRegistry::enrol(const std::string& name, const std::string& cr
   if (!open.replace && digests_.contains(name)) {
     return failure("{0} has joined already. Give another --name, or use `quoin invite --replace {0}`", name);
   }
+  store_.note_join();
   // The credential first: after a crash between the two, the machine is in, and not locked out.
   store_.put_document(kCredentialKind, name, to_json(digest_of(credential)));
   digests_[name] = digest_of(credential);

@@ -67,7 +67,7 @@ void Controller::keep_watch() {
   try {
     store_.mend_files();
   } catch (const StoreError& error) {
-    return handle_store_failure(error.what());
+    return stop_deciding(error.what());
   }
   if (std::exchange(mends_logged_, store_.times_mended()) < store_.times_mended())
     log_("the store's files were deleted, and have been written anew with nothing lost");
@@ -87,15 +87,16 @@ void Controller::follow_wall_clock() {
 }
 
 Result<void> Controller::connect(const std::string& agent, const Hello& hello, AgentLink& link) {
-  return fleet_.connect(agent, hello, link).map([&] {
-    if (!picture_complete_ && fleet_.everyone_has_reported()) complete_picture();
-    settle_soon();
-  });
+  return fleet_.connect(agent, hello, link).map([this] { settle_after_report(); });
 }
 
 void Controller::hear(const std::string& agent, const Report& report) {
   fleet_.hear(agent, report);
-  if (!picture_complete_ && fleet_.everyone_has_reported()) complete_picture();
+  settle_after_report();
+}
+
+void Controller::settle_after_report() {
+  if (fleet_.everyone_has_reported()) complete_picture();
   settle_soon();
 }
 
@@ -216,7 +217,7 @@ void Controller::decide(Time now) {
 }
 
 Result<void> Controller::commit(Time now) {
-  StoreChanges changes;
+  StoreChanges changes{.holds_restored_jobs = true};
   jobs_.list_changes(changes);
   fleet_.list_changes(changes);
   if (now >= learned_due_) {
@@ -234,11 +235,15 @@ Result<void> Controller::commit(Time now) {
 }
 
 void Controller::handle_store_failure(const std::string& cause) {
-  log_(cause + ". Jobs run on, and nothing is decided until it can be");
-  store_trouble_ = cause;
+  stop_deciding(cause);
   notices_.clear();
   jobs_.load();
   restore(engine_.learned(clock_.now()));
+}
+
+void Controller::stop_deciding(const std::string& store_trouble) {
+  log_(store_trouble + ". Jobs run on, and nothing is decided meanwhile");
+  store_trouble_ = store_trouble;
   wakeup_ = loop_.after(kTryStoreAgainAfter, [this] { try_store_again(); });
 }
 

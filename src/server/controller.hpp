@@ -71,6 +71,7 @@ class Controller final : public LiveDriver {
   void restore(std::string learned);
   void end_pod(const PodKey& key, const PodEnd& end);
   void complete_picture();
+  void settle_after_report();
   void keep_watch();
   void follow_wall_clock();
 
@@ -79,6 +80,7 @@ class Controller final : public LiveDriver {
   void decide(Time now);
   [[nodiscard]] Result<void> commit(Time now);
   void handle_store_failure(const std::string& cause);
+  void stop_deciding(const std::string& store_trouble);
   void try_store_again();
 
   // In controller_decisions.cpp.

@@ -99,22 +99,7 @@ Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentL
       return failure("the node {} belongs to another machine", in_quotes(spec.name));
   }
   Member& member = members_[agent];
-  const auto has_forgotten = [&](NodeId id) {
-    return nodes_[id].spec.gpus > 0 && (nodes_[id].incarnation != hello.incarnation || !hello.report.journal);
-  };
-  if (unaccounted_for_.contains(agent) && std::ranges::any_of(member.nodes, has_forgotten))
-    restoration_.cannot_learn(
-        fmt::format("the agent of {} has no journal of it", nodes_[*member.nodes.begin()].spec.name));
-
-  // An agent with a new state folder cannot tell which of its pods have already run.
-  for (const SeatedKey& pod : pods_of(member)) {
-    const std::string& earlier = nodes_[pod.node].incarnation;
-    const bool may_have_run = !hello.report.journal &&
-                              jobs_.find_open(pod.key.job)->restore_hold != RestoreHold::none &&
-                              std::ranges::count(hello.report.pods, pod.key, &PodStatus::key) == 0;
-    if (may_have_run || (!earlier.empty() && earlier != hello.incarnation))
-      write_off(pod, "its node's agent has no record of it");
-  }
+  write_off_forgotten_pods(agent, hello);
   for (const NodeSpec& spec : hello.nodes) {
     if (const auto known = nodes_.find_even_if_gone(spec.name); known && nodes_[*known].agent != agent)
       members_.at(nodes_[*known].agent).nodes.erase(*known);
@@ -125,7 +110,7 @@ Result<void> Fleet::connect(const std::string& agent, const Hello& hello, AgentL
   }
   member.nodes.insert(named.begin(), named.end());
   member.link = &link;
-  member.journal = JournalCursor(nodes_, member.nodes);
+  member.journal = JournalCursor(hello.report, nodes_, member.nodes);
   silent_.erase(agent);
   for (const NodeId id : member.nodes) describe(id);
   hear(agent, hello.report);

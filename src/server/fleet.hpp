@@ -77,6 +77,7 @@ class Fleet {
 
   void describe(NodeId id);
   // In fleet_reports.cpp.
+  void write_off_forgotten_pods(const std::string& agent, const Hello& hello);
   void digest_report(const std::string& agent);
   void adopt_unknown_attempts(const Member& member);
   void end_pods(const Member& member, std::vector<const PodStatus*> pods);

@@ -28,6 +28,28 @@ std::vector<const PodStatus*> pods_told_in(const Report& report) {
 
 }  // namespace
 
+// An agent that has lost its records cannot tell whether a pod that it does not report has run already.
+void Fleet::write_off_forgotten_pods(const std::string& agent, const Hello& hello) {
+  const Member& member = members_.at(agent);
+  const auto lacks_journal = [&](NodeId id) {
+    return !JournalCursor::goes_back_far_enough(hello.report, nodes_[id]);
+  };
+  const auto lost_pods = [&](NodeId id) {
+    return !nodes_[id].incarnation.empty() && nodes_[id].incarnation != hello.incarnation;
+  };
+
+  for (const NodeId id : member.nodes) {
+    if (unaccounted_for_.contains(agent) && nodes_[id].present && (lacks_journal(id) || lost_pods(id)))
+      restoration_.cannot_learn(nodes_[id].spec.name + " has no record of it");
+  }
+  for (const SeatedKey& pod : pods_of(member)) {
+    if (std::ranges::count(hello.report.pods, pod.key, &PodStatus::key) > 0) continue;
+    const bool is_restored = jobs_.find_open(pod.key.job)->restore_hold != RestoreHold::none;
+    if (lost_pods(pod.node) || (is_restored && lacks_journal(pod.node)))
+      write_off(pod, "its node's agent has no record of it");
+  }
+}
+
 void Fleet::hear(const std::string& agent, const Report& report) {
   Member& member = members_.at(agent);
   const bool was_shutting_down = std::exchange(member.report, report).shutting_down;
@@ -129,13 +151,18 @@ void Fleet::book_strays(Member& member) {
 void Fleet::note_whole_starts(const Member& member) {
   for (const JobId id : member.jobs) {
     const Job* job = driver_.engine().find(id);
-    if (job == nullptr || !job->attempt || jobs_.find_open(id)->latest->started_whole) continue;
+    if (job == nullptr || !job->attempt) continue;
+    // A restored job that is seen to run has had no later attempt.
+    const StoredJob& record = *jobs_.find_open(id);
+    const bool ends_hold = record.restore_hold == RestoreHold::until_released && !job->attempt->stopping;
+    if (record.latest->started_whole && !ends_hold) continue;
     const std::vector<Pod>& pods = job->attempt->pods;
     bool whole = true;
     for (int rank = 0; whole && rank < std::ssize(pods); ++rank)
       whole = pods[rank].state != PodState::placed ||
               member_of(pods[rank].seat.node).reported.contains(key_of(*job, rank));
     if (whole) jobs_.edit(id).latest->started_whole = true;
+    if (whole && ends_hold) jobs_.edit(id).restore_hold = RestoreHold::none;
   }
 }
 

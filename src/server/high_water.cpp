@@ -11,7 +11,7 @@
 namespace quoin::server {
 
 static void map_fields(Fields& field, HighWater& mark) {
-  QUOIN_FIELDS(field, mark, last_commit, last_job, nodes);
+  QUOIN_FIELDS(field, mark, last_commit, last_job, last_join);
 }
 
 // Not a name that `rm quoin.db*` takes.
@@ -28,7 +28,7 @@ std::optional<HighWater> read_high_water(const Path& store) {
 void write_high_water(const Path& store, const HighWater& mark) {
   const FileDescriptor file(open(high_water_file(store).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   const std::string text = fmt::format("{:127}\n", to_json(mark));
-  [[maybe_unused]] const ssize_t stored_even_if_not = pwrite(file.get(), text.data(), text.size(), 0);
+  [[maybe_unused]] const ssize_t written = pwrite(file.get(), text.data(), text.size(), 0);
 }
 
 }  // namespace quoin::server

@@ -13,7 +13,7 @@ namespace quoin::server {
 struct HighWater {
   Time last_commit;
   JobId last_job;
-  std::int64_t nodes = 0;
+  Time last_join;  // Of a machine. A copy from before it cannot let that machine in.
 };
 
 std::optional<HighWater> read_high_water(const std::filesystem::path& store);

@@ -7,8 +7,16 @@ namespace quoin::server {
 // Reading a line again does no harm, so the place is stored only now and then.
 constexpr Bytes kJournalReadAgain{8192};
 
-JournalCursor::JournalCursor(const NodeRegistry& registry, const std::set<NodeId>& nodes) {
-  const auto heard_of = [&](NodeId id) { return registry[id].journal_heard; };
+bool JournalCursor::goes_back_far_enough(const Report& report, const StoredNode& node) {
+  return report.journal && !node.journal.empty() && report.journal->id == node.journal &&
+         report.journal->length >= node.journal_heard;
+}
+
+JournalCursor::JournalCursor(const Report& first, const NodeRegistry& registry,
+                             const std::set<NodeId>& nodes) {
+  const auto heard_of = [&](NodeId id) {
+    return goes_back_far_enough(first, registry[id]) ? registry[id].journal_heard : Bytes();
+  };
   if (!nodes.empty()) heard_ = heard_of(std::ranges::min(nodes, {}, heard_of));
 }
 
@@ -16,8 +24,6 @@ void JournalCursor::advance(const Report& report, NodeRegistry& registry, const 
   const JournalPage page = report.journal.value_or(JournalPage());
   if (is_at_end_ || nodes.empty()) {
     heard_ = page.length;  // From here on, an agent forgets only what this server has stored.
-  } else if (heard_ > page.length) {
-    heard_ = Bytes();  // It is a new journal.
   } else if (page.from <= heard_) {
     heard_ = std::max(heard_, page.until);
   }
@@ -25,7 +31,9 @@ void JournalCursor::advance(const Report& report, NodeRegistry& registry, const 
 
   for (const NodeId id : nodes) {
     const Bytes stored = registry[id].journal_heard;
-    if (heard_ < stored || heard_ - stored >= kJournalReadAgain) registry.edit(id).journal_heard = heard_;
+    if (registry[id].journal == page.id && heard_ >= stored && heard_ - stored < kJournalReadAgain) continue;
+    registry.edit(id).journal = page.id;
+    registry.edit(id).journal_heard = heard_;
   }
 }
 

@@ -11,8 +11,11 @@ namespace quoin::server {
 // report may have run there already, so none is started.
 class JournalCursor {
  public:
+  // Whether the journal holds every pod that the node has forgotten since the store last heard of it.
+  static bool goes_back_far_enough(const Report& report, const StoredNode& node);
+
   JournalCursor() = default;
-  JournalCursor(const NodeRegistry& registry, const std::set<NodeId>& nodes);  // For a new connection.
+  JournalCursor(const Report& first, const NodeRegistry& registry, const std::set<NodeId>& nodes);
 
   void advance(const Report& report, NodeRegistry& registry, const std::set<NodeId>& nodes);
 

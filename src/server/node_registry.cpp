@@ -14,10 +14,7 @@ std::vector<NodeId> NodeRegistry::enrol(const std::string& agent, const Hello& h
     const auto [entry, is_new] = ids_.try_emplace(spec.name, nodes_.size());
     if (is_new) nodes_.push_back({.id = entry->second, .present = false});
     StoredNode node = (*this)[entry->second];
-    if (node.incarnation != hello.incarnation) {
-      node.health_heard = 0;
-      node.journal_heard = Bytes();
-    }
+    if (node.incarnation != hello.incarnation) node.health_heard = 0;
     node.spec = spec;
     node.agent = agent;
     node.host = hello.host;

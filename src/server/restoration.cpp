@@ -34,14 +34,16 @@ void Restoration::note_missing_jobs(const Rewind& rewind) {
   const MissingJobs missing{JobId(known + 1),
                             rewind.reached ? rewind.reached->last_job : JobId(known + kIdsSkipped)};
   log_(rewind.to == Time() ? "the store is gone, and the server starts with an empty one"
-                           : fmt::format("the store is a copy that was made {} ago",
+                           : fmt::format("the store is a copy, whose last change was {} ago",
                                          describe_span(driver_.now() - rewind.to)));
   if (missing.last < missing.first)
     return log_("no job was submitted since, but other later changes are missing");
 
-  log_(rewind.reached
-           ? fmt::format("later submissions are missing: jobs {} to {}", known + 1, missing.last.value())
-           : fmt::format("later submissions are missing, so new ids start above {}", missing.last.value()));
+  const std::uint64_t last = missing.last.value();
+  log_("later submissions are missing" + (!rewind.reached ? fmt::format(", so new ids start above {}", last)
+                                          : last == known + 1
+                                              ? fmt::format(": job {}", last)
+                                              : fmt::format(": jobs {} to {}", known + 1, last)));
   jobs_.keep_ids_above(missing.last);
   store_.put_document(kMissingJobsDocument, std::to_string(known + 1), to_json(missing));
 }
@@ -52,9 +54,10 @@ void Restoration::begin() {
     if (rewind && !record.job.conditions.on_hold) hold(id, RestoreHold::until_agents_report);
   }
   awaits_agents_ = !jobs_awaiting_agents().empty();
-  if (awaits_agents_) log_("its jobs are held until every agent has said what it has run");
-  if (rewind && rewind->reached && rewind->reached->nodes > std::ssize(nodes_.all()))
-    cannot_learn("a node has joined since");
+  if (awaits_agents_) log_("the restored jobs are held until every agent has said what it has run");
+  if (rewind && rewind->reached && rewind->reached->last_join > rewind->to)
+    unknowable_ = "a machine has joined since";
+  if (unknowable_) cannot_learn(*unknowable_);
 }
 
 void Restoration::hear(const PodStatus& pod, NodeId node) {
@@ -100,7 +103,10 @@ void Restoration::adopt(Job job, const SeenAttempt& seen) {
   if (record.latest) record.earlier.push_back(*std::move(record.latest));
   record.latest = {
       .number = seen.number, .started = now, .grace = grace, .longest_grace = grace, .started_whole = true};
-  record.restore_hold = awaits_agents_ ? RestoreHold::until_agents_report : RestoreHold::none;
+  // If it queues again, it may run only if this attempt is surely its last, and its failures are all counted.
+  const bool follows_on = !job.attempt && seen.number == job.attempts + 1;
+  const bool is_sure = awaits_agents_ && follows_on && record.restore_hold != RestoreHold::until_released;
+  record.restore_hold = is_sure ? RestoreHold::until_agents_report : RestoreHold::until_released;
 
   job.attempts = seen.number;
   job.attempt = Attempt{.began = now};
@@ -139,19 +145,21 @@ void Restoration::hold(JobId job, RestoreHold kind) {
 
 void Restoration::all_agents_have_reported() {
   awaits_agents_ = false;
-  for (const JobId id : jobs_awaiting_agents()) {
+  const std::vector<JobId> cleared = jobs_awaiting_agents();
+  for (const JobId id : cleared) {
     jobs_.edit(id).restore_hold = RestoreHold::none;
     const Job* job = driver_.engine().find(id);
     if (job != nullptr && job->conditions.on_hold && !job->parked) driver_.tell(JobReleased{id});
   }
-  log_("every agent has said what it has run, and the jobs that it leaves in no doubt are released");
+  log_(
+      fmt::format("every agent has said what it has run; {} of the restored jobs can go on", cleared.size()));
 }
 
 void Restoration::cannot_learn(const std::string& why) {
   if (!std::exchange(awaits_agents_, false)) return;
+  unknowable_ = why;
   for (const JobId id : jobs_awaiting_agents()) jobs_.edit(id).restore_hold = RestoreHold::until_released;
-  log_(
-      fmt::format("what has run since the store was copied cannot be known, as {}. Its jobs stay held", why));
+  log_(fmt::format("all the restored jobs stay held, since what has run cannot be known: {}", why));
 }
 
 std::vector<JobId> Restoration::jobs_awaiting_agents() const {
@@ -166,10 +174,9 @@ std::optional<std::string> Restoration::why_held(JobId job) const {
   const StoredJob* record = jobs_.find_open(job);
   if (record == nullptr || record->job.attempt || record->restore_hold == RestoreHold::none)
     return std::nullopt;
-  return fmt::format("it is held, as it may have run since the restored store was copied; {}",
-                     record->restore_hold == RestoreHold::until_released
-                         ? "look at its results, and release or cancel it"
-                         : "that is known once every node has reported, or is confirmed dead");
+  return record->restore_hold == RestoreHold::until_released
+             ? "it may have run after the backup: release or cancel it"
+             : "it is restored, and starts once every node has reported";
 }
 
 std::optional<std::string> Restoration::why_missing(JobId job) const {

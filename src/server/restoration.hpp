@@ -59,7 +59,8 @@ class Restoration {
   const NodeRegistry& nodes_;
   DaemonLog log_;
   bool awaits_agents_ = false;
-  std::map<JobId, SeenAttempt> seen_;  // The latest of each job.
+  std::optional<std::string> unknowable_;  // Why what has run cannot be learned.
+  std::map<JobId, SeenAttempt> seen_;      // The latest of each job.
 };
 
 }  // namespace quoin::server

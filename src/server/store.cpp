@@ -3,6 +3,7 @@
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 #include <SQLiteCpp/Transaction.h>
+#include <sqlite3.h>
 #include <fcntl.h>
 
 #include "codec/codec.hpp"
@@ -54,7 +55,7 @@ struct Store::Database {
   explicit Database(const Path& file) : sqlite(file.string(), SQLite::OPEN_READWRITE, kStoreBusyTimeoutMs) {
     sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216");
     migrate_store(sqlite);
-    inodes = inodes_of_store(file);
+    files = files_of_store(file);
     reserve_room_for_store(file);
   }
 
@@ -80,7 +81,7 @@ struct Store::Database {
   }
 
   SQLite::Database sqlite;
-  StoreInodes inodes;
+  StoreFiles files;
   std::map<const char*, SQLite::Statement> prepared;
 };
 
@@ -93,22 +94,30 @@ Store::Store(const Path& file) : file_(std::filesystem::absolute(file)) {
     throw std::runtime_error(fmt::format("cannot use the store {}: {}", file.string(), error.what()));
   }
 
-  const HighWater own = high_water();
   std::optional<HighWater> mark = read_high_water(file_);
-  if (mark && mark->last_job < own.last_job) mark.reset();  // It is another store's.
-  const bool is_behind = mark && (mark->last_commit > own.last_commit || mark->last_job > own.last_job);
-  if (is_behind || !documents(kBackupDocument).empty()) rewind_ = {.to = own.last_commit, .reached = mark};
+  if (mark && mark->last_job < last_job_id()) mark.reset();  // It is another store's.
+  const bool is_behind = mark && (mark->last_commit > last_commit() || mark->last_job > last_job_id());
+  if (is_behind || !documents(kBackupDocument).empty()) rewind_ = {.to = last_commit(), .reached = mark};
+  mark_ = mark.value_or(HighWater());
 }
 
 Store::~Store() = default;
 
 void Store::mend_files() {
-  const StoreInodes found = inodes_of_store(file_);
-  if (found == database_->inodes) return;
-  if (found.database && found.database != database_->inodes.database) {
+  const StoreFiles found = files_of_store(file_);
+  StoreFiles& known = database_->files;
+  is_replaced_ =
+      is_replaced_ || (found.database && (found.database != known.database ||
+                                          (found.written != known.written && !is_as_last_written())));
+  if (is_replaced_) {
+    // Closing would write our log into the other store.
+    sqlite3_db_config(database_->sqlite.getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     throw StoreError(
-        fmt::format("{} was emptied or replaced under the server, which must be restarted", file_.string()));
+        fmt::format("{} was emptied or replaced under the server: stop the server, and restore a backup",
+                    file_.string()));
   }
+  known.written = found.written;
+  if (found.database && found.log == known.log) return;
 
   const Path draft = file_.string() + ".new";
   try {
@@ -130,16 +139,27 @@ void Store::atomically(const std::function<void()>& writes) {
     SQLite::Transaction transaction(database_->sqlite);
     writes();
     transaction.commit();
+    database_->files.written = files_of_store(file_).written;
   } catch (const SQLite::Exception& error) {
     throw StoreError(
         fmt::format("the store in {} cannot be written: {}", file_.parent_path().string(), error.what()));
   }
 }
 
-HighWater Store::high_water() const {
-  const StatementRun nodes = database_->query("SELECT coalesce(max(id) + 1, 0) FROM nodes");
-  nodes->executeStep();
-  return {.last_commit = last_commit(), .last_job = last_job_id(), .nodes = nodes->getColumn(0).getInt64()};
+// Another program has written to the file. That is harmless if it has only run a checkpoint.
+bool Store::is_as_last_written() const {
+  try {
+    database_->sqlite.exec("PRAGMA shrink_memory");
+    return database_->sqlite.execAndGet("PRAGMA quick_check").getString() == "ok" &&
+           (rewind_ || (last_commit() >= mark_.last_commit && documents(kBackupDocument).empty()));
+  } catch (const SQLite::Exception&) {
+    return false;
+  }
+}
+
+void Store::note_join() {
+  mark_.last_join = std::max(mark_.last_commit, last_commit()) + 1ms;
+  write_high_water(file_, mark_);
 }
 
 void Store::commit(Time now, const StoreChanges& changes) {
@@ -164,11 +184,15 @@ void Store::commit(Time now, const StoreChanges& changes) {
       database.write("DELETE FROM sqlite_sequence WHERE name = 'jobs'");
       database.write("INSERT INTO sqlite_sequence VALUES ('jobs', ?)", *changes.last_job_id);
     }
+    if (rewind_ && !changes.holds_restored_jobs) return;  // The next server must notice it too.
     if (rewind_) database.write("DELETE FROM documents WHERE kind = ?", kBackupDocument);
     database.write("UPDATE clock SET last_commit_ms = ?", now);
   });
-  rewind_.reset();
-  write_high_water(file_, high_water());
+  if (changes.holds_restored_jobs) rewind_.reset();
+  if (rewind_) return;
+  mark_.last_commit = now;
+  mark_.last_job = std::max(mark_.last_job, last_job_id());
+  write_high_water(file_, mark_);
 }
 
 bool Store::forget_old_jobs(Time time, std::int64_t most) {

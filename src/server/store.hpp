@@ -36,6 +36,7 @@ struct StoreChanges {
   std::optional<std::string> learned;  // It replaces the last snapshot.
 
   std::optional<JobId> last_job_id;  // No job is ever to get this id, or a lower one.
+  bool holds_restored_jobs = false;  // So the store's rewind has been dealt with.
 
   [[nodiscard]] bool empty() const { return jobs.empty() && nodes.empty() && !learned && !last_job_id; }
 };
@@ -59,7 +60,9 @@ class Store {
 
   void commit(Time now, const StoreChanges& changes);
 
-  // Set until the next commit.
+  void note_join();  // Of a machine.
+
+  // Set until a commit holds the restored jobs.
   [[nodiscard]] const std::optional<Rewind>& rewind() const { return rewind_; }
 
   // Each write begins with this. Files that were deleted under the store are written anew, since it can still
@@ -89,11 +92,13 @@ class Store {
  private:
   struct Database;
   void atomically(const std::function<void()>& writes);
-  [[nodiscard]] HighWater high_water() const;
+  [[nodiscard]] bool is_as_last_written() const;
 
   std::filesystem::path file_;
   std::unique_ptr<Database> database_;
   std::optional<Rewind> rewind_;
+  HighWater mark_;
+  bool is_replaced_ = false;
   int times_mended_ = 0;
 };
 

@@ -82,7 +82,7 @@ void migrate_store(SQLite::Database& sqlite) {
 
 // Under another name first, so that a crash leaves no empty file.
 void create_store_if_absent(const Path& file) {
-  if (inodes_of_store(file).database == 0) {
+  if (files_of_store(file).database == 0) {
     throw std::runtime_error(
         "the file is empty, so what it held is lost. Put a backup in its place, or delete it to start "
         "afresh");
@@ -109,12 +109,15 @@ void reserve_room_for_store(const Path& file) {
   fallocate(log.get(), FALLOC_FL_KEEP_SIZE, 0, kRoomForTheLog.count());
 }
 
-StoreInodes inodes_of_store(const Path& file) {
-  StoreInodes inodes;
+StoreFiles files_of_store(const Path& file) {
+  StoreFiles files;
   struct stat facts{};
-  if (stat(file.c_str(), &facts) == 0) inodes.database = facts.st_size == 0 ? 0 : facts.st_ino;
-  if (stat((file.string() + "-wal").c_str(), &facts) == 0) inodes.log = facts.st_ino;
-  return inodes;
+  if (stat(file.c_str(), &facts) == 0) {
+    files.database = facts.st_size == 0 ? 0 : facts.st_ino;
+    files.written = facts.st_ctim.tv_sec * 1s + facts.st_ctim.tv_nsec * 1ns;
+  }
+  if (stat((file.string() + "-wal").c_str(), &facts) == 0) files.log = facts.st_ino;
+  return files;
 }
 
 void copy_store(const SQLite::Database& sqlite, const Path& copy) {

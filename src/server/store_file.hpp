@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -33,14 +34,13 @@ void replace_store(const std::filesystem::path& file, const std::filesystem::pat
 void reserve_room_for_store(const std::filesystem::path& file);
 
 // Which files a store's names stand for. SQLite goes on writing to files that have been deleted.
-struct StoreInodes {
-  std::optional<std::uint64_t> database;  // Unset if it is absent, and 0 if it is empty.
+struct StoreFiles {
+  std::optional<std::uint64_t> database;  // These are inodes. Unset if it is absent, and 0 if it is empty.
   std::optional<std::uint64_t> log;
-
-  bool operator==(const StoreInodes&) const = default;
+  std::chrono::nanoseconds written{};  // When the database last was.
 };
 
-StoreInodes inodes_of_store(const std::filesystem::path& file);
+StoreFiles files_of_store(const std::filesystem::path& file);
 
 // Makes a whole, consistent copy, which survives a power cut. It never replaces a file.
 void copy_store(const SQLite::Database& sqlite, const std::filesystem::path& copy);

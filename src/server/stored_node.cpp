@@ -18,7 +18,7 @@ namespace quoin::server {
 // Its id, name and `drained` are columns.
 void map_fields(Fields& field, StoredNode& node) {
   QUOIN_FIELDS(field, node, spec, agent, host, incarnation, emulated, present, drain_reason, written_off,
-               gates, health_heard, journal_heard);
+               gates, health_heard, journal, journal_heard);
 }
 
 }  // namespace quoin::server

@@ -22,7 +22,8 @@ struct StoredNode {
   std::vector<PodKey> written_off;
   std::vector<Gate> gates;
   std::int64_t health_heard = 0;  // The number of its agent's last note about it.
-  Bytes journal_heard;            // The store knows of all in its agent's journal before this.
+  std::string journal;            // The id of its agent's.
+  Bytes journal_heard;            // The store knows of all in that journal before this.
 
   bool operator==(const StoredNode&) const = default;
 };

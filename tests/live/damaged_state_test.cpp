@@ -31,7 +31,7 @@ TEST(DamagedPods, EmptiedUnderARunningJobItEndsWithItsOwnStatus) {
 }
 
 TEST(DamagedPods, ARestartedAgentFindsThePodAndKeepsItsGpu) {
-  for (const Words& folders : {Words{"pods"}, Words{"pods", "pods.spare"}}) {
+  for (const Words& folders : {Words{"pods"}, Words{"pods", "spare-pods"}}) {
     HeadServer server;
     LiveAgent agent(server, "gpu1", {"--emulate", "1x1"});
     const JobId id = server.submit({}, kCountedRun);
@@ -61,6 +61,22 @@ TEST(DamagedPods, AnEndThatNobodyHadHeardOutlastsTheFolder) {
   server.start();
 
   expect_one_run(server, id);
+}
+
+TEST(DamagedPods, WithEveryRecordGoneAJobFailsAndDoesNotRunAgain) {
+  LiveServer server;
+  const JobId id = server.submit({"--no-requeue"}, kCountedRun);
+  const ProcessId supervisor = server.await_process("supervisor");
+  server.end_with(SIGKILL);
+  server.create("go");
+  await("the pod to end", [&] { return !is_running(supervisor); });
+
+  for (const char* folder : {"pods", "spare-pods"}) empty_folder(server.state() / folder);
+  server.start();
+
+  EXPECT_EQ(server.wait(id), 1);
+  EXPECT_THAT(server.job(id).reason, HasSubstr("has no record of it"));
+  EXPECT_EQ(server.contents("runs"), "ran\n");
 }
 
 TEST(DamagedPods, EmptyFilesStopNoAgent) {
@@ -110,6 +126,28 @@ TEST(DamagedStore, ReplacedUnderTheServerItTakesNoJobAndIsNotHealthy) {
                            server.url() + "/healthz"})
                   .err,
               HasSubstr("503"));
+}
+
+void checkpoint_from_outside(const LiveServer& server) {
+  const char* script =
+      "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute('PRAGMA wal_checkpoint(TRUNCATE)')";
+  ASSERT_EQ(run_program({"python3", "-c", script, server.state() / "quoin.db"}).err, "");
+}
+
+TEST(DamagedStore, ACheckpointFromOutsideIsHarmlessAndACopyOverItIsNot) {
+  LiveServer server;
+  ASSERT_EQ(run_quoin({"backup", server.dir.path("copy.db"), "--state", server.state()}).status, 0);
+  checkpoint_from_outside(server);
+  server.submit({"--hold"}, "true");
+  checkpoint_from_outside(server);
+
+  fs::copy_file(server.dir.path("copy.db"), server.state() / "quoin.db",
+                fs::copy_options::overwrite_existing);
+
+  EXPECT_THAT(server.run({"submit", "--", "true"}).err, HasSubstr("replaced under the server"));
+  server.end_with(SIGTERM);
+  server.start();
+  EXPECT_THAT(server.contents("server.log"), HasSubstr("later submissions are missing"));
 }
 
 TEST(DamagedStore, AnEmptyFileIsNotTakenForANewStore) {

@@ -16,7 +16,8 @@ void restore(LiveServer& server, Words lost = {}) {
   server.end_with(SIGKILL);
   lost.insert(lost.end(), {"quoin.db-wal", "quoin.db-shm"});
   for (const std::string& file : lost) fs::remove(server.state() / file);
-  fs::rename(server.dir.path("copy.db"), server.state() / "quoin.db");
+  fs::copy_file(server.dir.path("copy.db"), server.state() / "quoin.db",
+                fs::copy_options::overwrite_existing);
   server.start();
 }
 
@@ -120,9 +121,43 @@ TEST(Restore, JobsStayHeldIfANodeHasJoinedSince) {
     ASSERT_EQ(server.wait(id), 0);
   }
 
+  for (int time = 0; time < 2; ++time) {
+    restore(server);
+    await_reason(server, id, "release or cancel it");
+  }
+}
+
+TEST(Restore, RunsNothingAgainIfAJournalIsLost) {
+  HeadServer server;
+  const LiveAgent agent(server, "gpu1", {"--emulate", "1x1"});
+  const JobId running = server.submit({}, "echo ran >>runs; after go");
+  const JobId waiting = server.submit({}, "echo ran >>runs");
+  server.await_file("runs");
+  back_up(server);
+  server.create("go");
+  ASSERT_EQ(server.wait(waiting), 0);
+  await_forgetting(agent);
+  fs::remove(agent.state() / "journal");
+
+  restore(server);
+
+  for (const JobId id : {running, waiting}) await_reason(server, id, "release or cancel it");
+  EXPECT_EQ(server.contents("runs"), "ran\nran\n");
+}
+
+TEST(Restore, GivesNoRetryAgain) {
+  HeadServer server;
+  const LiveAgent agent(server, "gpu1");
+  server.run({"drain", "gpu1"});
+  const JobId id = server.submit({"--retries", "2"}, "exit 3");
+  back_up(server);
+  server.run({"resume", "gpu1"});
+  ASSERT_EQ(server.wait(id), 3);
+
   restore(server);
 
   await_reason(server, id, "release or cancel it");
+  EXPECT_EQ(server.job(id).attempts, 3);
 }
 
 TEST(Restore, SaysWhichJobsAreMissingAndReusesNoId) {

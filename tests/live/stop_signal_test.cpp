@@ -11,9 +11,12 @@ import os, signal, subprocess, time
 loader = subprocess.Popen(["sleep", "600"])
 heard = []
 signal.signal(signal.SIGTERM, lambda *_: heard.append(1))
+signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
 open("ready", "w").close()
 while not heard:
     time.sleep(0.01)
+signal.setitimer(signal.ITIMER_REAL, 0)
 time.sleep(0.6)
 print("saving", flush=True)
 with open("saved", "w") as file:
@@ -64,16 +67,21 @@ TEST_P(StopSignalUnder, ReachesTheTrainerOnce) {
 
 INSTANTIATE_TEST_SUITE_P(
     AShell, StopSignalUnder,
-    testing::Values(Wrapper{"Plain", "python3 train.py; touch went-on"},
-                    Wrapper{"Nested", "sh -c 'python3 train.py; touch went-on'; touch went-on"},
-                    Wrapper{"Pipeline", "python3 train.py | tee log"},
-                    Wrapper{"ForwardingAndWaiting",
-                            "trap 'kill $p; wait $p' TERM; python3 train.py & p=$!; wait"},
-                    Wrapper{"ForwardingAndLeaving", "trap 'kill $!' TERM; python3 train.py & wait"},
-                    Wrapper{"TrappingAndLeaving", "trap 'echo bye' TERM; python3 train.py & wait"},
-                    Wrapper{"TrappingAndWaiting", "trap 'wait' TERM; python3 train.py & wait"},
-                    Wrapper{"TrappingInTheForeground", "trap 'exit' TERM; python3 train.py; touch went-on"},
-                    Wrapper{"Ignoring", "trap '' TERM; python3 train.py; kill -KILL 0"}));
+    testing::Values(
+        Wrapper{"Plain", "python3 train.py; touch went-on"},
+        Wrapper{"Nested", "sh -c 'python3 train.py; touch went-on'; touch went-on"},
+        Wrapper{"Pipeline", "python3 train.py | tee log"},
+        Wrapper{"ForwardingAndWaiting", "trap 'kill $p; wait $p' TERM; python3 train.py & p=$!; wait"},
+        Wrapper{"ForwardingAndLeaving", "trap 'kill $!' TERM; python3 train.py & wait"},
+        Wrapper{"TrappingAndLeaving", "trap 'echo bye' TERM; python3 train.py & wait"},
+        Wrapper{"TrappingAndWaiting", "trap 'wait' TERM; python3 train.py & wait"},
+        Wrapper{"TrappingInTheForeground", "trap 'exit' TERM; python3 train.py; touch went-on"},
+        Wrapper{"ForwardingToAnotherTrap",
+                "trap 'kill $p; wait' TERM; sh -c 'trap exit TERM; python3 train.py; :' & p=$!; wait"},
+        Wrapper{"ForwardingPastASubshell",
+                "trap 'kill $(cat /proc/$p/task/$p/children) $p' TERM; (python3 train.py; touch went-on) & "
+                "p=$!; wait"},
+        Wrapper{"Ignoring", "trap '' TERM; python3 train.py; kill -KILL 0"}));
 
 TEST(StopSignal, ReachesATrainerThatExecStarted) {
   const LiveServer server;

@@ -219,6 +219,19 @@ TEST(StoredJob, MayLackKeysOrHaveNewOnes) {
   EXPECT_TRUE(*record.job.request == JobRequest{.name = "old"});
 }
 
+TEST(RewoundStore, StaysSoUntilACommitHoldsItsJobs) {
+  const TempDir dir;
+  Store(dir.path("quoin.db")).commit(Time(1s), {});
+  std::filesystem::copy(dir.path("quoin.db"), dir.path("copy"));
+  Store(dir.path("quoin.db")).commit(Time(2s), {});
+  std::filesystem::rename(dir.path("copy"), dir.path("quoin.db"));
+
+  Store(dir.path("quoin.db")).commit(Time(3s), {.learned = "something"});
+  EXPECT_EQ(Store(dir.path("quoin.db")).rewind().value().to, Time(1s));
+  Store(dir.path("quoin.db")).commit(Time(4s), {.holds_restored_jobs = true});
+  EXPECT_FALSE(Store(dir.path("quoin.db")).rewind());
+}
+
 TEST(StoredJob, NamesTheKeyThatIsWrong) {
   EXPECT_THAT([] { from_json<StoredJob>(R"({"job": {"state": "asleep"}})"); },
               ThrowsMessage<InputError>("job: state: unknown value 'asleep'"));
