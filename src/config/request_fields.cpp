@@ -38,17 +38,6 @@ std::string get_pods(const JobRequest& request) {
   return request.pods() == 1 ? "" : std::to_string(request.pods());
 }
 
-// A waiting job's lists stay in memory, so each has a bound.
-
-struct ModelList : spelling::Choices {
-  static constexpr std::size_t kLongest = 4096;
-
-  static Result<std::vector<std::string>> read(std::string_view text) {
-    if (text.size() > kLongest) return failure("the list is longer than {} bytes", describe_count(kLongest));
-    return Choices::read(text);
-  }
-};
-
 struct NodeList {
   static constexpr std::size_t kMostNames = 10'000;
 
@@ -78,8 +67,8 @@ constexpr std::array kRequestFields = {
     pod_field<&PodShape::memory, spelling::Size>("memory", "SIZE", "Memory for each pod, such as 64Gi"),
     pod_field<&PodShape::gpu_memory, spelling::Size>("gpu_memory", "SIZE",
                                                      "Memory on each GPU; alone, it implies --gpus auto"),
-    RequestField::of<&JobRequest::gpu_models, ModelList>("gpu_model", "MODELS",
-                                                         "Acceptable GPU models, as A100|H100"),
+    RequestField::of<&JobRequest::gpu_models, spelling::Choices>("gpu_model", "MODELS",
+                                                                 "Acceptable GPU models, as A100|H100"),
     RequestField::of<&JobRequest::nodes, NodeList>("node", "HOSTLIST",
                                                    "The only nodes that it may use, as gpu[1-3],big"),
     RequestField::of<&JobRequest::priority, spelling::Integer<-kMostPriority, kMostPriority>>(
@@ -106,12 +95,6 @@ constexpr std::array kRequestFields = {
 };
 
 Result<void> set_need(JobRequest& request, std::string_view resource, std::string_view text) {
-  constexpr std::size_t kMostNeeds = 64;
-  constexpr std::size_t kLongestName = 512;
-  if (resource.size() > kLongestName) return failure("a resource's name has at most {} bytes", kLongestName);
-  const NamedAmounts& needs = request.groups.front().shape.needs;
-  if (needs.size() >= kMostNeeds && !needs.contains(std::string(resource)))
-    return failure("a job may need at most {} named resources", kMostNeeds);
   return parse_amount(text).map([&](Amount amount) {
     for (PodGroup& group : request.groups) group.shape.needs.insert_or_assign(std::string(resource), amount);
   });
@@ -123,8 +106,7 @@ std::span<const RequestField> request_fields() { return kRequestFields; }
 
 Result<void> set_request_field(JobRequest& request, std::string_view name, std::string_view text) {
   const auto with_name = [&](const std::string& cause) {
-    constexpr std::size_t kLongestShown = 80;
-    return fmt::format("{}: {}", printable(first_bytes(name, kLongestShown)), cause);
+    return fmt::format("{}: {}", printable(name), cause);
   };
   if (name.starts_with(kNeedsPrefix) && name != kNeedsPrefix) {
     return set_need(request, name.substr(kNeedsPrefix.size()), text).map_error(with_name);

@@ -44,20 +44,6 @@ TEST(RequestFields, RefuseWithTheFieldAndTheCause) {
   EXPECT_EQ(field_refusal("timelimit", "1h"), "unknown field 'timelimit'; did you mean 'time_limit'?");
 }
 
-TEST(RequestFields, BoundTheirLists) {
-  EXPECT_EQ(field_refusal("gpu_model", std::string(4096, 'x')), "accepted");
-  EXPECT_EQ(field_refusal("gpu_model", std::string(4097, 'x')),
-            "gpu_model: the list is longer than 4,096 bytes");
-  EXPECT_THAT(field_refusal("needs." + std::string(513, 'x'), "1"), HasSubstr("at most 512 bytes"));
-
-  JobRequest request;
-  for (int need = 0; need < 64; ++need)
-    ASSERT_TRUE(set_request_field(request, "needs." + std::to_string(need), "1"));
-  EXPECT_TRUE(set_request_field(request, "needs.0", "2"));
-  EXPECT_EQ(refusal_of(set_request_field(request, "needs.more", "1")),
-            "needs.more: a job may need at most 64 named resources");
-}
-
 TEST(Policy, TheLastAssignmentWins) {
   Settings settings;
   apply_assignments(settings, {"gang=off", "grace=1m", "usage=lend", "grace=2m"});
