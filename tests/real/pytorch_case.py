@@ -1,0 +1,35 @@
+"""The tests of PyTorch run it on the CPU, as jobs on emulated GPUs."""
+
+import os
+import subprocess
+import unittest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from harness import PATIENCE_SECONDS, Quoin
+from images import CACHE, REPOSITORY
+
+TORCH = Path(os.environ.get("QUOIN_CONDA") or CACHE / "conda") / "torch"
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+EXAMPLE = REPOSITORY / "examples/resumable_training.py"
+
+
+class PyTorchCase(unittest.TestCase):
+    def setUp(self) -> None:
+        if not (TORCH / "installed").exists():
+            self.skipTest(f"PyTorch is not in {TORCH}: `./dev test pytorch` installs it, given micromamba")
+        self.work = Path(self.enterContext(TemporaryDirectory(prefix="quoin-")))
+        self.quoin = Quoin(Path(os.environ["QUOIN_BUILD"]) / "quoin", self.work)
+        self.quoin.environment |= {
+            "PATH": f"{TORCH}/bin:/usr/bin:/bin", "PYTHONPATH": str(EXAMPLE.parent), "TMPDIR": str(self.work),
+            "PYTHONDONTWRITEBYTECODE": "1", "OMP_NUM_THREADS": "1", "SPDLOG_LEVEL": "warn"}
+
+    def python(self, *words: object) -> str:
+        return subprocess.check_output([TORCH / "bin/python", *map(str, words)], cwd=self.work,
+                                       env=self.quoin.environment, encoding="utf-8", timeout=PATIENCE_SECONDS)
+
+    def submit(self, flags: str, *command: object) -> int:
+        return int(self.quoin.run("submit", *flags.split(), "--", *command))
+
+    def log(self, job: int) -> str:
+        return self.quoin.attempt("logs", job).stdout

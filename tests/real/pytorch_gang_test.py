@@ -1,0 +1,44 @@
+"""torchrun needs no options to join the pods of a gang on two agents."""
+
+import re
+
+from harness import wait_for
+from pytorch_case import PROGRAMS, PyTorchCase
+
+
+class Gangs(PyTorchCase):
+    def setUp(self) -> None:
+        super().setUp()
+        self.enterContext(self.quoin.server("--emulate", "1x0", "--listen", "127.0.0.1:0", "--silence", "5m",
+                                            leave_jobs=True))
+        for name in ("left", "right"):
+            self.enterContext(self.quoin.daemon(
+                "agent", "--state", self.work / name, "--name", name, "--emulate", "1x2",
+                "--server", self.quoin.url(), "--token", self.quoin.json("invite")["token"]))
+        self.addCleanup(wait_for, "the last jobs to end", self.quoin.cancel_all)
+        wait_for("the agents", lambda: len(self.quoin.json("nodes")) == 3)
+
+    def torchrun(self, name: str, flags: str, *options: str) -> int:
+        return self.submit(f"--name {name} --grace 10 {flags}", "torchrun", *options, PROGRAMS / "all_reduce.py")
+
+    def expect_sum(self, name: str, job: int, ranks: int) -> None:
+        self.assertEqual(self.quoin.attempt("wait", job).returncode, 0, self.log(job))
+        self.assertEqual({place["node"] for place in self.quoin.job(name)["places"]}, {"left", "right"})
+        self.assertEqual(sorted(re.findall(r"rank \d+ has \d+", self.log(job))),
+                         [f"rank {rank} has {'1' * ranks}" for rank in range(ranks)])
+
+    def test_every_gpu_gets_a_rank(self) -> None:
+        self.expect_sum("gang", self.torchrun("gang", "--pods 2 --gpus 2"), ranks=4)
+
+    def test_pods_may_share_a_node(self) -> None:
+        self.expect_sum("gang", self.torchrun("gang", "--pods 3"), ranks=3)
+
+    def test_c10d_meets_where_quoin_says(self) -> None:
+        # On one machine its default, localhost, would work too. So the log must name the job's own port.
+        job = self.quoin.submit("--name gang --grace 10 --pods 2 --gpus 2",
+                                "echo expected $PET_MASTER_ADDR:$PET_MASTER_PORT; "
+                                f"LOGLEVEL=INFO torchrun --rdzv-backend=c10d {PROGRAMS}/all_reduce.py")
+        self.expect_sum("gang", job, ranks=4)
+        expected = re.findall(r"expected (\S+)", self.log(job))
+        self.assertEqual(len(expected), 2)
+        self.assertEqual(re.findall(r"rdzv_endpoint +: *(\S*)", self.log(job)), expected)
