@@ -33,7 +33,7 @@ class StopRequest:
 
 
 def shield_worker(_worker: int) -> None:
-    """torchrun signals a trainer's whole process group, and a loader's worker that dies takes the trainer along.
+    """torchrun signals a trainer's whole process group, and a worker that dies takes the trainer along.
 
     So the worker leaves that group. If it ignored the signal instead, a trainer that crashed could not exit.
     """
@@ -104,7 +104,7 @@ def train(checkpoint: Path, steps: int) -> int:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description="Train a small model, resuming from CHECKPOINT if it exists.")
+    parser = argparse.ArgumentParser(description="Train a small model, from CHECKPOINT if it exists.")
     parser.add_argument("checkpoint", metavar="CHECKPOINT", type=Path)
     parser.add_argument("--steps", type=int, default=100_000, help="the step at which training ends")
     options = parser.parse_args()

@@ -27,6 +27,7 @@ packages_for() {
     browser) [[ $(distribution) == ubuntu-* ]] || unless_on_path chromium chromium fonts-liberation ;;
     test) echo dbus-daemon jq libgtest-dev libgmock-dev openssl python3-jsonschema python3-yaml ;;
     package) echo dpkg-dev patchelf ;;
+    machine) echo debootstrap e2fsprogs git qemu-system-x86 ;;
     shells) echo fish groff-base zsh ;;
     fuzz) echo clang-19 libclang-rt-19-dev ;;
     lint) echo clang-format-19 clang-tidy-19 flake8 mypy shellcheck ;;

@@ -18,6 +18,8 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The upgrade's test builds the last release.
       - uses: actions/setup-node@v4
         with:
           node-version: 20
@@ -28,4 +30,4 @@ jobs:
       - if: github.event_name != 'schedule'
         run: .ci/run
       - if: github.event_name == 'schedule'
-        run: ./dev test real
+        run: git config --global --add safe.directory "$PWD" && ./dev test real

@@ -21,7 +21,7 @@ def run(*words: object) -> None:
 
 
 def succeeds(*words: object) -> bool:
-    return subprocess.run(list(map(str, words)), stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+    return subprocess.run(list(map(str, words)), input=b"", capture_output=True).returncode == 0
 
 
 def output_of(*words: object) -> str:

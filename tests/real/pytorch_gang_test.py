@@ -18,27 +18,24 @@ class Gangs(PyTorchCase):
         self.addCleanup(wait_for, "the last jobs to end", self.quoin.cancel_all)
         wait_for("the agents", lambda: len(self.quoin.json("nodes")) == 3)
 
-    def torchrun(self, name: str, flags: str, *options: str) -> int:
-        return self.submit(f"--name {name} --grace 10 {flags}", "torchrun", *options, PROGRAMS / "all_reduce.py")
-
-    def expect_sum(self, name: str, job: int, ranks: int) -> None:
+    def expect_sum(self, flags: str, ranks: int, launcher: str = "torchrun") -> str:
+        job = self.quoin.submit(f"--name gang --grace 10 {flags}", f"{launcher} {PROGRAMS}/all_reduce.py")
         self.assertEqual(self.quoin.attempt("wait", job).returncode, 0, self.log(job))
-        self.assertEqual({place["node"] for place in self.quoin.job(name)["places"]}, {"left", "right"})
+        self.assertEqual({place["node"] for place in self.quoin.job("gang")["places"]}, {"left", "right"})
         self.assertEqual(sorted(re.findall(r"rank \d+ has \d+", self.log(job))),
                          [f"rank {rank} has {'1' * ranks}" for rank in range(ranks)])
+        return self.log(job)
 
     def test_every_gpu_gets_a_rank(self) -> None:
-        self.expect_sum("gang", self.torchrun("gang", "--pods 2 --gpus 2"), ranks=4)
+        self.expect_sum("--pods 2 --gpus 2", ranks=4)
 
     def test_pods_may_share_a_node(self) -> None:
-        self.expect_sum("gang", self.torchrun("gang", "--pods 3"), ranks=3)
+        self.expect_sum("--pods 3", ranks=3)
 
     def test_c10d_meets_where_quoin_says(self) -> None:
-        # On one machine its default, localhost, would work too. So the log must name the job's own port.
-        job = self.quoin.submit("--name gang --grace 10 --pods 2 --gpus 2",
-                                "echo expected $PET_MASTER_ADDR:$PET_MASTER_PORT; "
-                                f"LOGLEVEL=INFO torchrun --rdzv-backend=c10d {PROGRAMS}/all_reduce.py")
-        self.expect_sum("gang", job, ranks=4)
-        expected = re.findall(r"expected (\S+)", self.log(job))
+        # On one machine its default, localhost, would work too. So its log must name the job's own port.
+        log = self.expect_sum("--pods 2 --gpus 2", 4, "echo expected $PET_MASTER_ADDR:$PET_MASTER_PORT; "
+                                                      "LOGLEVEL=INFO torchrun --rdzv-backend=c10d")
+        expected = re.findall(r"expected (\S+)", log)
         self.assertEqual(len(expected), 2)
-        self.assertEqual(re.findall(r"rdzv_endpoint +: *(\S*)", self.log(job)), expected)
+        self.assertEqual(re.findall(r"rdzv_endpoint +: *(\S*)", log), expected)

@@ -34,7 +34,8 @@ class Preemption(PyTorchCase):
 
     def expect_save(self, *command: str) -> str:
         log = self.preempted("", *command)
-        self.assertEqual((log.count("heard"), log.count("saved step"), self.checkpoint.exists()), (1, 1, True), log)
+        self.assertEqual((log.count("heard"), log.count("saved step")), (1, 1), log)
+        self.assertTrue(self.checkpoint.exists())
         return log
 
     def test_ten_preemptions_lose_no_step(self) -> None:
@@ -50,7 +51,8 @@ class Preemption(PyTorchCase):
         saves = re.findall(r"saved step (\d+)", log)
         self.assertEqual((self.quoin.job("trainer")["attempts"], len(saves)), (11, 11), log)
         self.assertEqual(re.findall(r"starting at step (\d+)", log), ["0", *saves[:-1]])
-        self.assertEqual(re.findall(r"step (\d+): loss", log), [str(n) for n in range(100, int(saves[-1]) + 1, 100)])
+        self.assertEqual(re.findall(r"step (\d+): loss", log),
+                         [str(step) for step in range(100, int(saves[-1]) + 1, 100)])
         # A batch that was skipped or repeated would change the weights.
         self.python(EXAMPLE, "undisturbed.pt", "--steps", saves[-1])
         self.assertEqual(self.python(PROGRAMS / "weights.py", self.checkpoint),

@@ -4,6 +4,7 @@ Usage: run.py systemd|pytorch BUILD_FOLDER [ARGS for unittest, such as -k reboot
 """
 
 import os
+import signal
 import sys
 import unittest
 from pathlib import Path
@@ -19,6 +20,7 @@ def main() -> int:
     sys.path.append(str(HERE.parent / "release"))
     import harness
     harness.PATIENCE_SECONDS = 300  # For an emulated processor, or PyTorch's imports, on a busy machine.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that no virtual machine is left behind.
 
     discover = ["run.py", "discover", "-v", "-s", str(HERE), "-p", f"{suite}_*_test.py", *words]
     result = unittest.main(module=None, argv=discover, exit=False).result

@@ -1,6 +1,7 @@
 """The tests of the .deb share one virtual machine, with the stand-in NVML and an ordinary user, alice."""
 
 import atexit
+import json
 import os
 import platform
 import shlex
@@ -8,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import unittest
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
@@ -22,12 +24,14 @@ NEW, OLD = "/srv/new.deb", "/srv/old.deb"
 CARDS = ["nvidia5", "nvidia7", "nvidia4"]  # The stand-in's, in PCI order.
 URL = "http://127.0.0.1:7700"
 
+SHOW_TROUBLE = "journalctl -n 60 -u 'quoin*'; quoin jobs --all; quoin nodes"
 CLEAN_UP = """
 systemctl disable --now quoin quoin-agent || true
 systemctl kill --signal=KILL quoin.slice || true
 systemctl stop quoin.slice
 rm -rf /var/lib/quoin /var/lib/quoin-agent /run/end /dev/shm/* /etc/systemd/system/quoin*
 systemctl daemon-reload
+systemctl reset-failed
 journalctl --rotate --vacuum-time=1us
 """
 
@@ -103,7 +107,8 @@ class SystemdCase(unittest.TestCase):
         before = len(result.failures + result.errors)
         super().run(result)
         if len(result.failures + result.errors) > before:
-            print(self.machine.attempt("journalctl -n 80 -u 'quoin*'; quoin jobs --all").stdout, file=sys.stderr)
+            with suppress(AssertionError, OSError):  # The machine itself may be what failed.
+                print(self.machine.attempt(SHOW_TROUBLE).stdout, file=sys.stderr)
         return result
 
     def need_release(self) -> None:
@@ -135,9 +140,12 @@ class SystemdCase(unittest.TestCase):
         self.set_options("quoin-agent", "")
 
     def await_nodes(self, *names: str) -> None:
-        wait_for("the server", lambda: self.quoin.attempt("nodes").returncode == 0)
-        wait_for(f"{names} to be ready", lambda: set(names) <= {
-            node["name"] for node in self.quoin.json("nodes") if node["state"] == "ready"})
+        def ready() -> bool:
+            statuses = self.machine.run("systemctl show --value --property ExecMainStatus quoin quoin-agent")
+            assert set(statuses.split()) == {"0"}, f"the daemons ended with {statuses.split()}"
+            nodes = json.loads(self.quoin.attempt("nodes", "--json").stdout or "[]")
+            return set(names) <= {node["name"] for node in nodes if node["state"] == "ready"}
+        wait_for(f"{names} to be ready", ready)
 
     def log(self, job: int, pod: int = 0) -> list[str]:
         return self.quoin.attempt("logs", job, "--pod", pod).stdout.splitlines()
@@ -155,6 +163,10 @@ class SystemdCase(unittest.TestCase):
         job = self.quoin.submit(flags, f"saver.sh {seconds}")
         self.assertEqual(self.await_log(job), ["started"])
         return job
+
+    def findings(self) -> Any:
+        doctor = self.machine.attempt("quoin doctor --json --no-probe --patience 3m")
+        return json.loads(doctor.stdout)["findings"]
 
     def main_process(self, unit: str) -> str:
         return self.machine.run(f"systemctl show --value --property MainPID {unit}")

@@ -1,13 +1,12 @@
 """Each pod has a scope, which keeps it from the devices of others."""
 
-import json
 from typing import Any
 
 from harness import wait_for
 from systemd_case import CARDS, SystemdCase
 
 STAY = "devices.sh; sleep infinity"
-# systemd starts a scope whose filter it cannot install, as in an unprivileged container. This has that effect.
+# In an unprivileged container, systemd starts a scope without its filter. This has the same effect.
 NO_FILTER = "[Scope]\nDevicePolicy=auto\nDeviceAllow="
 
 
@@ -16,24 +15,23 @@ class Devices(SystemdCase):
         return [place["gpus"] for place in self.quoin.job(name)["places"]]
 
     def finding(self, check: str) -> Any:
-        findings = json.loads(self.machine.attempt("quoin doctor --json --no-probe --patience 3m").stdout)
-        return next(finding for finding in findings["findings"] if finding["check"] == check)
+        return next(finding for finding in self.findings() if finding["check"] == check)
 
     def test_a_pod_runs_as_its_user_in_a_scope_that_ends_with_it(self) -> None:
         self.serve()
         user, cgroup = self.output_of("", "setsid sleep infinity & id -un; cat /proc/self/cgroup")
         self.assertEqual(user, "alice")
         self.assertRegex(cgroup, r"^0::/quoin\.slice/quoin-[^/]+\.scope")
-        wait_for("the scope to go", lambda: not self.machine.run("systemctl list-units -q --all 'quoin-*.scope'"))
+        wait_for("the scope to go", lambda: not self.machine.run("systemctl list-units -qa 'quoin-*.scope'"))
         self.assertEqual(self.machine.attempt("pgrep -u alice").stdout, "")
 
     def test_a_pod_opens_its_own_gpus_and_no_others(self) -> None:
         self.serve()
+        self.assertEqual(self.output_of("--gpus 0 --cpus 0.1", "devices.sh"), ["none"])
         one, two = self.quoin.submit("--name one", STAY), self.quoin.submit("--name two --gpus 2", STAY)
         for job, name, numbers in ((one, "one", "0"), (two, "two", "0,1")):
             seen = self.await_log(job)[0].split()
             self.assertEqual(seen, [numbers, *(CARDS[card] for card in self.cards_of(name)[0]), "nvidiactl"])
-        self.assertEqual(self.output_of("--gpus 0 --cpus 0.1", "devices.sh"), ["none"])
         self.assertEqual(self.finding("systemd scopes")["result"], "ok")
 
     def test_pods_of_a_gang_on_one_node_open_each_others_gpus(self) -> None:
@@ -46,7 +44,8 @@ class Devices(SystemdCase):
         own = [cards[0] for cards in self.cards_of("gang")]
         shared = sorted(own)
         for line, card in zip(lines, own):
-            self.assertEqual(line.split(), [str(shared.index(card)), *(CARDS[at] for at in shared), "nvidiactl"])
+            self.assertEqual(line.split(),
+                             [str(shared.index(card)), *(CARDS[at] for at in shared), "nvidiactl"])
 
     def test_more_devices_can_be_allowed(self) -> None:
         self.serve("--allow-device /dev/cxi0 --allow-device /dev/hfi1_0")

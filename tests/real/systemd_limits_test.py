@@ -6,7 +6,8 @@ from harness import wait_for
 from systemd_case import SystemdCase
 
 MIB = 1 << 20
-SHOW_LIMITS = "cd /sys/fs/cgroup$(grep -o '/quoin.*scope' /proc/self/cgroup); cat memory.max memory.swap.max cpu.max"
+SHOW_LIMITS = ("cd /sys/fs/cgroup$(grep -o '/quoin.*scope' /proc/self/cgroup); "
+               "cat memory.max memory.swap.max cpu.max")
 UNLIMITED = ["max", "max", "max 100000"]
 TAKE_200_MIB = "dd if=/dev/zero of=/dev/null bs=200M count=1"
 
@@ -30,10 +31,12 @@ class Limits(SystemdCase):
         self.serve_with_agent("--set enforce_limits=on")
         neighbour = self.start_saver("--name neighbour --node worker --memory 64Mi")
         for node, script in (("head", f"exec {TAKE_200_MIB}"), ("worker", f"{TAKE_200_MIB} || exit 1")):
-            self.quoin.attempt("wait", self.quoin.submit(f"--name {node} --node {node} --memory 64Mi", script))
+            job = self.quoin.submit(f"--name {node} --node {node} --memory 64Mi", script)
+            self.quoin.attempt("wait", job)
             self.assertEqual(self.quoin.job(node)["state"], "failed")
             self.assertIn("memory", self.quoin.job(node)["reason"])
-        self.assertEqual((self.quoin.job("neighbour")["state"], self.log(neighbour)), ("running", ["started"]))
+        self.assertEqual(self.quoin.job("neighbour")["state"], "running")
+        self.assertEqual(self.log(neighbour), ["started"])
 
     def test_a_job_killed_for_another_cause_is_not_told_so(self) -> None:
         self.serve("--set enforce_limits=on")

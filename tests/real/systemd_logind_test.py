@@ -1,7 +1,5 @@
 """With RemoveIPC on, logging out deletes a running job's shared memory, so the operator is warned."""
 
-import json
-
 from systemd_case import SystemdCase
 
 
@@ -12,8 +10,7 @@ class Logind(SystemdCase):
         self.machine.run("systemctl restart systemd-logind")
         self.serve_with_agent()
         self.output_of("--node worker", "true")
-        findings = json.loads(self.machine.attempt("quoin doctor --json --no-probe --patience 3m").stdout)
-        return (any(each["result"] == "warning" and "RemoveIPC" in str(each) for each in findings["findings"]),
+        return (any(each["result"] == "warning" and "RemoveIPC" in str(each) for each in self.findings()),
                 "RemoveIPC" in self.machine.run("journalctl --sync; journalctl -u quoin-agent"))
 
     def test_remove_ipc_is_warned_of(self) -> None:

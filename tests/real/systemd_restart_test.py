@@ -36,7 +36,7 @@ class Restarts(SystemdCase):
         self.await_nodes(*nodes)
         for name, job in jobs.items():
             wait_for(f"{name} to start again", lambda: self.log(job).count("started") > 1)
-            self.assertEqual((name, self.quoin.job(name)["attempts"], self.log(job)), (name, 2, SAVED_AND_RESUMED))
+            self.assertEqual((self.quoin.job(name)["attempts"], self.log(job)), (2, SAVED_AND_RESUMED), name)
         self.assertEqual(self.quoin.job("behind")["attempts"], 0)
 
     def test_at_a_reboot_a_pod_hears_the_signal_once_and_saves(self) -> None:

@@ -2,7 +2,9 @@
 
 from systemd_case import CARDS, NEW, OLD, SystemdCase
 
-OLD_AGENT = "[Service]\nExecStart=\nExecStart=/opt/old/usr/bin/quoin agent --state /var/lib/quoin-agent $QUOIN_OPTIONS"
+OLD_AGENT = """[Service]
+ExecStart=
+ExecStart=/opt/old/usr/bin/quoin agent --state /var/lib/quoin-agent $QUOIN_OPTIONS"""
 
 
 class Upgrade(SystemdCase):

@@ -1,6 +1,7 @@
 """The example, saving as slowly as a large model does, and saying when it hears the signal.
 
-Usage: trainer.py shielded|plain|broken ARGS. A plain one has no worker_init_fn, and a broken one's data raises.
+Usage: trainer.py shielded|plain|broken ARGS
+A plain one has no worker_init_fn, and a broken one's data raises.
 """
 
 import os
