@@ -10,6 +10,7 @@
 #include "exec/account.hpp"
 #include "exec/lease.hpp"
 #include "exec/process.hpp"
+#include "exec/scope.hpp"
 
 namespace quoin::agent {
 namespace {
@@ -17,9 +18,10 @@ namespace {
 constexpr std::size_t kProcFileBytes = 1024;
 constexpr uid_t kFirstPersonsUid = 1000;
 // As /proc spells them, cut to 15 characters.
-constexpr std::array kSystemPrograms = {"X",          "Xorg",          "Xwayland",       "gnome-shell",
-                                        "kwin_x11",   "kwin_wayland",  "plasmashell",    "dcgm-exporter",
-                                        "nvidia-smi", "nv-hostengine", "nvidia-persiste"};
+constexpr const char* kMpsServer = "nvidia-cuda-mps";
+constexpr std::array kSystemPrograms = {"X",          "Xorg",          "Xwayland",        "gnome-shell",
+                                        "kwin_x11",   "kwin_wayland",  "plasmashell",     "dcgm-exporter",
+                                        "nvidia-smi", "nv-hostengine", "nvidia-persiste", kMpsServer};
 
 std::string proc_text(pid_t pid, std::string_view file) {
   return read_file(fmt::format("/proc/{}/{}", pid, file), 0, kProcFileBytes).value_or("");
@@ -45,8 +47,11 @@ Bytes storage_io_of(pid_t pid) {
 
 }  // namespace
 
+bool is_mps_server(pid_t pid) { return trim(proc_text(pid, "comm")) == kMpsServer; }
+
 void ProcessTable::follow(const std::vector<RunningPod>& pods) {
-  for (const RunningPod& pod : pods) owners_[pod.supervisor] = {.kind = Owner::Kind::pod, .pod = pod.key};
+  for (const RunningPod& pod : pods)
+    owners_[pod.supervisor] = {.kind = Owner::Kind::pod, .pod = pod.key, .supervisor = pod.supervisor};
 }
 
 // The agent's other children are its probes and checks.
@@ -92,10 +97,16 @@ void ProcessTable::count() {
     tally.cpu_time += figures->cpu_time;
     tally.io += storage_io_of(pid);
     tally.use.memory += figures->resident;
+    if (pid == owner.supervisor) tally.scope = use_of_scope_around(pid);
   }
   const Duration uptime = machine_uptime();
   const Duration span = std::max(uptime - std::exchange(counted_at_uptime_, uptime), Duration(1));
   for (auto& [pod, tally] : tallies) {
+    // A sum over processes counts shared pages many times, and misses those that exit unreaped.
+    if (tally.scope) {
+      tally.cpu_time = tally.scope->cpu_time;
+      tally.use.memory = tally.scope->memory;
+    }
     const auto earlier = tallies_.find(pod);
     if (earlier == tallies_.end()) continue;
     const Duration spent = std::max(tally.cpu_time - earlier->second.cpu_time, Duration());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "agent/running_pod.hpp"
+#include "exec/scope.hpp"
 #include "gpu/sensors.hpp"
 
 namespace quoin::agent {
@@ -20,6 +21,9 @@ struct HostUse {
   Bytes memory;
 };
 
+// It outlives its clients, and NVML charges their work to it.
+bool is_mps_server(pid_t pid);
+
 // Finds the owner of each process on this machine. A pod's processes all descend from its supervisor, which
 // adopts orphans, so an owner never changes and each ancestry is read once.
 class ProcessTable {
@@ -29,6 +33,7 @@ class ProcessTable {
 
     Kind kind = Kind::unseen;
     PodKey pod;
+    pid_t supervisor = 0;
     std::string user;
   };
 
@@ -44,6 +49,7 @@ class ProcessTable {
     Duration cpu_time{};
     Bytes io;
     HostUse use;
+    std::optional<ScopeUse> scope;
   };
 
   Owner lineage_of(pid_t pid);

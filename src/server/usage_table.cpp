@@ -108,7 +108,7 @@ void UsageTable::note_end(const PodKey& pod, Time now) {
 void UsageTable::note(const Warn& warning, Time now) {
   HeardJob& job = jobs_[warning.job];
   job.warned = now;
-  job.reclaim_at = warning.reclaim_at;
+  job.warning = warning;
 }
 
 void UsageTable::note_close(JobId job) {
@@ -161,8 +161,10 @@ std::optional<JobUseView> UsageTable::view_of(const Job& job) const {
   show_verdict(view, verdict);
   view.guest = job.attempt->role == Role::guest;
   const auto heard = jobs_.find(job.id);
-  if (heard != jobs_.end() && view.idle_since && *view.idle_since <= heard->second.warned)
-    view.reclaim_at = heard->second.reclaim_at;
+  if (heard != jobs_.end() && view.idle_since && *view.idle_since <= heard->second.warned) {
+    const Warn& warning = heard->second.warning;
+    (warning.ends ? view.end_at : view.reclaim_at) = warning.reclaim_at;
+  }
   return view;
 }
 
@@ -180,14 +182,15 @@ std::vector<GpuView> UsageTable::devices_of(NodeId node, Time now) const {
     const auto card = cards_.find({node, device});
     if (card == cards_.end()) continue;
     const CardUse& use = card->second.use;
+    const std::string& why_skipped = use.skipped.empty() ? use.unready : use.skipped;
     views[device] = {.foreign_users = use.foreign_users,
                      .used = use.used,
                      .signal = use.signal,
                      .memory_used = use.memory,
                      .watts = use.watts,
                      .celsius = use.celsius,
-                     .health = use.skipped.empty() ? "ok" : "skipped",
-                     .health_note = use.skipped,
+                     .health = why_skipped.empty() ? "ok" : "skipped",
+                     .health_note = why_skipped,
                      .idle_since = card->second.idle_since,
                      .foreign_idle = card->second.foreign_idle_at(now)};
   }

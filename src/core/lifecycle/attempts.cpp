@@ -16,6 +16,7 @@ JobState state_after(const Job& job, StopCause cause) {
     case StopCause::cancelled:
       return JobState::cancelled;
     case StopCause::time_limit:
+    case StopCause::idle_limit:
       return JobState::failed;
     case StopCause::pod_failed:
       return job.failures > job.request->retries ? JobState::failed : JobState::waiting;
@@ -201,6 +202,9 @@ void Lifecycle::apply(const PodEnded& event) {
       return stop(event.job, StopCause::node_fault);
     case PodOutcome::refused:
       entry.job.refusal = event.reason;
+      // The fault is the node's, and not one card's.
+      entry.job.failed_on = {pod.seat.node,
+                             DeviceSet::first(view_.inventory().node(pod.seat.node).spec.gpus)};
       return stop(event.job, StopCause::start_refused);
   }
 }
