@@ -48,7 +48,7 @@ def debian_system(packages: list[Path]) -> Path:
         "debootstrap", "--variant=minbase", f"--include={SYSTEM_PACKAGES}", release, draft))
     needs = [output_of("dpkg-deb", "--field", package, "Depends") for package in packages]
     apt = ["chroot", root, "env", "DEBIAN_FRONTEND=noninteractive", "LC_ALL=C", "apt-get", "-qq"]
-    satisfy = [*apt, "satisfy", "--no-install-recommends", *needs]
+    satisfy = [*apt, "satisfy", "--no-install-recommends", "python3-minimal", *needs]
     if not succeeds(*satisfy):
         run(*apt, "update")
         run(*satisfy)

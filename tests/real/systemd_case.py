@@ -67,7 +67,7 @@ def boot() -> VirtualMachine:
     work = Path(mkdtemp(prefix="machine-", dir=images.CACHE))  # Hard links cannot leave the cache's disk.
     atexit.register(shutil.rmtree, work)
     root = make_root(work)
-    images.run("mke2fs", "-q", "-t", "ext4", "-d", root, work / "disk", "2G")
+    images.output_of("mke2fs", "-q", "-t", "ext4", "-d", root, work / "disk", "2G")
     machine = VirtualMachine(root, work / "disk", work / "console")
     atexit.register(machine.close)
     machine.await_boot()
@@ -160,7 +160,7 @@ class SystemdCase(unittest.TestCase):
         return self.log(job)
 
     def start_saver(self, flags: str, seconds: int = 0) -> int:
-        job = self.quoin.submit(flags, f"saver.sh {seconds}")
+        job = self.quoin.submit(flags, f"saver.py {seconds}")
         self.assertEqual(self.await_log(job), ["started"])
         return job
 

@@ -45,8 +45,8 @@ class Upgrade(SystemdCase):
         gang = self.quoin.submit("--pods 3 --memory 64Mi", "echo $QUOIN_POD of $QUOIN_PODS")
         self.quoin.run("wait", gang)
         self.assertEqual([self.log(gang, pod) for pod in range(3)], [["0 of 3"], ["1 of 3"], ["2 of 3"]])
-        victim = self.start_saver("--name victim --node worker --gpus 2 --checkpoint 10m")
-        self.assertEqual(self.output_of("--node worker --gpus 2 --priority 10", "devices.sh")[0].split(),
+        victim = self.start_saver("--name victim --node worker --gpus 2 --checkpoint 10m --priority -1")
+        self.assertEqual(self.output_of("--node worker --gpus 2", "devices.sh")[0].split(),
                          ["0,1", *CARDS[1:], "nvidiactl"])
         self.machine.run("touch /run/end")
         self.quoin.run("wait", victim, status=7)

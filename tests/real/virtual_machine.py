@@ -19,9 +19,8 @@ class VirtualMachine:
         self.lines = self.port.makefile("rb")
         with theirs:
             self.qemu = subprocess.Popen([
-                "qemu-system-x86_64", "-accel", "tcg", "-cpu", "qemu64,+popcnt", "-smp", "1", "-m", "1G",
-                "-nodefaults", "-nic", "none", "-display", "none",
-                "-kernel", root / "vmlinuz", "-initrd", root / "initrd.img",
+                "qemu-system-x86_64", "-accel", "tcg", "-smp", "1", "-m", "1G", "-nodefaults", "-nic", "none",
+                "-display", "none", "-kernel", root / "vmlinuz", "-initrd", root / "initrd.img",
                 "-append", KERNEL_OPTIONS, "-drive", f"file={disk},format=raw,if=virtio,cache=unsafe",
                 "-serial", f"file:{console}", "-chardev", f"socket,id=shell,fd={theirs.fileno()}",
                 "-serial", "chardev:shell"], stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
