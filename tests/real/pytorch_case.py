@@ -22,7 +22,7 @@ class PyTorchCase(unittest.TestCase):
         self.quoin = Quoin(Path(os.environ["QUOIN_BUILD"]) / "quoin", self.work)
         self.quoin.environment |= {
             "PATH": f"{TORCH}/bin:/usr/bin:/bin", "PYTHONPATH": str(EXAMPLE.parent), "TMPDIR": str(self.work),
-            "PYTHONDONTWRITEBYTECODE": "1", "OMP_NUM_THREADS": "1", "SPDLOG_LEVEL": "warn"}
+            "PYTHONDONTWRITEBYTECODE": "1", "OMP_NUM_THREADS": "1"}
 
     def python(self, *words: object) -> str:
         return subprocess.check_output([TORCH / "bin/python", *map(str, words)], cwd=self.work,

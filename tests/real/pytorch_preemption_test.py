@@ -84,7 +84,8 @@ class Preemption(PyTorchCase):
 
     def test_signal_all_reaches_the_workers_too(self) -> None:
         log = self.preempted("--signal-all", "python", *self.trainer().split())
-        self.assertRegex(log, r"DataLoader worker .* (killed by signal|exited unexpectedly)")
+        # The error depends on where the trainer was when they died.
+        self.assertRegex(log, r"(?s)Traceback.*(dataloader|signal_handling)\.py")
         self.assertFalse(self.checkpoint.exists())
 
     def test_shielded_workers_let_a_trainer_that_crashes_exit(self) -> None:
