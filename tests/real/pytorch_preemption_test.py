@@ -16,7 +16,7 @@ class Preemption(PyTorchCase):
         self.checkpoint = self.work / "model.pt"
 
     def trainer(self, kind: str = "plain") -> str:
-        return f"{PROGRAMS}/trainer.py {kind} {self.checkpoint} {' '.join(ENDLESS)}"
+        return f"{PROGRAMS}/slow_trainer.py {kind} {self.checkpoint} {' '.join(ENDLESS)}"
 
     def await_training(self, job: int, attempt: int = 1) -> None:
         def trains() -> bool:

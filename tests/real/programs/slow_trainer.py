@@ -1,6 +1,6 @@
 """The example, saving as slowly as a large model does, and saying when it hears the signal.
 
-Usage: trainer.py shielded|plain|broken ARGS
+Usage: slow_trainer.py shielded|plain|broken ARGS
 A plain one has no worker_init_fn, and a broken one's data raises.
 """
 
