@@ -48,6 +48,12 @@ def choose_card(transcript: Transcript, cards: list[Card], wanted: str | None) -
     raise Failed(f"{f'GPU {wanted}' if wanted else 'every GPU'} is in use, or in MIG mode")
 
 
+def programs_on(transcript: Transcript, card: Card) -> dict[str, str]:
+    """By process id."""
+    processes = query(transcript, "compute-apps", "gpu_uuid,pid,process_name")
+    return {pid: program for uuid, pid, program in processes if uuid == card.uuid}
+
+
 def read_use(transcript: Transcript, card: Card) -> Use:
     def number(text: str, unit: float) -> float | None:
         return float(text) / unit if text.isdigit() else None  # Or else it is like "[N/A]".

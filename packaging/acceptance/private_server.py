@@ -41,6 +41,19 @@ class Server:
 
         self.transcript.wait_for("the server to answer", answers)
 
+    def other_users_of_cards(self) -> list[str]:
+        """Those for whose programs Quoin withholds a card that it would otherwise hand out."""
+
+        def once_read() -> Any:
+            devices = json.loads(self.ask("nodes", "--json", quiet=True))[0]["devices"]
+            offered = [card for card in devices if card["health"] != "skipped"]
+            return offered if all(card["used"] is not None for card in offered) else None
+
+        with suppress(Failed):  # A card with no sensors is never read.
+            cards = self.transcript.wait_for("Quoin to read the card", once_read)
+            return sorted({user for card in cards for user in card["foreign_users"]})
+        return []
+
     def ask(self, command: str, *words: str, **how: Any) -> str:
         return self.transcript.run([self._quoin, command, "--server", f"unix:{self._socket}", *words], **how)
 

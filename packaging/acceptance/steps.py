@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, Callable
 
-from nvidia_smi import Card, Use, choose_card, list_cards, read_use
+from nvidia_smi import Card, Use, choose_card, list_cards, programs_on, read_use
 from private_server import Job, Server
 from transcript import Failed, Skipped, Transcript
 
@@ -118,6 +118,8 @@ class Steps:
         self._server = Server(self._transcript, self._quoin, Path(folder.name), self._other_gpus)
         self._cleanup.callback(self._server.stop)
         self._server.wait_until_ready()
+        if users := self._server.other_users_of_cards():
+            raise Failed(f"close the programs of {', '.join(users)} on the card, such as a browser")
         with self._server.trainer("training") as job:
             start = job.wait_for_report("started")
             require(start["gpu"] in (None, self._card.uuid), f"the job ran on {start['gpu']}")
@@ -164,11 +166,14 @@ class Steps:
         self._skip_if_exclusive()
         if not any(one["check"] == "use by process" and one["result"] == "ok" for one in self._findings):
             raise Skipped("`quoin doctor` found no readings by process")
+        if self._when_idle.mebibytes is None:
+            raise Skipped("a card that shares the host's memory is never lent")
         # With a share, the guest would rightly stay beside an owner that does not fill the card.
         guest_flags = ("--gpus", "1", "--gpu-memory", "2Gi", "--checkpoint", "1m")
         with self._server.trainer("owner") as owner:
             # Quoin must first see it work, or its idle start would be lent, and taken back at once.
             owner.wait_for_progress()
+            self._skip_unless_listed(owner)
             owner.wait_for_verdict("busy", "starved")
             owner.pause()
             owner.wait_for_verdict("idle")
@@ -196,6 +201,13 @@ class Steps:
             job.wait_for_progress(attempt=2)
             job.finish()
         return f"the job saved step {saved['step']}, gave way, and resumed there with the same weights"
+
+    def _skip_unless_listed(self, job: Job) -> None:
+        programs = programs_on(self._transcript, self._card)
+        if any("nvidia-cuda-mps" in program for program in programs.values()):
+            raise Skipped("a card is not lent while an MPS server is on it")
+        if str(job.reports("started")[0]["pid"]) not in programs:
+            raise Skipped("the driver does not know the job by its process id, as in a container")
 
     def _skip_if_exclusive(self) -> None:
         if self._card.compute_mode.lower().startswith("exclusive"):

@@ -42,7 +42,7 @@ void GangLog::print(std::string& out, int pod, Line& line, std::string_view piec
   if (cursor_on_ != pod) {
     if (was_begun && only_moves_cursor) return;  // Another pod has ended that line already.
     if (cursor_on_) out += '\n';
-    out += label_of_pod(pod);
+    if (piece != "\r") out += label_of_pod(pod);
   } else if (after_return_ && !only_moves_cursor) {
     out += label_of_pod(pod);
   }

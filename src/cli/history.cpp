@@ -30,10 +30,11 @@ struct HistoryOptions : ClientOptions {
 };
 
 // A job that checkpoints needed the time of all its attempts. Any other began afresh in its last.
-TraceJob as_trace_job(const PastJob& past, JobRequest request) {
+TraceJob as_trace_job(const PastJob& past) {
   TraceJob job{.id = std::to_string(past.id.value()),
                .submit = past.eligible,
-               .request = std::make_shared<const JobRequest>(std::move(request))};
+               .request = std::make_shared<const JobRequest>(or_input_error(
+                   request_from_fields(past.request), fmt::format("job {}", past.id.value())))};
   for (const PastAttempt& attempt :
        std::span(past.attempts).last(job.request->checkpoint ? past.attempts.size() : 1)) {
     job.recorded.push_back({attempt.start, attempt.end});
@@ -51,10 +52,8 @@ Trace fetch_history(Client& client, Time from, Time to) {
       if (past.eligible < from || past.eligible >= to) continue;
       if (past.attempts.empty()) {
         ++never_started;
-      } else if (Result<JobRequest> request = request_from_fields(past.request)) {
-        trace.jobs.push_back(as_trace_job(past, *std::move(request)));
-      } else {  // An earlier release took lists of any length.
-        fmt::print(stderr, "Left out job {}: {}.\n", past.id.value(), printable(request.error()));
+      } else {
+        trace.jobs.push_back(as_trace_job(past));
       }
     }
     after = page.next;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -83,8 +84,9 @@ struct Gpus {
 struct Choices {
   static Result<std::vector<std::string>> read(std::string_view text) {
     std::vector<std::string> choices;
+    std::set<std::string_view> seen;
     for (const std::string_view choice : split_list(text, "|,")) {
-      if (std::ranges::find(choices, choice) == choices.end()) choices.emplace_back(choice);
+      if (seen.insert(choice).second) choices.emplace_back(choice);
     }
     return choices;
   }

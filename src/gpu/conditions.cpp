@@ -34,7 +34,7 @@ std::vector<CheckFinding> faults_in(const GpuCondition& condition) {
   }
   if (const std::string_view cause = faulty_throttling(condition); !cause.empty())
     add("throttling", XidAction::gate_gpu, fmt::format("it is slowed down by {}", cause));
-  // Many a sound workstation card runs like this. One that loses much speed by it is found by a probe.
+  // Sound workstation cards often run like this.
   if ((condition.throttle_reasons.value_or(0) & kSoftwareThermalSlowdown) != 0)
     add("throttling", XidAction::ignore, "its driver lowers its clocks to keep it cool enough");
   if (condition.inforom_corrupted) add("inforom", XidAction::ignore, "its InfoROM is corrupted");

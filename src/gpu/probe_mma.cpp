@@ -54,7 +54,7 @@ class MmaFragments {
   };
 
   explicit MmaFragments(const Mma& mma)
-      : mma_(mma), per_register_(32 / format_of(mma).bits), lanes_(is_voltas() ? 8 : kWarpThreads) {}
+      : mma_(mma), per_register_(32 / format_of(mma).bits), lanes_(has_volta_layout() ? 8 : kWarpThreads) {}
 
   [[nodiscard]] int per_register() const { return per_register_; }
   [[nodiscard]] int a_registers() const { return mma_.m * mma_.k / lanes_ / per_register_; }
@@ -62,25 +62,25 @@ class MmaFragments {
   [[nodiscard]] int c_registers() const { return mma_.m * kMmaColumns / lanes_; }
 
   [[nodiscard]] Cell of_a(int lane, int element) const {
-    if (is_voltas()) return {lane % 4 + lane / 16 * 4, element};
+    if (has_volta_layout()) return {lane % 4 + lane / 16 * 4, element};
     const int held_in = element / per_register_;
     return {lane / 4 + held_in % 2 * 8,
             (lane % 4 + held_in / 2 * 4) * per_register_ + element % per_register_};
   }
 
   [[nodiscard]] Cell of_b(int lane, int element) const {
-    if (is_voltas()) return {element, lane % 4 + lane / 16 * 4};
+    if (has_volta_layout()) return {element, lane % 4 + lane / 16 * 4};
     const int held_in = element / per_register_;
     return {(lane % 4 + held_in * 4) * per_register_ + element % per_register_, lane / 4};
   }
 
   [[nodiscard]] Cell of_c(int lane, int element) const {
-    if (is_voltas()) return {(lane & 1) + (element & 2) + lane / 16 * 4, (lane & 2) + (element & 5)};
+    if (has_volta_layout()) return {(lane & 1) + (element & 2) + lane / 16 * 4, (lane & 2) + (element & 5)};
     return {lane / 4 + element / 2 * 8, lane % 4 * 2 + element % 2};
   }
 
  private:
-  [[nodiscard]] bool is_voltas() const { return mma_.k == 4; }
+  [[nodiscard]] bool has_volta_layout() const { return mma_.k == 4; }
 
   Mma mma_;
   int per_register_;

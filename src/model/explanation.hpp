@@ -55,7 +55,8 @@ struct TooFewPodsFit {
   int pods = 0;
   MilliGpus gpus_each;
   bool on_one_model = false;
-  std::string level;  // They must share one of its domains.
+  std::string level;            // They must share one of its domains.
+  bool on_one_variant = false;  // Some of the nodes differ only in that.
 };
 struct PodsDoNotFitTogether {
   bool by_affinity = false;  // Otherwise, pods of different shapes compete for the same room.

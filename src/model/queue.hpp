@@ -25,9 +25,8 @@ struct QueueSpec {
   std::optional<int> waiting_jobs_per_user;  // Beyond which new ones are refused.
   std::optional<Duration> default_time_limit;
   std::optional<Duration> max_time_limit;
-  std::optional<Duration>
-      max_idle_time;                     // After which a job is reclaimed if it resumes, and otherwise ended.
-  std::optional<Duration> min_run_time;  // Before which its jobs are not evicted.
+  std::optional<Duration> max_idle_time;  // Then a job is reclaimed if it resumes, or else ended.
+  std::optional<Duration> min_run_time;   // Before which its jobs are not evicted.
   std::optional<int> max_priority;
   UsageMode when_idle = UsageMode::reclaim;  // The most that may be done with what its jobs do not use.
 };

@@ -17,6 +17,24 @@ constexpr Duration kLongestUserGrace = 10min;
 constexpr std::size_t kLongestJobLabel = 256;
 constexpr std::size_t kLongestJobCommand = std::size_t{256} << 10;
 
+constexpr std::size_t kLongestModelList = 4096;
+constexpr std::size_t kMostNeeds = 64;
+constexpr std::size_t kLongestNeedName = 512;
+
+// Before they are parsed, so that a huge one is refused quickly.
+void check_lists(const std::map<std::string, std::string>& fields) {
+  std::size_t needs = 0;
+  for (const auto& [name, text] : fields) {
+    if (name == "gpu_model" && text.size() > kLongestModelList)
+      throw InputError(
+          fmt::format("gpu_model: the list is longer than {} bytes", describe_count(kLongestModelList)));
+    if (name.size() > kNeedsPrefix.size() + kLongestNeedName)
+      throw InputError(fmt::format("a resource's name has at most {} bytes", kLongestNeedName));
+    if (name.starts_with(kNeedsPrefix) && ++needs > kMostNeeds)
+      throw InputError(fmt::format("a job may need at most {} named resources", kMostNeeds));
+  }
+}
+
 bool has_nul(const std::string& text) { return text.find('\0') != std::string::npos; }
 
 // The engine enforces the limit's value.
@@ -41,6 +59,7 @@ void check_listed_sizes(const JobRequest& request, const LaunchSpec& launch) {
 JobRequest read_request(const Submission& submission, const Caller& caller) {
   if (submission.key.size() > kLongestJobLabel)
     throw InputError(fmt::format("key: it has at most {} bytes", kLongestJobLabel));
+  check_lists(submission.request);
   Result<JobRequest> request = request_from_fields(submission.request);
   if (!request) throw InputError(request.error());
   if (request->user.empty()) request->user = caller.account;

@@ -83,7 +83,8 @@ void UsageTable::update(NodeId node, const CardUse& use, Time now) {
   card.heard = now;
   card.idle_since = use.is_idle() ? std::optional(card.idle_since.value_or(now)) : std::nullopt;
   card.use = use;
-  if (use.is_withheld() == card.claim.has_value()) return;
+  if (!driver_.cluster().rules.settings.health) card.use.unready.clear();
+  if (card.use.is_withheld() == card.claim.has_value()) return;
   if (card.claim) return driver_.tell(ForeignReleased{*std::exchange(card.claim, std::nullopt)});
   card.claim = ForeignId(++last_claim_);
   claim(node, card);

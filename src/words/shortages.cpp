@@ -75,8 +75,9 @@ struct ShortageWords {
 
   Text operator()(const lack::TooFewPodsFit& lack) const {
     if (lack.pods == 1) return there_is("no node with all that a pod needs");
-    return there_is(fmt::format("room for {} of its {} pods of {}{}{}", lack.fit, lack.pods,
+    return there_is(fmt::format("room for {} of its {} pods of {}{}{}{}", lack.fit, lack.pods,
                                 describe_gpus(lack.gpus_each), lack.on_one_model ? " on one GPU model" : "",
+                                lack.on_one_variant ? " and gpu-variant" : "",
                                 lack.level.empty() ? "" : " in one " + lack.level));
   }
 

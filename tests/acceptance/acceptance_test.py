@@ -50,6 +50,14 @@ class Acceptance(unittest.TestCase):
         for evidence in ("wrong BF16 mma", "and nvidia-smi 20%", "resumed as 0"):
             self.assertIn(evidence, output)
 
+    def test_skips_lending_under_mps(self) -> None:
+        self.machine.lists_mps = True
+        self.assertIn("while an MPS server", self.run_script(failed=[], skipped=["lending"]))
+
+    def test_names_a_program_that_keeps_the_card(self) -> None:
+        self.machine.other_processes = [f"process={os.getpid()}:100:0"]
+        self.assertIn("close the programs", self.run_script(failed=["training"], skipped=ON_THE_SERVER[1:]))
+
     def test_fails_without_pytorch(self) -> None:
         (self.machine.scripts / "model.py").write_text("import absent_torch\n")
         output = self.run_script(failed=["training"], skipped=ON_THE_SERVER[1:])

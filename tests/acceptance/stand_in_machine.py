@@ -18,6 +18,8 @@ class Machine:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.smi_says: dict[str, object] = {}  # Of the second card, in place of the truth.
+        self.other_processes: list[str] = []  # On the second card, as NVML's stand-in spells them.
+        self.lists_mps = False
         self.scripts = root / "share/quoin/acceptance"
         build = Path(os.environ["QUOIN_BUILD"])
         for folder in ("bin", "work", "tmp", "home"):
@@ -86,7 +88,7 @@ class Machine:
         alive = [path for path in self.trainers_seen() if Path("/proc", path.name).exists()]
         working = [path for path in alive if time.time() - path.stat().st_mtime < 1]
         percent, memory = 90 if working else 0, MEBIBYTES_EACH * len(alive)
-        words = [f"GPU-1 utilization={percent} memory={memory}"]
+        words = [f"GPU-1 utilization={percent} memory={memory}", *self.other_processes]
         for path in alive:
             part = percent // len(working) if path in working else 0
             words.append(f"process={path.name}:{MEBIBYTES_EACH}:{part}")
@@ -97,10 +99,10 @@ class Machine:
         idle.update({"utilization.gpu": 0, "memory.used": 0})
         used = idle | {"utilization.gpu": percent, "memory.used": memory} | self.smi_says
         cards = [idle | {"index": 0, "uuid": "GPU-0"}, used | {"index": 1, "uuid": "GPU-1"}]
-        apps = [
-            {"gpu_uuid": "GPU-0", "process_name": "/home/someone/private, with a comma"},
-            {"gpu_uuid": "GPU-1", "process_name": "nvidia-cuda-mps-server"},
-        ]
+        apps = [{"gpu_uuid": "GPU-0", "pid": "1", "process_name": "/home/someone/private, with a comma"}]
+        apps += [{"gpu_uuid": "GPU-1", "pid": path.name, "process_name": "python3"} for path in alive]
+        if self.lists_mps:
+            apps.append({"gpu_uuid": "GPU-1", "pid": "2", "process_name": "nvidia-cuda-mps-server"})
         self._replace("smi", json.dumps({"gpu": cards, "compute-apps": apps}))
 
     def _replace(self, name: str, text: str) -> None:

@@ -100,6 +100,13 @@ TEST(Gang, StaysOnOneVariantOfAModelThatHasSeveral) {
   EXPECT_THAT(mixed["gang"].nodes(), ElementsAre(1, 3));
   EXPECT_THAT(mixed["single"].nodes(), ElementsAre(2));
 
+  Scenario named{cluster_of({h100("H100"), h100("H100-PCIE")})};
+  named.at(0s).submit(job("pcie").models({"H100-PCIE"}));
+  named.at(0s).submit(job("gang").pods(2).gpus(8));
+  named.run_until(1s);
+  EXPECT_THAT(named["pcie"].nodes(), ElementsAre(2));
+  EXPECT_THAT(named.why("gang").reason, HasSubstr("on one GPU model and gpu-variant"));
+
   Scenario half_upgraded{cluster_of({h100("H100-PCIE"), nodes(1).model("H100")})};
   half_upgraded.at(0s).submit(job("gang").pods(2).gpus(8));
   half_upgraded.run_until(1s);

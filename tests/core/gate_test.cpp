@@ -64,8 +64,7 @@ TEST(Xid, ABurstIsOneIncidentAndTheThirdSuspectIncidentGates) {
 }
 
 TEST(Xid, ThatTheCatalogCallsHarmlessNeverGatesHoweverOftenItComes) {
-  for (const int xid :
-       {37, 39, 41, 60, 67, 72, 80, 85, 96, 105, 107, 126, 135, 141, 144, 150, 153, 157, 161}) {
+  for (const int xid : {37, 39, 41, 60, 67, 72, 80, 85, 96, 105, 107, 126, 135, 141, 153, 157, 161}) {
     Scenario s{nodes(1)};
     for (const Duration incident : {1h, 2h, 3h}) s.at(incident).raise_xid(1, 0, xid);
     s.run_until(4h);

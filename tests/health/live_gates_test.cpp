@@ -30,6 +30,18 @@ void await_log(const LiveServer& server, const std::string& text) {
   await(text, [&] { return server.contents("server.log").find(text) != std::string::npos; });
 }
 
+TEST(LiveGates, AnNvlinkXidCountsUnlessTheKernelLogCanSayThatItIsHarmless) {
+  const TempDir files;
+  for (const std::string& log : {std::string(), files.write("kernel.log", "")}) {
+    const LiveServer server({.flags = {"--emulate", "1x1", "--kernel-log", log}});
+    for (const int xid : {149, 43})
+      ASSERT_EQ(server.wait(server.submit({}, fmt::format("echo xid {} >$QUOIN_EMULATED_GPU", xid))), 0);
+
+    await_log(server, "Xid 43");
+    EXPECT_EQ(server.contents("server.log").find("Xid 149") != std::string::npos, log.empty());
+  }
+}
+
 TEST(LiveGates, Xid79DrainsTheNodeUntilItIsResumedAndItsJobMoves) {
   LiveServer server;
   const JobId id =

@@ -64,7 +64,11 @@ TEST(LiveLimits, RefuseTextsAndListsThatAreTooLongToKeep) {
     return HttpRequest{"POST", "/v1/reservations",
                        to_json(ReservationRequest{.nodes = "all", .length = 1h, .users = users})};
   };
+  Submission needy;
+  for (int need = 0; need < 65; ++need) needy.request["needs." + std::to_string(need)] = "1";
   const std::vector<std::pair<HttpRequest, std::string>> cases = {
+      {submit(needy), "at most 64 named resources"},
+      {submit({.request = {{"needs." + text, "1"}}}), "at most 512 bytes"},
       {submit({.request = {{"gpu_model", text}}}), "longer than 4,096 bytes"},
       {submit({.request = {{"topology", text}}}), "topology have at most 256 bytes"},
       {submit({.key = text}), "key: it has at most 256 bytes"},

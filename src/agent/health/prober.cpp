@@ -7,7 +7,7 @@
 namespace quoin::agent::inline health {
 namespace {
 
-// Together they are under the 2 minutes after which the engine gives a probe up.
+// A round includes the known answers, and ends within the 2 minutes after which the engine gives a probe up.
 constexpr Duration kKnownAnswerTimeout = 40s;
 constexpr Duration kRoundTimeout = 110s;
 // The test runs in DCGM's engine. Only a dcgmi that can catch its signal stops it, which may take 25 s.

@@ -27,7 +27,8 @@ CheckResult finding_of_probe(const ProbeReport& report) {
       break;
   }
   return {"probe", CheckStatus::warning, "inconclusive: " + report.evidence,
-          "it needs the driver's libcuda.so.1 and PTX compiler, and a card that can run CUDA programs"};
+          "it needs a --patience of 25s or more, the driver's libcuda.so.1 and PTX compiler, and a card that "
+          "can run CUDA programs"};
 }
 
 bool is_on_search_path(std::string_view program) {

@@ -27,8 +27,7 @@ struct XidRule {
   std::string_view meaning = "an unlisted error";
 };
 
-// After NVIDIA's Xid catalog. Only the kernel log tells which of 144 to 150 are fatal, and those come as a
-// check.
+// After NVIDIA's Xid catalog. Most of 144 to 150 are harmless, but their number alone does not tell.
 constexpr auto kXidRules = std::to_array<XidRule>({
     {8, XidAction::application, "the GPU stalled"},
     {11, XidAction::application, "a bad command stream"},
@@ -80,7 +79,7 @@ constexpr auto kXidRules = std::to_array<XidRule>({
     {140, XidAction::gate_gpu, "an unrecovered memory error"},
     {141, XidAction::ignore, "a fast path error"},
     {143, XidAction::gate_gpu, "the GPU failed to start"},
-    {{144, 150}, XidAction::ignore, "an NVLink event"},
+    {{144, 150}, XidAction::suspect, "an NVLink event"},
     {{152, 153}, XidAction::ignore, "a deep learning accelerator error"},
     {154, XidAction::ignore, "the advice for another error changed"},
     {155, XidAction::gate_gpu, "a link error"},

@@ -7,6 +7,7 @@
 #include "core/placement/by_free_gpus.hpp"
 #include "core/placement/gang_affinity.hpp"
 #include "core/placement/shortage.hpp"
+#include "model/gpu_variant.hpp"
 
 namespace quoin::core::inline placement {
 namespace {
@@ -16,9 +17,12 @@ bool satisfies(const NodeSpec& node, const JobRequest& request) {
     const auto label = node.labels.find(wanted.first);
     return label != node.labels.end() && label->second == wanted.second;
   };
+  const auto is_its_model = [&](const std::string& model) {
+    return model == node.gpu_model || has_label(std::pair(kGpuVariantLabel, model));
+  };
   return std::ranges::all_of(request.node_selector, has_label) &&
          (request.nodes.empty() || std::ranges::binary_search(request.nodes, node.name)) &&
-         (request.gpu_models.empty() || std::ranges::count(request.gpu_models, node.gpu_model) > 0);
+         (request.gpu_models.empty() || std::ranges::any_of(request.gpu_models, is_its_model));
 }
 
 // The node sets that hold all its pods between them. None if some pod may go anywhere.

@@ -108,17 +108,22 @@ std::optional<lack::TooFewPodsFit> too_few_fit(const Ledger& ledger, const JobRe
   for (const auto& [shape, minimum] : demand.groups) {
     std::map<std::pair<PoolId, int>, std::int64_t> room;
     std::set<PoolId> pools;
+    std::set<std::string_view> models;
     std::int64_t most = 0;
     for (const NodeId id : nodes) {
       const Inventory::Node& node = ledger.inventory().node(id);
       const int takes = ledger.room(id, shape, minimum);
       const PoolId pool = shape.devices > 0 ? node.pool : PoolId();
-      if (takes > 0) pools.insert(pool);
+      if (takes > 0) {
+        pools.insert(pool);
+        models.insert(node.spec.gpu_model);
+      }
       most = std::max(most,
                       room[{pool, ledger.topology().domain_of(demand.widest_tier, node.position)}] += takes);
     }
     if (most < minimum)
-      return {{static_cast<int>(most), minimum, shape.gpus(), pools.size() > 1, request.topology}};
+      return {{static_cast<int>(most), minimum, shape.gpus(), pools.size() > 1, request.topology,
+               pools.size() > models.size()}};
   }
   return std::nullopt;
 }

@@ -46,9 +46,10 @@ bool can_be_reclaimed(const JobEntry& entry) {
 std::optional<Duration> idle_time_allowed(const Context& context, const JobEntry& entry) {
   std::optional<Duration> allowed;
   if (context.traits.enforces_time_limits) allowed = entry.user->parent->spec.max_idle_time;
-  if (context.settings().usage == UsageMode::reclaim && can_be_reclaimed(entry))
-    allowed = std::min(allowed.value_or(kForever), context.settings().reclaim_after);
-  return allowed;
+  if (context.settings().usage != UsageMode::reclaim || !can_be_reclaimed(entry)) return allowed;
+  // A job that is slow to start looks idle, and would otherwise never get to run.
+  const int doublings = std::min(entry.job.futile_reclaims, kMostDoublings);
+  return std::min(allowed.value_or(kForever), context.settings().reclaim_after * (1 << doublings));
 }
 
 void count_idle_spell(const Context& context, const JobEntry& entry, std::optional<Time> since,
@@ -113,12 +114,10 @@ void UsageMonitor::update_idleness(const JobEntry& entry, JobUsage& usage) {
   }
 
   Time next_step = kNever;
-  if (const std::optional<Duration> allowed = idle ? idle_time_allowed(context_, entry) : std::nullopt) {
-    // A job that is slow to start looks idle, and would otherwise never get to run.
-    const Duration after = *allowed * (1 << std::min(entry.job.futile_reclaims, kMostDoublings));
-    next_step = std::max(*usage.idle_since + after, attempt.spared_until.value_or(Time()));
+  if (const std::optional<Duration> after = idle ? idle_time_allowed(context_, entry) : std::nullopt) {
+    next_step = std::max(*usage.idle_since + *after, attempt.spared_until.value_or(Time()));
     // A warning that came late still gives its full notice.
-    const Duration notice = std::min(cost::kWarningAhead, after / 2);
+    const Duration notice = std::min(cost::kWarningAhead, *after / 2);
     next_step = usage.warned ? std::max(next_step, *usage.warned + notice) : next_step - notice;
   }
   idle_steps_.move(entry.job.id, usage.next_idle_step, next_step);
