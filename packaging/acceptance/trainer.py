@@ -30,7 +30,8 @@ def train(folder: Path) -> int:
         attempt = int(os.environ["QUOIN_ATTEMPT"])
         print(json.dumps({"event": event, "attempt": attempt, "step": model.step, **facts}), flush=True)
 
-    report("started", weights=model.digest(), gpu=model.gpu_uuid(), framework=model.framework(), pid=os.getpid())
+    gpu, framework = model.gpu_uuid(), model.framework()
+    report("started", weights=model.digest(), gpu=gpu, framework=framework, pid=os.getpid())
     next_report = 0.0
     while not signals:
         if (folder / "finish").exists() or not folder.exists():

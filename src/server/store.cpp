@@ -3,8 +3,8 @@
 #include <SQLiteCpp/Database.h>
 #include <SQLiteCpp/Statement.h>
 #include <SQLiteCpp/Transaction.h>
-#include <sqlite3.h>
 #include <fcntl.h>
+#include <sqlite3.h>
 
 #include "codec/codec.hpp"
 #include "exec/posix.hpp"

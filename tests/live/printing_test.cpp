@@ -22,7 +22,7 @@ TEST(GangLog, HoldsALineBackUntilItIsWhole) {
 
 TEST(GangLog, RedrawsAProgressBarWithItsLabelAndLetsNoOtherPodOverwriteIt) {
   cli::GangLog log;
-  EXPECT_EQ(log.add(0, "\r10%"), "[pod 0] \r[pod 0] 10%");
+  EXPECT_EQ(log.add(0, "\r10%"), "\r[pod 0] 10%");
   EXPECT_EQ(log.add(0, "\r20%"), "\r[pod 0] 20%");
   EXPECT_EQ(log.add(1, "hello\n"), "\n[pod 1] hello\n");
   EXPECT_EQ(log.add(0, "\r30%"), "[pod 0] 30%");
@@ -48,7 +48,7 @@ TEST(Following, ShowsAGangsProgressBarWhileItRuns) {
   await("the bar", [&] { return !server.contents("followed").empty(); });
   server.create("go");
   EXPECT_EQ(follower.wait(), 0);
-  EXPECT_EQ(server.contents("followed"), "[pod 1] \r[pod 1] 1/2\n");
+  EXPECT_EQ(server.contents("followed"), "\r[pod 1] 1/2\n");
 }
 
 // JSON makes six bytes of each of its own.

@@ -101,7 +101,12 @@ bool may_use(const World& world, const JobRequest& request, NodeId node) {
   if (queue != world.rules.queues.end() && !queue->nodes.empty() &&
       std::ranges::count(queue->nodes, spec.name) == 0)
     return false;
-  return (request.gpu_models.empty() || std::ranges::count(request.gpu_models, spec.gpu_model) > 0) &&
+  const auto names = [&](const std::string& model) {
+    return std::ranges::count(request.gpu_models, model) > 0;
+  };
+  const auto variant = spec.labels.find("gpu-variant");
+  return (request.gpu_models.empty() || names(spec.gpu_model) ||
+          (variant != spec.labels.end() && names(variant->second))) &&
          std::ranges::includes(spec.labels, request.node_selector) &&
          (request.nodes.empty() || std::ranges::count(request.nodes, spec.name) > 0) &&
          (request.topology.empty() || world.domain_of(node, request.topology));
