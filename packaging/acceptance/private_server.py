@@ -50,7 +50,7 @@ class Server:
             return offered if all(card["used"] is not None for card in offered) else None
 
         with suppress(Failed):  # A card with no sensors is never read.
-            cards = self.transcript.wait_for("Quoin to read the card", once_read)
+            cards: Any = self.transcript.wait_for("Quoin to read the card", once_read)
             return sorted({user for card in cards for user in card["foreign_users"]})
         return []
 
