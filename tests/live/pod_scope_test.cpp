@@ -152,6 +152,34 @@ TEST(PodScope, AllowsAGangsPodsEachOthersGpusAndKeepsRealNumbersWhereNothingIsFi
     EXPECT_EQ(server.logs(id, place.pod), join(place.gpus, ",") + "\n");
 }
 
+TEST(PodScope, FiltersNothingIfAGpuHasNoDeviceFile) {
+  StandInSystemd systemd;
+  const TempDir files;
+  LiveServer::Options options = confined_by(systemd.address());
+  options.variables.push_back("STAND_IN_NVML_SCRIPT=" + files.write("script", "* wsl=1\n"));
+  const LiveServer server(options);
+  const JobId id = server.submit({}, "true");
+
+  systemd.start_scope();
+
+  EXPECT_EQ(server.wait(id), 0);
+  EXPECT_EQ(systemd.policy, "");
+}
+
+TEST(PodScope, NamesGpusByUuidUnderMps) {
+  StandInSystemd systemd;
+  const LiveServer server(confined_by(systemd.address()));
+  const JobId id = server.client()
+                       .submit({.launch = {.command = {"sh", "-c", "echo $CUDA_VISIBLE_DEVICES"},
+                                           .environment = {{"CUDA_MPS_PIPE_DIRECTORY", "/run/mps"}}}})
+                       .id;
+
+  systemd.start_scope();
+
+  ASSERT_EQ(server.wait(id), 0);
+  EXPECT_THAT(server.logs(id), testing::StartsWith("GPU-"));
+}
+
 TEST(PodScope, NumbersGpusAmongThoseThatCanBeOpened) {
   const std::vector<CardFile> cards = {{"other"}, {"peer"}, {"own", true}, {"other"}, {"own", true}};
   EXPECT_EQ(own_card_numbers(cards, [](const std::string& file) { return file == "other"; }), "1,2");

@@ -14,6 +14,7 @@
 //   GPU-first look-up=11                                  its look-up by bus id does
 //   GPU-first name=NVIDIA_H100_PCIe limit=350             a _ is a space; the power limit, or 0 for none
 //   GPU-first integrated=1 numa-node=1 cache=4096         as a GB10; as a GH200, with MiB of page cache
+//   GPU-first wsl=1                                       it has no minor number
 //   GPU-first mps=PID:MIB                                 a client of MPS. Its server is a `process`
 //   GPU-first fabric=2 fabric-status=0                    NVML's state: 2 is in progress, and 3 completed
 //   GPU-first junk=blank                                  use by process is 100 records of zeros, or =wild

@@ -138,6 +138,7 @@ int nvmlDeviceGetPciInfo_v3(const Card* card, Pci* pci) {
 }
 
 int nvmlDeviceGetMinorNumber(const Card* card, unsigned* minor) {
+  if (number_of(*card, "wsl") != 0) return kNotSupported;
   *minor = card->minor;
   return kSuccess;
 }
