@@ -49,6 +49,8 @@ Bytes storage_io_of(pid_t pid) {
 
 bool is_mps_server(pid_t pid) { return trim(proc_text(pid, "comm")) == kMpsServer; }
 
+bool does_compute_work(const GpuProcess& process) { return !process.graphics && !is_mps_server(process.pid); }
+
 void ProcessTable::follow(const std::vector<RunningPod>& pods) {
   for (const RunningPod& pod : pods)
     owners_[pod.supervisor] = {.kind = Owner::Kind::pod, .pod = pod.key, .supervisor = pod.supervisor};

@@ -23,6 +23,7 @@ struct HostUse {
 
 // It outlives its clients, and NVML charges their work to it.
 bool is_mps_server(pid_t pid);
+bool does_compute_work(const GpuProcess& process);  // Which a probe would disturb.
 
 // Finds the owner of each process on this machine. A pod's processes all descend from its supervisor, which
 // adopts orphans, so an owner never changes and each ancestry is read once.

@@ -107,7 +107,6 @@ void Controller::disconnect(const std::string& agent) {
 }
 
 void Controller::end_pod(const PodKey& key, const PodEnd& end) {
-  if (seat_of(engine_, key) == nullptr) return;  // Heard before.
   use_.note_end(key, clock_.now());
   StoredAttempt& attempt = *jobs_.edit(key.job).latest;
   attempt.ended = clock_.now();

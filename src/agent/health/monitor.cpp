@@ -68,7 +68,7 @@ void HealthMonitor::hear(const CardReading& reading) {
 bool HealthMonitor::is_in_use(const Gpu& gpu) const {
   return std::ranges::any_of(cards_.at(gpu.uuid).processes, [](const GpuProcess& process) {
     std::error_code ignored;
-    return !process.graphics && !is_mps_server(process.pid) &&
+    return does_compute_work(process) &&
            std::filesystem::exists(fmt::format("/proc/{}", process.pid), ignored);
   });
 }

@@ -111,9 +111,7 @@ CheckResults judge_card_trial(const CardTrial& trial) {
 }
 
 bool is_known_to_be_idle(const CardReading& reading) {
-  return reading.processes && std::ranges::all_of(*reading.processes, [](const GpuProcess& process) {
-           return process.graphics || agent::is_mps_server(process.pid);
-         });
+  return reading.processes && std::ranges::none_of(*reading.processes, agent::does_compute_work);
 }
 
 }  // namespace
