@@ -72,7 +72,7 @@ SensorNews NvmlCard::poll(Time now) {
     const bool reads_all = polls_++ % kPollsPerWearReading == 0 || !news.xids.empty();
     if (reads_all) read_wear();
     if (reads_all || !reading_.condition.fabric_trouble.empty()) read_fabric();
-    reading_.processes = processes_on_card(*library_, device_, now - std::max(every_, kShortestProcessSpan),
+    reading_.processes = processes_on_card(*library_, device_, std::max(every_, kShortestProcessSpan),
                                            reading_.utilization == 0.0);
     read_memory();
   }

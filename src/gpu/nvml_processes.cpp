@@ -43,9 +43,10 @@ unsigned busiest_engine(const nvml::ProcessSample& sample) {
   return std::max({sample.sm, sample.encoder, sample.decoder});
 }
 
-void add_use_by_process(const nvml::Library& library, nvml::Device device, Time since, bool card_is_idle,
+void add_use_by_process(const nvml::Library& library, nvml::Device device, Duration span, bool card_is_idle,
                         std::vector<GpuProcess>& processes) {
-  const std::uint64_t start = std::chrono::microseconds(since.time_since_epoch()).count();
+  // The driver stamps its samples by the wall clock, steps and all.
+  const std::uint64_t start = (std::chrono::system_clock::now().time_since_epoch() - span) / 1us;
   std::vector<nvml::ProcessSample> samples;
   const nvml::Status status = fetch_records(samples, [&](unsigned* count, nvml::ProcessSample* into) {
     return library.nvmlDeviceGetProcessUtilization(device, into, count, start);
@@ -68,14 +69,14 @@ void add_use_by_process(const nvml::Library& library, nvml::Device device, Time 
 }  // namespace
 
 std::optional<std::vector<GpuProcess>> processes_on_card(const nvml::Library& library, nvml::Device device,
-                                                         Time since, bool card_is_idle) {
+                                                         Duration span, bool card_is_idle) {
   const auto add = library.writes_wide_process_info() ? add_processes<nvml::WideProcessInfo>
                                                       : add_processes<nvml::ProcessInfo>;
   std::vector<GpuProcess> processes;
   if (!add(library.nvmlDeviceGetComputeRunningProcesses_v3, device, false, processes)) return std::nullopt;
   add(library.nvmlDeviceGetMPSComputeRunningProcesses_v3, device, false, processes);
   add(library.nvmlDeviceGetGraphicsRunningProcesses_v3, device, true, processes);
-  if (!processes.empty()) add_use_by_process(library, device, since, card_is_idle, processes);
+  if (!processes.empty()) add_use_by_process(library, device, span, card_is_idle, processes);
   return processes;
 }
 

@@ -8,8 +8,8 @@
 
 namespace quoin::inline gpu {
 
-// Who holds the card, each with its peak use since then. Unset if the driver will not tell.
+// Who holds the card, each with its peak use in the last `span`. Unset if the driver will not tell.
 std::optional<std::vector<GpuProcess>> processes_on_card(const nvml::Library& library, nvml::Device device,
-                                                         Time since, bool card_is_idle);
+                                                         Duration span, bool card_is_idle);
 
 }  // namespace quoin::inline gpu

@@ -42,7 +42,7 @@ class ScriptedNvml : public testing::Test {
   std::filesystem::path file_ =
       std::filesystem::path(quoin_binary()).parent_path() / "stand-in/libnvidia-ml.so.1";
   std::optional<NvmlCard> card_;
-  Time now_{1h};
+  Time now_ = reading_time() + 2h;  // As after the wall clock was set back.
 };
 
 TEST_F(ScriptedNvml, ReadsACardInOurUnits) {

@@ -1,5 +1,6 @@
 // The stand-in's readings and events, as its script gives them.
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 
@@ -114,9 +115,10 @@ std::vector<HolderSample> samples_of(const Card& card, Wide since) {
     std::vector samples(kJunkSamples, junk.back() == "wild" ? wild : HolderSample{});
     return samples;
   }
+  const Wide now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
   std::vector<HolderSample> samples;
   for (const Process& one : processes_of(card, "process")) {
-    if (one.percent != 0) samples.push_back({.pid = one.pid, .time = since + 1, .sm = one.percent});
+    if (one.percent != 0 && now > since) samples.push_back({.pid = one.pid, .time = now, .sm = one.percent});
   }
   return samples;
 }
