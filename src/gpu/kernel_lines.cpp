@@ -53,7 +53,7 @@ std::optional<LoggedError> parse_xid_text(std::string_view text) {
   if (!error) return std::nullopt;
   // A process's name is its user's to choose, so only what follows it is believed.
   if (skip_past(text, "name=")) text.remove_prefix(std::min(text.rfind(", "), text.size()));
-  error->fatal = error->code >= 144 && error->code <= 150 && line_has(text, " Fatal ");
+  error->fatal = is_nvlink_event(error->code) && line_has(text, " Fatal ");
   if (error->code == kXidRecoveryAction && skip_past(text, " to 0x"))
     take_logged_number(text, error->recovery, 16);
   return error;

@@ -8,6 +8,9 @@
 
 namespace quoin::inline gpu {
 
+// Only the kernel's line says whether one of these is fatal.
+constexpr bool is_nvlink_event(int xid) { return 144 <= xid && xid <= 150; }
+
 // An Xid of a card, or an SXid of an NVSwitch.
 struct LoggedError {
   bool of_switch = false;

@@ -10,9 +10,7 @@ namespace quoin::inline gpu {
 // Each step of `churn` feeds an integer, an FP64 and an FP32 result back into one state, so that one wrong
 // bit anywhere spoils the end. Operands take their sign, mantissa and low exponent bits from the state, and
 // lie between 2^-15 and 2: no result is subnormal, infinite or NaN, and IEEE 754 fixes every bit of it.
-constexpr const char* kProbePtx = R"(
-.address_size 64
-
+constexpr const char* kChurnPtx = R"(
 .visible .entry churn(.param .u64 inputs, .param .u64 input_count, .param .u64 steps, .param .u64 results)
 {
   .reg .pred %more;
@@ -55,17 +53,9 @@ STEP:
   sub.u64 %left, %left, 1;
   setp.ne.u64 %more, %left, 0;
   @%more bra STEP;
+)";
 
-  ld.param.u64 %at, [results];
-  cvta.to.global.u64 %at, %at;
-  mad.lo.u64 %at, %thread, 16, %at;
-  st.global.u64 [%at], %state;
-  mov.u32 %sm, %smid;
-  cvt.u64.u32 %wide, %sm;
-  st.global.u64 [%at+8], %wide;
-  ret;
-}
-
+constexpr const char* kFillPtx = R"(
 .visible .entry fill(.param .u64 memory, .param .u64 words, .param .u64 first, .param .u64 stride)
 {
   .reg .pred %more;
@@ -94,12 +84,14 @@ WRITE:
   @%more bra WRITE;
   ret;
 }
+)";
 
+constexpr const char* kAddUpPtx = R"(
 .visible .entry add_up(.param .u64 memory, .param .u64 words, .param .u64 results)
 {
   .reg .pred %more;
   .reg .b32 %block, %blocks, %width, %lane, %sm;
-  .reg .b64 %thread, %index, %threads, %base, %end, %at, %word, %sum;
+  .reg .b64 %thread, %index, %threads, %base, %end, %at, %word, %sum, %wide;
 
   mov.u32 %block, %ctaid.x;
   mov.u32 %blocks, %nctaid.x;
@@ -121,17 +113,23 @@ READ:
   add.u64 %index, %index, %threads;
   setp.lt.u64 %more, %index, %end;
   @%more bra READ;
+)";
 
+// Closes a kernel that has `results`. It must have declared the registers that this uses.
+static std::string ending_with(const char* answer, const std::string& kernel) {
+  return kernel + R"(
   ld.param.u64 %at, [results];
   cvta.to.global.u64 %at, %at;
   mad.lo.u64 %at, %thread, 16, %at;
-  st.global.u64 [%at], %sum;
+  st.global.u64 [%at], )" +
+         answer + R"(;
   mov.u32 %sm, %smid;
-  cvt.u64.u32 %word, %sm;
-  st.global.u64 [%at+8], %word;
+  cvt.u64.u32 %wide, %sm;
+  st.global.u64 [%at+8], %wide;
   ret;
 }
 )";
+}
 
 // The oldest version and target that have the card's instructions, since a driver refuses newer ones.
 static const char* ptx_header(cuda::Capability capability) {
@@ -142,8 +140,9 @@ static const char* ptx_header(cuda::Capability capability) {
 }
 
 std::string probe_ptx(cuda::Capability capability) {
-  std::string ptx = std::string(ptx_header(capability)) + kProbePtx;
-  for (const Mma& mma : mma_forms(capability)) ptx += mma_kernel_ptx(mma);
+  std::string ptx = std::string(ptx_header(capability)) + "\n.address_size 64\n";
+  ptx += ending_with("%state", kChurnPtx) + kFillPtx + ending_with("%sum", kAddUpPtx);
+  for (const Mma& mma : mma_forms(capability)) ptx += ending_with("%sum", mma_kernel_ptx(mma));
   return ptx;
 }
 

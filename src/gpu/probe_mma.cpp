@@ -149,16 +149,6 @@ STEP:
   sub.u64 %left, %left, 1;
   setp.ne.u64 %more, %left, 0;
   @%more bra STEP;
-
-  ld.param.u64 %at, [results];
-  cvta.to.global.u64 %at, %at;
-  mad.lo.u64 %at, %thread, 16, %at;
-  st.global.u64 [%at], %sum;
-  mov.u32 %sm, %smid;
-  cvt.u64.u32 %wide, %sm;
-  st.global.u64 [%at+8], %wide;
-  ret;
-}}
 )";
 
 std::vector<std::string> registers_named(std::string_view name, int count) {

@@ -31,6 +31,7 @@ std::string mma_kernel_name(const Mma& mma);     // "mma_bf16"
 
 // A kernel like `churn`, in which input t % input_count is several words. Each step adds A * B to C, and
 // then -A * B, so that it ends where it began. The answer is a weighted sum of every result on the way.
+// It is left in %sum, for probe_ptx() to store as it closes the kernel.
 std::string mma_kernel_ptx(const Mma& mma);
 
 // For one warp, lane after lane.

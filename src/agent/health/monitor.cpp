@@ -10,8 +10,6 @@ namespace quoin::agent::inline health {
 namespace {
 
 constexpr Duration kReadKernelLogEvery = 500ms;
-constexpr int kFirstNvlinkXid = 144;
-constexpr int kLastNvlinkXid = 150;
 
 }  // namespace
 
@@ -119,7 +117,7 @@ void HealthMonitor::judge(ScriptRun& run, ScriptOutcome outcome) {
 
 void HealthMonitor::post_xid(const Card& card, int xid) {
   // The kernel log says which NVLink events are fatal, and those are posted as findings.
-  if (kFirstNvlinkXid <= xid && xid <= kLastNvlinkXid && kernel_log_ && kernel_log_works_) return;
+  if (is_nvlink_event(xid) && kernel_log_ && kernel_log_works_) return;
   post({.node = card.node, .kind = HealthNote::Kind::xid, .device = card.device, .xid = xid});
 }
 

@@ -53,6 +53,9 @@ struct JobEntry {
 
   [[nodiscard]] const JobRequest& request() const { return *job.request; }
   [[nodiscard]] bool has_firm_nomination() const { return job.nomination && is_firm(job.nomination->kind); }
+  [[nodiscard]] bool has_backfill_nomination() const {
+    return job.nomination && job.nomination->kind == NominationKind::backfill;
+  }
   [[nodiscard]] QuotaRequest quota_for(MilliGpus gpus) const {
     return {user, gpus, request().priority, request().effective_preemptible()};
   }

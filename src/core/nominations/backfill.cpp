@@ -15,10 +15,9 @@ namespace {
 bool would_yield_to(const View& view, const JobEntry& entry, const JobEntry& nominee) {
   const bool guarantee_could_shield =
       view.accounts.has_quotas() && entry.user->parent != nominee.user->parent;
-  return view.settings().preemption && nominee.request().evicts &&
-         nominee.job.nomination->kind == NominationKind::backfill && entry.request().resumes() &&
-         entry.request().priority < nominee.request().priority && !entry.user->parent->spec.min_run_time &&
-         !guarantee_could_shield;
+  return view.settings().preemption && nominee.request().evicts && nominee.has_backfill_nomination() &&
+         entry.request().resumes() && entry.request().priority < nominee.request().priority &&
+         !entry.user->parent->spec.min_run_time && !guarantee_could_shield;
 }
 
 // The job gains the time for which it runs while the nominee would wait anyway, and costs the nominee the
@@ -54,10 +53,7 @@ bool is_senior(const JobEntry& one, const JobEntry& other) {
   const auto key = [](const JobEntry& entry) {
     return std::tuple(entry.job.nomination->since, MilliGpus() - entry.demand->gpus, entry.job.id);
   };
-  const auto is_for_backfill = [](const JobEntry& entry) {
-    return entry.job.nomination && entry.job.nomination->kind == NominationKind::backfill;
-  };
-  return is_for_backfill(one) && is_for_backfill(other) && key(one) < key(other);
+  return one.has_backfill_nomination() && other.has_backfill_nomination() && key(one) < key(other);
 }
 
 bool may_pass(const View& view, const JobEntry& entry, Precedence precedence, const JobEntry& nominee) {
@@ -69,8 +65,7 @@ bool may_pass(const View& view, const JobEntry& entry, Precedence precedence, co
   // A lower priority must be sure to leave in time, if its limit can tell.
   if (outranks(theirs, precedence)) return left > Duration() && entry.time_limit.value_or(length) <= left;
   if (is_senior(entry, nominee) || (left > Duration() && length <= left)) return true;
-  return view.settings().backfill == Backfill::by_cost &&
-         nominee.job.nomination->kind == NominationKind::backfill &&
+  return view.settings().backfill == Backfill::by_cost && nominee.has_backfill_nomination() &&
          gains_more_than_it_costs(view, entry, nominee);
 }
 
@@ -98,7 +93,7 @@ const JobEntry* nominee_under_shared_limit(const View& view, const JobEntry& ent
   for (const Limit& limit : limits_on(view.accounts, entry.quota_for(entry.demand->gpus))) {
     for (const JobId id : view.jobs.nominees()) {
       const JobEntry& nominee = view.jobs.at(id);
-      if (&nominee != &entry && nominee.job.nomination->kind == NominationKind::backfill &&
+      if (&nominee != &entry && nominee.has_backfill_nomination() &&
           would_take_its_room(view, entry, nominee, limit) && !is_entitled_against(entry, nominee) &&
           !may_pass(view, entry, precedence, nominee))
         return &nominee;

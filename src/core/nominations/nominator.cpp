@@ -29,7 +29,7 @@ Rivals rivals_of(const View& view, const Blocked& job, const std::optional<Limit
   Rivals rivals;
   for (const JobId id : view.jobs.nominees()) {
     const JobEntry& nominee = view.jobs.at(id);
-    if (nominee.job.nomination->kind != NominationKind::backfill) continue;
+    if (!nominee.has_backfill_nomination()) continue;
     const bool competes =
         limit ? limit->binds(nominee.ticket->quota()) : holds_nodes_for(view, nominee, *job.entry.demand);
     if (!competes || !must_respect(view, job.entry, job.precedence, nominee)) continue;
